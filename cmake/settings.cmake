@@ -1,0 +1,29 @@
+# Build settings. All are scoped to this directory, so a parent project sees none of them.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+  endif()
+endif()
+
+# Fusing a multiply with an add at the compiler's whim would break two promises: the same model file from
+# every build of the converter, and the same bits for a row wherever it falls in a tile.
+add_compile_options(-ffp-contract=off -ffunction-sections -fdata-sections)
+
+# Marks a target as enc8's own code.
+function(enc8_warnings target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-psabi
+                                           $<$<BOOL:${ENC8_WERROR}>:-Werror>)
+endfunction()
+
+# Marks a target as code that ships on the device.
+function(enc8_runtime_code target)
+  enc8_warnings(${target})
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions -fno-rtti> -fno-math-errno)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/lib/include)
+endfunction()

@@ -1,0 +1,7 @@
+add_library(enc8 STATIC base/fail.cc)
+enc8_runtime_code(enc8)
+target_include_directories(enc8 PUBLIC include)
+target_link_libraries(enc8 PRIVATE enc8_schema)
+if(ENC8_TEXT)
+  add_subdirectory(text)
+endif()

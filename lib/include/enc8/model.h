@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "enc8/status.h"
+
+namespace enc8 {
+
+// The newest file format that this library reads.
+inline constexpr uint32_t kFormatVersion = 1;
+
+enum class Activation { kRelu, kGelu, kGeluTanh };
+enum class InputKind { kFeatures, kTokens, kPixels, kMel };
+enum class HeadKind { kNone, kPooling, kClassifier };
+
+// What a model computes. Fields that do not apply to its input or head are zero.
+struct Config {
+  size_t width = 0;
+  size_t heads = 0;
+  size_t hidden = 0;  // of the feed-forward block
+  size_t layers = 0;
+  Activation activation = Activation::kRelu;
+  bool pre_norm = false;
+  bool final_norm = false;
+  float epsilon = 0;
+
+  InputKind input = InputKind::kFeatures;
+  size_t max_tokens = 0;  // pixels and spectrograms always make exactly this many
+  size_t vocabulary = 0;
+  size_t token_types = 0;
+  size_t channels = 0;
+  size_t image_height = 0;
+  size_t image_width = 0;
+  size_t mel_bins = 0;
+  size_t mel_frames = 0;
+
+  HeadKind head = HeadKind::kNone;
+  size_t labels = 0;
+};
+
+// A verified view of a model file. It and the text that it returns are valid as long as the bytes are.
+class Model {
+ public:
+  static constexpr size_t kAlignment = 8;
+
+  // Checks the version, the checksum, the structure and the meaning. Copies nothing. `bytes` must start at a
+  // multiple of kAlignment, as memory from malloc, new or mmap does.
+  static Result<Model> open(std::span<const std::byte> bytes);
+
+  const Config& config() const { return config_; }
+  std::span<const std::byte> bytes() const { return bytes_; }
+  uint32_t format_version() const;
+  std::string_view family() const;
+  bool has_tokenizer() const;
+
+  // Empty from config().labels on. Followed by a NUL, like all text from a model.
+  std::string_view label(size_t index) const;
+
+  // The checkpoint's preprocessor_config.json, or nothing.
+  std::string_view image_preparation() const;
+
+ private:
+  Model(std::span<const std::byte> bytes, const Config& config) : bytes_(bytes), config_(config) {}
+
+  std::span<const std::byte> bytes_;
+  Config config_;
+};
+
+}  // namespace enc8

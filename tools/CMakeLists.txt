@@ -1,0 +1,13 @@
+enc8_header_library(json single_include)
+
+# A library of the enc8 program. Its headers are included by their path under tools/.
+function(enc8_tool_library name)
+  add_library(${name} STATIC ${ARGN})
+  enc8_warnings(${name})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/tools)
+  target_compile_definitions(${name} PUBLIC _FILE_OFFSET_BITS=64)
+endfunction()
+
+add_subdirectory(io)
+add_subdirectory(checkpoint)
+add_subdirectory(vocabulary)
