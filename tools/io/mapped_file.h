@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <span>
+
+namespace enc8::tools {
+
+// A regular file, mapped read-only. The bytes start on a page boundary and stay in place across a move.
+class MappedFile {
+ public:
+  explicit MappedFile(const std::filesystem::path& path);
+
+  std::span<const std::byte> bytes() const { return {start_.get(), start_ ? start_.get_deleter().size : 0}; }
+
+  // Takes the pages around `part` of bytes() out of the process's memory. They can still be read.
+  void release(std::span<const std::byte> part) const;
+
+ private:
+  struct Unmap {
+    size_t size;
+    void operator()(std::byte* start) const;
+  };
+  std::unique_ptr<std::byte, Unmap> start_;
+};
+
+}  // namespace enc8::tools

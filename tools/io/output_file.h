@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace enc8::tools {
+
+class TemporaryFile;
+
+// A file that is written whole or not at all. Until commit(), the bytes go to a temporary beside the target,
+// which the destructor or a fatal signal removes. A symbolic link is written through, and an existing target
+// keeps its permissions. A device, a pipe or standard output cannot be replaced, so it is written directly.
+class OutputFile {
+ public:
+  // Refuses a target that is one of `inputs`, under any name.
+  OutputFile(const std::filesystem::path& target, const std::vector<std::filesystem::path>& inputs);
+  ~OutputFile();
+
+  // Buffered, so small writes are cheap.
+  void write(std::span<const std::byte> bytes);
+  void write(std::string_view text);
+
+  // Puts the file in place. Nothing may be written afterwards.
+  void commit();
+
+ private:
+  struct Close {
+    void operator()(std::FILE* stream) const { std::fclose(stream); }
+  };
+
+  [[noreturn]] void fail() const;
+
+  std::filesystem::path target_;
+  std::filesystem::path destination_;  // target_ with its links followed
+  std::unique_ptr<TemporaryFile> temporary_;
+  std::unique_ptr<std::FILE, Close> stream_;
+};
+
+}  // namespace enc8::tools
