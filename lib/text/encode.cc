@@ -1,0 +1,91 @@
+#include "text/encode.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+#include "text/token_stream.h"
+
+namespace enc8::text {
+namespace {
+
+using detail::fail;
+
+// How many tokens of text fit beside the special ones.
+Result<size_t> room_for_text(const Table& table, size_t capacity, size_t specials) {
+  if (capacity < specials) {
+    return fail(Code::kBadArgument, "ids has room for {}, and the special tokens alone are {}", capacity,
+                specials);
+  }
+  return std::min(capacity, table.max_tokens) - specials;
+}
+
+Status not_utf8(const char* name, Symbol invalid) {
+  return fail(Code::kBadArgument, "{} is not valid UTF-8 at byte {}", name, invalid.value);
+}
+
+// Appends at most `limit` tokens and a separator to the `count` ids that there are.
+Status append_text(const Table& table, const char* name, std::string_view text, size_t limit,
+                   std::span<int32_t> ids, size_t& count) {
+  TokenStream tokens(table, text);
+  for (size_t i = 0; i < limit; ++i) {
+    const Symbol token = tokens.next();
+    if (token.kind == Symbol::kInvalid) return not_utf8(name, token);
+    if (token.kind == Symbol::kEnd) break;
+    ids[count++] = token.id();
+  }
+  ids[count++] = static_cast<int32_t>(table.separator_id);
+  return {};
+}
+
+// How many tokens the first text may have under Hugging Face's "longest_first": the shorter text gets up to
+// half of the room, rounded down, and the longer gets the rest. On a tie the first counts as the shorter.
+Result<size_t> share_of_first(const Table& table, std::string_view first, std::string_view second,
+                              size_t room) {
+  TokenStream first_tokens(table, first);
+  TokenStream second_tokens(table, second);
+  for (size_t length = 0;; ++length) {
+    // With an odd room it matters which text is longer, however long both are.
+    if (room % 2 == 0 && length == room / 2) return length;
+
+    const Symbol from_first = first_tokens.next();
+    const Symbol from_second = second_tokens.next();
+    if (from_first.kind == Symbol::kInvalid) return not_utf8("the first text", from_first);
+    if (from_second.kind == Symbol::kInvalid) return not_utf8("the second text", from_second);
+    if (from_first.kind == Symbol::kEnd) return std::min(length, room / 2);
+    if (from_second.kind == Symbol::kEnd) return room - std::min(length, room / 2);
+  }
+}
+
+}  // namespace
+
+Result<size_t> encode(const Table& table, std::string_view text, std::span<int32_t> ids) {
+  const Result<size_t> room = room_for_text(table, ids.size(), 2);
+  if (!room) return room.status();
+
+  size_t count = 0;
+  ids[count++] = static_cast<int32_t>(table.start_id);
+  ENC8_TRY(append_text(table, "the text", text, *room, ids, count));
+  return count;
+}
+
+Result<size_t> encode_pair(const Table& table, std::string_view first, std::string_view second,
+                           std::span<int32_t> ids, std::span<int32_t> types) {
+  if (!types.empty() && types.size() != ids.size()) {
+    return fail(Code::kBadArgument, "types has room for {} and ids for {}", types.size(), ids.size());
+  }
+  const Result<size_t> room = room_for_text(table, ids.size(), 3);
+  if (!room) return room.status();
+  const Result<size_t> share = share_of_first(table, first, second, *room);
+  if (!share) return share.status();
+
+  size_t count = 0;
+  ids[count++] = static_cast<int32_t>(table.start_id);
+  ENC8_TRY(append_text(table, "the first text", first, *share, ids, count));
+  const size_t first_count = count;
+  ENC8_TRY(append_text(table, "the second text", second, *room - (first_count - 2), ids, count));
+
+  for (size_t i = 0; i < std::min(count, types.size()); ++i) types[i] = i < first_count ? 0 : 1;
+  return count;
+}
+
+}  // namespace enc8::text
