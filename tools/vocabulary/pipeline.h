@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "vocabulary/folder.h"
+
+namespace enc8::tools::wordpiece {
+
+using Ids = std::map<std::string, uint32_t>;
+
+template <class T>
+struct Sourced {
+  T value;
+  std::string source;
+};
+
+// A tokenizer apart from its special and added tokens.
+struct Pipeline {
+  // What a generic class takes from tokenizer.json, and BERT's class from its special tokens.
+  struct Frame {
+    uint32_t start_id;
+    uint32_t separator_id;
+    std::string unknown_token;
+  };
+
+  Sourced<Ids> pieces;
+  std::string continuation_prefix = "##";
+  uint32_t max_word_length = 100;
+  Sourced<bool> lowercase;
+  Sourced<bool> strip_accents;
+  Sourced<bool> isolate_ideographs;
+  std::optional<Frame> frame;
+
+  bool is_generic() const { return frame.has_value(); }
+};
+
+// Follows AutoTokenizer of transformers 5. BERT's class takes only the vocabulary from tokenizer.json, and
+// its settings from tokenizer_config.json; the generic class takes everything from tokenizer.json.
+Pipeline read_pipeline(Folder& folder);
+
+}  // namespace enc8::tools::wordpiece
