@@ -1,0 +1,141 @@
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <string>
+
+#include "fixtures.h"
+#include "io/json.h"
+
+namespace enc8::text::testing {
+namespace {
+
+using tools::read_json;
+
+// `expected` is [first, second, limit, ids, types].
+void check_pair(const Packed& packed, const nlohmann::json& expected) {
+  INFO(expected.dump());
+  const auto first = expected[0].get<std::string>();
+  const auto second = expected[1].get<std::string>();
+  Ids ids(expected[2].get<size_t>());
+  Ids types(ids.size());
+  Ids ids_alone(ids.size());
+  const Result<size_t> count = encode_pair(packed.table(), first, second, ids, types);
+  REQUIRE(count.ok());
+  REQUIRE(encode_pair(packed.table(), first, second, ids_alone, {}).ok());
+  CHECK(ids_alone == ids);
+  ids.resize(*count);
+  types.resize(*count);
+  CHECK(ids == expected[3].get<Ids>());
+  CHECK(types == expected[4].get<Ids>());
+}
+
+std::string repeat(std::string_view text, size_t count) {
+  std::string repeated;
+  for (size_t i = 0; i < count; ++i) repeated += text;
+  return repeated;
+}
+
+TEST_CASE("ids are Hugging Face's") {
+  const char* name = GENERATE("uncased", "cased", "accents-kept", "cased-stripped", "generic", "older-files",
+                              "decoder", "sentence");
+  CAPTURE(name);
+  const Packed packed(read_table(fixture(name)));
+  const nlohmann::json expected = read_json(fixture(name) / "expected.json");
+  REQUIRE(packed.verify().ok());
+  CHECK(packed.table().max_tokens == expected["max_tokens"].get<size_t>());
+  CHECK(packed.table().padding_id == expected["padding_id"].get<uint32_t>());
+
+  const auto texts = read_json(fixture("texts.json")).get<std::vector<std::string>>();
+  REQUIRE(texts.size() == expected["ids"].size());
+  for (size_t i = 0; i < texts.size(); ++i) {
+    CAPTURE(texts[i]);
+    CHECK(packed.ids(texts[i]) == expected["ids"][i].get<Ids>());
+  }
+  check_pair(packed, expected["pair"]);
+}
+
+TEST_CASE("pairs are truncated as Hugging Face does it") {
+  const Packed packed(read_table(fixture("uncased")));
+  for (const nlohmann::json& pair : read_json(fixture("pairs.json"))) check_pair(packed, pair);
+}
+
+TEST_CASE("short ids truncate sooner, even inside a word") {
+  const Packed packed(read_table(fixture("uncased")));
+  const auto text = read_json(fixture("texts.json"))[2].get<std::string>();
+  const auto whole = read_json(fixture("uncased") / "expected.json")["ids"][2].get<Ids>();
+  for (size_t capacity = 2; capacity <= whole.size(); ++capacity) {
+    Ids expected = whole;
+    expected.resize(capacity);
+    expected.back() = whole.back();
+    CHECK(packed.ids(text, capacity) == expected);
+  }
+}
+
+TEST_CASE("buffers of the wrong size are refused") {
+  const Packed packed(read_table(fixture("uncased")));
+  Ids one(1);
+  Ids two(2);
+  Ids three(3);
+  check_failure(encode(packed.table(), "a", {}).status(), Code::kBadArgument, "room for 0");
+  check_failure(encode(packed.table(), "a", one).status(), Code::kBadArgument, "room for 1");
+  check_failure(encode_pair(packed.table(), "a", "b", two, {}).status(), Code::kBadArgument, "room for 2");
+  check_failure(encode_pair(packed.table(), "a", "b", three, two).status(), Code::kBadArgument, "types");
+}
+
+TEST_CASE("invalid UTF-8 is an error at its byte") {
+  // A stray continuation, Latin-1, overlong forms, a surrogate, a value past U+10FFFF, and characters cut
+  // short.
+  const std::string bad =
+      GENERATE("\x80", "\xE9 a", "\xC0\x80", "\xE0\x9F\xBF", "\xF0\x8F\xBF\xBF", "\xED\xA0\x80",
+               "\xF4\x90\x80\x80", "\xFF", "\xC3", "\xE4\xB8", "\xF0\x9F\x98");
+  const std::string before =
+      GENERATE("", "the ", "café", "a.", "[SEP]", "[SE", "new yo", "a\U0001D16D\u1B44");
+  const std::string text = before + bad;
+  const std::string place = " is not valid UTF-8 at byte " + std::to_string(before.size());
+  const Packed packed(read_table(fixture("generic")));
+  Ids ids(GENERATE(kPositions - 1, kPositions));
+  const std::string other = GENERATE("", "a a a a a a a a");
+  check_failure(encode(packed.table(), text, ids).status(), Code::kBadArgument, "the text" + place);
+  check_failure(encode_pair(packed.table(), text, other, ids, {}).status(), Code::kBadArgument,
+                "first text" + place);
+  check_failure(encode_pair(packed.table(), other, text, ids, {}).status(), Code::kBadArgument,
+                "second text" + place);
+}
+
+TEST_CASE("a word that invalid UTF-8 cuts short gives no ids") {
+  Ids ids(3);
+  const Packed packed(read_table(fixture("uncased")));
+  check_failure(encode(packed.table(), "cat\xFF", ids).status(), Code::kBadArgument, "byte 3");
+}
+
+TEST_CASE("reading stops once the ids are full") {
+  // Only the first page of this text can be read.
+  constexpr size_t kSize = 10'000'000;
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  void* memory = mmap(nullptr, kSize, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  REQUIRE(memory != MAP_FAILED);
+  REQUIRE(mprotect(memory, page, PROT_READ | PROT_WRITE) == 0);
+  repeat("cat ", page).copy(static_cast<char*>(memory), page);
+  const std::string_view text(static_cast<char*>(memory), kSize);
+
+  const Packed packed(read_table(fixture("generic")));
+  CHECK(packed.ids(text).size() == kPositions);
+  Ids ids(kPositions);
+  CHECK(encode_pair(packed.table(), text, "the cat", ids, {}).ok());
+  CHECK(encode_pair(packed.table(), text, text, std::span(ids).first(kPositions - 1), {}).ok());
+  munmap(memory, kSize);
+}
+
+// These would take hours if the time were quadratic.
+TEST_CASE("long runs that make few tokens") {
+  constexpr size_t kCount = 200'000;
+  const Packed packed(read_table(fixture("generic")));
+  const Ids unknown = packed.ids("z the");
+  CHECK(packed.ids(repeat("n", kCount) + " the") == unknown);
+  CHECK(packed.ids(repeat("\U0001D16D\u0301\u1B44", kCount / 3) + " the") == unknown);
+  CHECK(packed.ids("ne" + repeat("\x01\u0301", kCount / 2) + "w york") == packed.ids("new york"));
+  CHECK(packed.ids(repeat(" ", kCount) + "the") == packed.ids("the"));
+}
+
+}  // namespace
+}  // namespace enc8::text::testing

@@ -1,0 +1,115 @@
+#include <string>
+
+#include "fixtures.h"
+
+namespace enc8::text::testing {
+namespace {
+
+using schema::LexiconT;
+using schema::WordPieceT;
+
+std::unique_ptr<LexiconT> lexicon(const std::string& text, std::vector<uint32_t> ends,
+                                  std::vector<uint32_t> ids) {
+  auto made = std::make_unique<LexiconT>();
+  made->text.assign(text.begin(), text.end());
+  made->ends = std::move(ends);
+  made->ids = std::move(ids);
+  return made;
+}
+
+WordPieceT bare_table() {
+  WordPieceT table;
+  table.max_tokens = kPositions;
+  table.max_word_length = kMaxWordLength;
+  table.start_id = 1;
+  table.separator_id = 2;
+  table.unknown_id = 3;
+  return table;
+}
+
+void check_refused(const WordPieceT& table, const std::string& message) {
+  check_failure(Packed(table).verify(), Code::kBadModel, message);
+}
+
+Ids verified_ids(const WordPieceT& table, std::string_view text) {
+  const Packed packed(table);
+  REQUIRE(packed.verify().ok());
+  return packed.ids(text);
+}
+
+TEST_CASE("a table's settings are verified") {
+  WordPieceT table = bare_table();
+  SECTION("max_tokens") {
+    table.max_tokens = GENERATE(as<uint32_t>{}, 0, kMinTokens - 1, kPositions + 1, UINT32_MAX);
+    check_refused(table, "max_tokens");
+  }
+  SECTION("max_word_length") {
+    table.max_word_length = kMaxWordLength + 1;
+    check_refused(table, "max_word_length");
+  }
+  SECTION("special ids") {
+    const auto id = GENERATE(&WordPieceT::start_id, &WordPieceT::separator_id, &WordPieceT::unknown_id,
+                             &WordPieceT::padding_id);
+    table.*id = GENERATE(as<uint32_t>{}, kVocabulary, UINT32_MAX);
+    check_refused(table, "outside the vocabulary");
+  }
+}
+
+TEST_CASE("every lexicon is verified") {
+  const auto member = GENERATE(&WordPieceT::first_pieces, &WordPieceT::later_pieces,
+                               &WordPieceT::verbatim_tokens, &WordPieceT::normalized_tokens);
+  const auto with = [&](std::unique_ptr<LexiconT> strings) {
+    WordPieceT table = bare_table();
+    table.*member = std::move(strings);
+    return table;
+  };
+  CHECK(Packed(with(lexicon("aab\xC3\xA9", {1, 3, 5}, {4, 5, kVocabulary - 1}))).verify().ok());
+  check_refused(with(lexicon("ab", {1, 2}, {4})), "2 strings but 1 ids");
+  check_refused(with(lexicon("ab", {}, {4})), "0 strings but 1 ids");
+  check_refused(with(lexicon("", {1}, {4})), "[0] is empty or outside");
+  check_refused(with(lexicon("ab", {0, 2}, {4, 5})), "[0] is empty or outside");
+  check_refused(with(lexicon("ab", {2, 1}, {4, 5})), "[1] is empty or outside");
+  check_refused(with(lexicon("ab", {1, UINT32_MAX}, {4, 5})), "[1] is empty or outside");
+  check_refused(with(lexicon("ba", {1, 2}, {4, 5})), "[1] is out of order");
+  check_refused(with(lexicon("aa", {1, 2}, {4, 5})), "[1] is out of order");
+  check_refused(with(lexicon("ab", {1, 2}, {4, kVocabulary})), "outside the vocabulary");
+}
+
+TEST_CASE("added tokens have a limit on their length") {
+  const auto member = GENERATE(&WordPieceT::verbatim_tokens, &WordPieceT::normalized_tokens);
+  const std::string longest(kMaxAddedTokenBytes, 'a');
+  WordPieceT table = bare_table();
+  table.*member = lexicon(longest, {kMaxAddedTokenBytes}, {4});
+  CHECK(verified_ids(table, longest) == Ids{1, 4, 2});
+  table.*member = lexicon(longest + "a", {kMaxAddedTokenBytes + 1}, {4});
+  check_refused(table, "more than 256 bytes");
+}
+
+TEST_CASE("odd tables that pass are safe") {
+  WordPieceT table = bare_table();
+  SECTION("no lexicons") { CHECK(verified_ids(table, "a b") == Ids{1, 3, 3, 2}); }
+  SECTION("no word is short enough") {
+    table.max_word_length = 0;
+    table.first_pieces = lexicon("a", {1}, {4});
+    CHECK(verified_ids(table, "a") == Ids{1, 3, 2});
+  }
+  SECTION("strings that end inside a character") {
+    table.first_pieces = lexicon("\xC3", {1}, {4});
+    table.verbatim_tokens = lexicon("\xC3", {1}, {5});
+    CHECK(verified_ids(table, "é") == Ids{1, 3, 2});
+  }
+  SECTION("the longest word, in the widest characters") {
+    table.first_pieces = lexicon("😀", {4}, {4});
+    table.later_pieces = lexicon("😀", {4}, {5});
+    std::string word;
+    for (size_t i = 0; i < kMaxWordLength; ++i) word += "😀";
+    Ids expected{1, 4};
+    expected.resize(kPositions - 1, 5);
+    expected.push_back(2);
+    CHECK(verified_ids(table, word) == expected);
+    CHECK(verified_ids(table, word + "😀") == Ids{1, 3, 2});
+  }
+}
+
+}  // namespace
+}  // namespace enc8::text::testing

@@ -1,0 +1,191 @@
+#include <cstdlib>
+#include <fstream>
+#include <set>
+#include <string>
+
+#include "fixtures.h"
+#include "io/error.h"
+#include "io/json.h"
+#include "io/text_file.h"
+
+namespace enc8::text::testing {
+namespace {
+
+namespace fs = std::filesystem;
+using Catch::Matchers::ContainsSubstring;
+using nlohmann::json;
+
+// A copy of a fixture, to change.
+class Scratch {
+ public:
+  explicit Scratch(const char* name) {
+    std::string pattern = fs::temp_directory_path() / "enc8-vocabulary-XXXXXX";
+    REQUIRE(mkdtemp(pattern.data()));
+    path_ = pattern;
+    fs::copy(fixture(name), path_);
+  }
+  ~Scratch() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  const fs::path& path() const { return path_; }
+  void write(const char* file, const std::string& text) const {
+    std::ofstream(path_ / file, std::ios::binary) << text;
+  }
+
+  void set(const char* file, const char* pointer, const json& value) const {
+    json content = fs::exists(path_ / file) ? tools::read_json(path_ / file) : json::object();
+    content[json::json_pointer(pointer)] = value;
+    write(file, content.dump());
+  }
+
+  tools::Vocabulary read() const { return tools::read_vocabulary(path_, kVocabulary, kPositions); }
+
+ private:
+  fs::path path_;
+};
+
+struct Change {
+  const char* folder;
+  const char* file;
+  const char* pointer;
+  const char* value;
+  const char* message;
+
+  tools::Vocabulary read() const {
+    const Scratch scratch(folder);
+    scratch.set(file, pointer, json::parse(value));
+    return scratch.read();
+  }
+};
+
+void check_none(const tools::Vocabulary& vocabulary, const char* reason) {
+  CHECK_FALSE(vocabulary.table);
+  CHECK_THAT(vocabulary.description, ContainsSubstring(reason));
+}
+
+TEST_CASE("the description gives each setting's source") {
+  const tools::Vocabulary vocabulary = tools::read_vocabulary(fixture("sentence"), kVocabulary, kPositions);
+  CHECK_THAT(vocabulary.description,
+             ContainsSubstring("pieces (tokenizer.json)") &&
+                 ContainsSubstring("uncased (do_lower_case in sentence_bert_config.json)") &&
+                 ContainsSubstring("accents kept") && ContainsSubstring("CJK split (the default)") &&
+                 ContainsSubstring("32 tokens (max_seq_length in sentence_bert_config.json)"));
+
+  std::multiset<std::string> files;
+  for (const fs::path& file : vocabulary.files) files.insert(file.lexically_relative(fixture("sentence")));
+  CHECK(files == std::multiset<std::string>{"config.json", "sentence_bert_config.json", "tokenizer.json",
+                                            "tokenizer_config.json"});
+}
+
+TEST_CASE("vocab.txt may have a byte-order mark, CRLF, trailing spaces and no final newline") {
+  const Scratch scratch("uncased");
+  const tools::TextFile original(fixture("uncased") / "vocab.txt");
+  std::string text = "\xEF\xBB\xBF";
+  for (const std::string_view line : original.lines()) text.append(line).append(" \u3000\r\n");
+  scratch.write("vocab.txt", text.substr(0, text.size() - 2));
+
+  const Packed packed(read_table(scratch.path()));
+  const json texts = tools::read_json(fixture("texts.json"));
+  const json expected = tools::read_json(fixture("uncased") / "expected.json")["ids"];
+  for (size_t i = 0; i < texts.size(); ++i)
+    CHECK(packed.ids(texts[i].get<std::string>()) == expected[i].get<Ids>());
+}
+
+TEST_CASE("empty and repeated lines of vocab.txt keep their ids") {
+  const Scratch scratch("uncased");
+  scratch.write("vocab.txt", "[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\na\n\nb\na\n");
+  CHECK(Packed(read_table(scratch.path())).ids("a b") == Ids{2, 8, 7, 3});
+}
+
+TEST_CASE("an early tokenizer.json does not name its kind of model") {
+  const Scratch scratch("generic");
+  json file = tools::read_json(scratch.path() / "tokenizer.json");
+  file["model"].erase("type");
+  scratch.write("tokenizer.json", file.dump());
+  CHECK(scratch.read().table);
+  file["model"].erase("max_input_chars_per_word");
+  scratch.write("tokenizer.json", file.dump());
+  check_none(scratch.read(), "model.type");
+}
+
+TEST_CASE("a setting that is not reproduced gives no table, and is named") {
+  constexpr const char* kConfig = "tokenizer_config.json";
+  constexpr const char* kFile = "tokenizer.json";
+  const Change changes[] = {
+      {"uncased", "config.json", "/model_type", R"("roberta")", "roberta"},
+      {"uncased", "config.json", "/model_type", "null", "model_type"},
+      {"uncased", "config.json", "/tokenizer_class", R"("BertJapaneseTokenizer")", "BertJapaneseTokenizer"},
+      {"uncased", kConfig, "/tokenizer_class", R"("MPNetTokenizer")", "MPNetTokenizer"},
+      {"uncased", kConfig, "/tokenizer_class", R"("PreTrainedTokenizerFast")", "needs tokenizer.json"},
+      {"uncased", kConfig, "/auto_map", R"({"AutoTokenizer": ["own.Own", null]})", "auto_map"},
+      {"uncased", kConfig, "/split_special_tokens", "true", "split_special_tokens"},
+      {"uncased", kConfig, "/truncation_side", R"("left")", "truncation_side"},
+      {"uncased", kConfig, "/model_max_length", "2", "model_max_length"},
+      {"uncased", kConfig, "/cls_token", "null", "no cls_token"},
+      {"uncased", kConfig, "/bos_token", R"("<\n>")", R"(bos_token in tokenizer_config.json is "<\x0)"},
+      {"older-files", kConfig, "/unk_token", R"("<y>")", "unk_token"},
+      {"uncased", "added_tokens.json", "", R"({"ab": 200, "AB": 201})", "same as another"},
+      {"uncased", "added_tokens.json", "", R"({"\u0301": 200})", "is empty"},
+      {"decoder", kFile, "/model/type", R"("BPE")", "BPE"},
+      {"generic", kFile, "/model/type", R"("Unigram")", "Unigram"},
+      {"decoder", kFile, "/model/continuing_subword_prefix", R"("@")", "continuing_subword_prefix"},
+      {"generic", kFile, "/model/max_input_chars_per_word", "257", "max_input_chars_per_word"},
+      {"generic", kFile, "/model/vocab/far", "128", "the id 128"},
+      {"generic", kFile, "/normalizer/type", R"("NFKC")", "normalizer.type"},
+      {"generic", kFile, "/normalizer/clean_text", "false", "clean_text"},
+      {"generic", kFile, "/pre_tokenizer/type", R"("Whitespace")", "pre_tokenizer.type"},
+      {"generic", kFile, "/post_processor", "null", "post_processor.type"},
+      {"decoder", kFile, "/post_processor/single", "[]", "post_processor.single"},
+      {"decoder", kFile, "/post_processor/pair/3/Sequence/type_id", "0", "post_processor.pair"},
+      {"decoder", kFile, "/post_processor/special_tokens/[CLS]/ids", "[3, 4]", "[CLS].ids"},
+      {"generic", kFile, "/truncation/direction", R"("Left")", "truncation.direction"},
+      {"generic", kFile, "/added_tokens/2/single_word", "true", "single_word"},
+      {"generic", kFile, "/added_tokens/2/content", R"(" york")", "lstrip"},
+  };
+  for (const Change& change : changes) {
+    CAPTURE(change.pointer, change.value);
+    check_none(change.read(), change.message);
+  }
+}
+
+TEST_CASE("other reasons for no table") {
+  const Scratch scratch("uncased");
+  check_none(tools::read_vocabulary(scratch.path(), kVocabulary, 2), "only 2 positions");
+  scratch.write("added_tokens.json", json{{std::string(kMaxAddedTokenBytes + 1, 'a'), 200}}.dump());
+  check_none(scratch.read(), "more than 256 bytes");
+  fs::remove(scratch.path() / "vocab.txt");
+  check_none(scratch.read(), "neither tokenizer.json nor vocab.txt");
+}
+
+TEST_CASE("a value of the wrong type is an error that names it") {
+  const Change changes[] = {
+      {"cased", "tokenizer_config.json", "", "[]", "tokenizer_config.json must be an object"},
+      {"cased", "tokenizer_config.json", "/do_lower_case", R"("no")", "do_lower_case in"},
+      {"cased", "tokenizer_config.json", "/model_max_length", R"("512")", "must be a number"},
+      {"cased", "tokenizer_config.json", "/cls_token", "{}", "cls_token.content"},
+      {"cased", "tokenizer_config.json", "/added_tokens_decoder/x", R"({"content": "a"})", "id as its key"},
+      {"generic", "tokenizer.json", "/model/vocab", "null", "is missing"},
+      {"generic", "tokenizer.json", "/model/vocab/a", "-1", "model.vocab.a in"},
+      {"generic", "tokenizer.json", "/model/vocab/a", "4294967296", "model.vocab.a in"},
+      {"generic", "tokenizer.json", "/added_tokens", "{}", "must be a list"},
+      {"generic", "tokenizer.json", "/post_processor/cls", "[]", "a token and an id"},
+  };
+  for (const Change& change : changes) {
+    CAPTURE(change.pointer, change.value);
+    CHECK_THROWS_MATCHES(change.read(), tools::Error,
+                         Catch::Matchers::MessageMatches(ContainsSubstring(change.message)));
+  }
+}
+
+TEST_CASE("an unreadable file is an error") {
+  const Scratch scratch("uncased");
+  SECTION("cut short") { scratch.write("tokenizer.json", R"({"model": )"); }
+  SECTION("empty") { scratch.write("vocab.txt", ""); }
+  SECTION("Latin-1") { scratch.write("vocab.txt", "caf\xE9\n"); }
+  CHECK_THROWS_AS(scratch.read(), tools::Error);
+}
+
+}  // namespace
+}  // namespace enc8::text::testing
