@@ -39,12 +39,6 @@ enc8_pin(cli11 CLIUtils/CLI11 v2.4.1
 enc8_pin(json nlohmann/json v3.11.3
   n/nlohmann-json3/nlohmann-json3_3.11.3.orig.tar.gz
   0d8ef5af7f9794e3263480193c491549b2ba6cc74bb018906202ada498a79406)
-enc8_pin(libzip nih-at/libzip v1.11.3
-  libz/libzip/libzip_1.11.3.orig.tar.xz
-  9509d878ba788271c8b5abca9cfde1720f075335686237b7e9a9e7210fe67c1b)
-enc8_pin(zlib madler/zlib v1.3.1
-  z/zlib/zlib_1.3.dfsg+really1.3.1.orig.tar.gz
-  60dd315c07f616887caa029408308a018ace66e3d142726a97db164b3b8f69fb)
 enc8_pin(stb nothings/stb 5c20573
   libs/libstb/libstb_0.0~git20241109.5c20573+ds.orig.tar.xz
   a3a5820445a7dd063516bb542a5cd54ced8efc9c5a30bfbaae1bab6dec2c1a74)

@@ -28,6 +28,7 @@ class StoredTensor {
   StoredTensor(std::shared_ptr<const Source> source, std::string name, const Layout& layout);
 
   const std::vector<size_t>& shape() const { return shape_; }
+  size_t size() const { return size_; }
 
   // Reads `out.size()` values as floats, from the `first` on in row-major order, and releases the pages that
   // it touched. Throws, naming the tensor, if its type is not a float type or a value is not finite.
@@ -36,14 +37,16 @@ class StoredTensor {
  private:
   template <class... Parts>
   [[noreturn]] void refuse(const Parts&... parts) const;
+  void read_block(size_t first, std::span<float> out) const;
 
   std::shared_ptr<const Source> source_;
   std::string name_;
   const ElementType* type_;
-  std::span<const std::byte> data_;  // from the first element to the last
+  std::span<const std::byte> data_;  // from the first element on
   std::vector<size_t> shape_;
   std::vector<size_t> strides_;
-  size_t count_ = 0;
+  size_t size_ = 0;
+  bool contiguous_ = true;
 };
 
 }  // namespace enc8::tools

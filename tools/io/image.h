@@ -25,8 +25,11 @@ class ImagePreparation {
  private:
   ImagePreparation() = default;
 
+  Extent resized_extent(Extent found, const std::filesystem::path& image) const;
+
   bool resize_ = true;
   bool crop_ = false;
+  size_t shortest_edge_ = 0;  // if set, it takes the place of resized_
   Extent resized_;
   Extent output_;
   Filter filter_ = Filter::kBilinear;

@@ -20,7 +20,7 @@ class NpyArray {
 
   static NpyArray read(const std::filesystem::path& path);
   // `bytes` must outlive the array. Messages call it `name`.
-  static NpyArray parse(std::span<const std::byte> bytes, std::string name);
+  static NpyArray parse(std::span<const std::byte> bytes, const std::string& name);
 
   const std::vector<size_t>& shape() const { return shape_; }
   Kind kind() const { return kind_; }
@@ -37,8 +37,9 @@ class NpyArray {
   NpyArray() = default;
 
   void set_type(const std::string& descr);
-  template <class Result, class Convert>
-  std::vector<Result> convert_all(Convert convert) const;
+  size_t count() const { return data_.size() / item_size_; }
+  double value_at(size_t index) const;
+  [[noreturn]] void refuse_value(size_t index, const char* cause) const;
 
   std::shared_ptr<const MappedFile> file_;
   std::string name_;

@@ -17,6 +17,8 @@ struct Extent {
 struct Picture {
   static constexpr size_t kChannels = 3;
 
+  explicit Picture(Extent size) : extent(size), values(size.height * size.width * kChannels) {}
+
   Extent extent;
   std::vector<uint8_t> values;
 };

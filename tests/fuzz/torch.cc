@@ -1,0 +1,9 @@
+// The seeds hold both containers. Neither checks a checksum, so mutations reach the pickle in each.
+
+#include "read_tensors.h"
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  enc8::fuzz::read_tensors(enc8::tools::read_torch, data, size);
+  return 0;
+}
