@@ -18,6 +18,11 @@ enum class HeadKind { kNone, kPooling, kClassifier };
 
 // What a model computes. Fields that do not apply to its input or head are zero.
 struct Config {
+  // Within these, no int32 sum can overflow.
+  static constexpr size_t kMaxWidth = 16384;
+  static constexpr size_t kMaxHidden = 32768;
+  static constexpr size_t kMaxLayers = 1024;
+
   size_t width = 0;
   size_t heads = 0;
   size_t hidden = 0;  // of the feed-forward block
@@ -34,6 +39,7 @@ struct Config {
   size_t channels = 0;
   size_t image_height = 0;
   size_t image_width = 0;
+  size_t patch_size = 0;
   size_t mel_bins = 0;
   size_t mel_frames = 0;
 

@@ -1,0 +1,44 @@
+# Object libraries of what the runtime takes from XNNPACK and pthreadpool, unmodified.
+
+enc8_fetch(xnnpack)
+enc8_fetch(pthreadpool)
+enc8_header_library(fxdiv include)
+
+add_library(enc8_pthreadpool OBJECT)
+foreach(file portable-api.c memory.c pthreads.c)
+  target_sources(enc8_pthreadpool PRIVATE ${enc8_pthreadpool_SOURCE_DIR}/src/${file})
+endforeach()
+target_include_directories(enc8_pthreadpool SYSTEM PUBLIC ${enc8_pthreadpool_SOURCE_DIR}/include)
+target_compile_definitions(enc8_pthreadpool PRIVATE _GNU_SOURCE PTHREADPOOL_USE_FASTPATH=0 PTHREADPOOL_USE_GCD=0)
+target_link_libraries(enc8_pthreadpool PRIVATE enc8_fxdiv)
+
+add_library(enc8_xnnpack OBJECT ${enc8_xnnpack_SOURCE_DIR}/src/reference/packing.cc)
+target_include_directories(enc8_xnnpack SYSTEM PUBLIC
+  ${enc8_xnnpack_SOURCE_DIR}/include ${enc8_xnnpack_SOURCE_DIR}/src ${enc8_pthreadpool_SOURCE_DIR}/include)
+target_compile_definitions(enc8_xnnpack PUBLIC XNN_LOG_LEVEL=0 PRIVATE NDEBUG)
+target_compile_options(enc8_xnnpack PRIVATE -O2 -w $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions -fno-rtti>)
+
+# The micro-kernels that lib/kernels/xnnpack.cc names, each with its instruction set's flags.
+function(enc8_microkernel tile isa)
+  set(file ${enc8_xnnpack_SOURCE_DIR}/src/qd8-f32-qc8w-gemm/gen/qd8-f32-qc8w-gemm-${tile}-minmax-${isa}.c)
+  target_sources(enc8_xnnpack PRIVATE ${file})
+  set_source_files_properties(${file} PROPERTIES COMPILE_OPTIONS "${ARGN}")
+endfunction()
+
+enc8_microkernel(4x4 scalar)
+if(ENC8_ARCHITECTURE STREQUAL "x86_64")
+  set(avx2 -mavx2 -mfma -mf16c)
+  set(avx512 ${avx2} -mavx512f -mavx512cd -mavx512bw -mavx512dq -mavx512vl)
+  enc8_microkernel(4x4c8 sse2-ld64)
+  enc8_microkernel(4x4c8 sse41-ld64 -msse4.1)
+  enc8_microkernel(4x8c8 avx2 ${avx2})
+  enc8_microkernel(5x8c8 avxvnni-prfm ${avx2} -mavxvnni)
+  enc8_microkernel(8x16c8 avx512skx-prfm ${avx512})
+  enc8_microkernel(10x16c8 avx512vnni-prfm ${avx512} -mavx512vnni)
+else()
+  enc8_microkernel(2x8c2s4 neon-mlal)
+endif()
+if(ENC8_ARCHITECTURE STREQUAL "aarch64")
+  enc8_microkernel(4x16c4 neondot -march=armv8.2-a+dotprod)
+  enc8_microkernel(4x16c8 neoni8mm -march=armv8.2-a+i8mm)
+endif()

@@ -1,0 +1,84 @@
+#pragma once
+
+// Some consecutive tokens of a batch, in one thread's hands, and the steps that all stages are made of.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "encoder/batch.h"
+#include "encoder/network.h"
+#include "encoder/workspace.h"
+
+namespace enc8::detail {
+
+struct Block {
+  size_t size() const { return tokens.size(); }
+
+  // The residual stream of the `i`th token.
+  float* x(size_t i) const { return batch.stream[tokens[i]]; }
+
+  // The run goes on with harmless values in the token's place, and reports the overflow at its end.
+  void expect_finite(size_t i, bool finite) const {
+    if (finite) return;
+    TokenState& state = batch.state(tokens[i]);
+    if (state.overflow == TokenState::kSound) state.overflow = step;
+  }
+
+  // out = norm(x(i) + addend), where `addend` may be null.
+  void normalize(size_t i, const float* addend, const Norm& norm, float* out) const {
+    expect_finite(i, rows.normalize(x(i), addend, norm, config.width, out));
+  }
+
+  // Makes `input` the `slot`th row of the next product. False if it is not finite.
+  [[nodiscard]] bool quantize(const Linear& linear, const float* input, size_t slot) const {
+    rows.mix(input, linear.mixing, linear.matrix.inputs, worker.mixed);
+    worker.scales[slot] = rows.quantize(worker.mixed, linear.matrix.inputs, kernels.gemm.signed_rows, worker.bytes[slot]);
+    return worker.scales[slot].finite();
+  }
+
+  // Multiplies the first `count` rows that were quantized.
+  void multiply(const Linear& linear, size_t count, Rows<float> out, Stage stage) const {
+    kernels.gemm.multiply({worker.bytes, worker.scales, count}, linear.matrix, out);
+    worker.stopwatch.lap(stage, uint64_t{2} * count * linear.matrix.inputs * linear.matrix.outputs);
+  }
+
+  // out[i] = linear(input(i)), for every token.
+  template <class Input>
+  void apply(const Linear& linear, const Input& input, Rows<float> out, Stage stage) const {
+    for (size_t i = 0; i < size(); ++i) expect_finite(i, quantize(linear, input(i), i));
+    worker.stopwatch.lap(Stage::kQuantize);
+    multiply(linear, size(), out, stage);
+  }
+
+  // What a sublayer reads: the residual stream, normalized first in a pre-norm model. Valid until the next call.
+  const float* sublayer_input(size_t i, const Norm& norm) const {
+    if (!config.pre_norm) return x(i);
+    normalize(i, nullptr, norm, worker.staged);
+    return worker.staged;
+  }
+
+  // Adds a sublayer's result to the residual stream, and normalizes that in a post-norm model.
+  void add_residual(size_t i, const float* delta, const Norm& norm) const {
+    if (config.pre_norm) {
+      rows.add(x(i), delta, config.width, x(i));
+    } else {
+      normalize(i, delta, norm, x(i));
+    }
+  }
+
+  const Batch& batch;
+  std::span<const Token> tokens;  // part of batch.rows or batch.keys
+  Worker& worker;
+  uint16_t step;  // 0 is the input stage, then the layers count from 1
+
+  const Network& network = *batch.space.network;
+  const Config& config = network.config;
+  const KernelSet& kernels = network.kernels;
+  const RowKernels& rows = *kernels.rows;
+};
+
+// Cuts `tokens` into blocks and has the session's threads do `work` on each. Returns when all are done.
+void for_each_block(const Batch& batch, std::span<const Token> tokens, size_t step, void (*work)(const Block&));
+
+}  // namespace enc8::detail

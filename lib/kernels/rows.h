@@ -1,0 +1,102 @@
+#pragma once
+
+// Arithmetic on rows of floats. Every kernel treats a row by itself, which is why a row's bits never depend
+// on its neighbours.
+//
+// A *roomy* row has space for row_stride() values; kernels may read and write past its end. Any other row is
+// touched exactly, so it may be a caller's.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "base/sizes.h"
+
+namespace enc8::detail {
+
+// Whole groups of 64, and a cache line more: XNNPACK reads up to 16 bytes past a row, and strides that are
+// powers of two would crowd a tile's rows into one cache set.
+template <class T>
+constexpr size_t row_stride(size_t length) {
+  return round_up(length, 64) + 64 / sizeof(T);
+}
+
+template <class T>
+struct Rows {
+  T* operator[](size_t row) const { return first + row * stride; }
+  operator Rows<const T>() const { return {first, stride}; }
+
+  T* first = nullptr;
+  size_t stride = 0;
+};
+
+// value = (byte - zero_point) * scale. A scale of 0 marks a row that was not finite.
+struct RowScale {
+  bool finite() const { return scale != 0; }
+
+  int32_t zero_point = 0;
+  float scale = 0;
+};
+
+// Multiplies by `gains`, then applies the unnormalized Walsh-Hadamard transform to each `block` values.
+struct Mixing {
+  const float* gains = nullptr;
+  size_t block = 1;  // a power of two, at most 128, that divides the length
+};
+
+struct Norm {
+  const float* weight = nullptr;
+  const float* bias = nullptr;
+  float epsilon = 0;
+};
+
+struct FloatMatrix {
+  const float* weights = nullptr;  // outputs x inputs
+  const float* bias = nullptr;
+  size_t outputs = 0;
+  size_t inputs = 0;
+};
+
+// gelu(x) = max(x, 0) - |x| * 2^p(|x|), where p fits the logarithm of the tail's probability on 0..6. Both
+// forms are within 2e-5 of their definition, and within 0.7% of it far down the tail, where they differ most.
+using GeluTail = std::array<float, 7>;
+inline constexpr GeluTail kGeluErf = {-1.00002906f, -1.1509302f, -0.45941091f, -0.0527692071f, 0.00778216201f, -0.000708138607f, 2.88674385e-05f};
+inline constexpr GeluTail kGeluTanh = {-1.00091082f, -1.14486502f, -0.471015865f, -0.0454166167f, 0.0105821945f, -0.00336288611f, 0.000236457143f};
+
+struct RowKernels {
+  // `out` may be either input.
+  void (*add)(const float* a, const float* b, size_t length, float* out);
+  void (*multiply)(const float* a, const float* b, size_t length, float* out);
+
+  // The largest magnitude; NaN or inf if there is one.
+  float (*magnitude)(const float* x, size_t length);
+
+  // out = layer_norm(x + addend). `addend` may be null, and `out` may be `x`. False if anything overflowed.
+  bool (*normalize)(const float* x, const float* addend, const Norm& norm, size_t length, float* out);
+
+  void (*gelu)(const GeluTail& tail, size_t length, float* roomy);
+
+  void (*mix)(const float* x, const Mixing& mixing, size_t length, float* roomy_out);
+
+  // Asymmetric, to 0..255, or to -128..127 if `to_signed`. `roomy` is zero from `length` to the end of its
+  // last vector, as `mix` leaves it.
+  RowScale (*quantize)(const float* roomy, size_t length, bool to_signed, uint8_t* roomy_out);
+
+  // max(x, 0) to 0..top.
+  RowScale (*quantize_relu)(float* roomy, size_t length, int top, uint8_t* roomy_out);
+
+  // Finds the bytes that quantize_relu left above zero. Gives up, returning more than `limit`, if there are
+  // more than that. `roomy_indices` has room for `limit` + 64.
+  size_t (*find_nonzeros)(const uint8_t* roomy, size_t length, size_t limit, uint16_t* roomy_indices);
+
+  // Symmetric, each of `heads` runs of `size` values by itself, zero-filled to a multiple of 16 bytes.
+  // The values are finite. No scale is below 2^-40.
+  void (*quantize_heads)(const float* roomy, size_t heads, size_t size, Rows<int8_t> out, Rows<float> scales);
+
+  void (*dequantize)(const int8_t* bytes, float scale, size_t length, float* out);
+
+  // out[r] = matrix @ x[r] + bias, in float.
+  void (*project)(Rows<const float> x, size_t rows, const FloatMatrix& matrix, Rows<float> out);
+};
+
+}  // namespace enc8::detail

@@ -1,0 +1,43 @@
+#pragma once
+
+// The product of one mostly-zero row with int8 weights. Its int32 sums are those of the dense product.
+
+#include <cstddef>
+#include <cstdint>
+
+#include "base/sizes.h"
+#include "kernels/gemm.h"
+
+namespace enc8::detail {
+
+// One row of weights per input, so that a zero input costs nothing. All three arrays are 64-byte aligned and
+// padded with zeros to `stride` outputs.
+struct SparseMatrix {
+  static constexpr size_t stride_for(size_t outputs) { return round_up(outputs, 64); }
+
+  const int8_t* weights = nullptr;
+  const float* scales = nullptr;
+  const float* bias = nullptr;
+  size_t stride = 0;
+};
+
+struct SparseRow {
+  static constexpr size_t kGroup = 4;
+
+  const uint16_t* indices = nullptr;
+  const uint8_t* values = nullptr;
+  size_t count = 0;  // a multiple of kGroup, filled up with zero values
+  float scale = 0;
+};
+
+struct SparseKernel {
+  void (*multiply)(const SparseRow& row, const SparseMatrix& matrix, float* roomy_out) = nullptr;
+  size_t vector_bytes = 16;  // decides the order of outputs within a row of weights
+  int top = 127;             // the largest value that cannot saturate it
+  size_t sparsity = 4;       // it beats the dense product where at most one input in this many is not zero
+};
+
+// Fills matrix.inputs rows of SparseMatrix::stride_for(matrix.outputs) weights.
+void pack_sparse(const SparseKernel& kernel, const PlainMatrix& matrix, int8_t* weights);
+
+}  // namespace enc8::detail

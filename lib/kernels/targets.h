@@ -1,0 +1,29 @@
+#pragma once
+
+// What the files under simd/ and x86/ define. Each is compiled once per target, into that target's namespace.
+
+#include "kernels/attention.h"
+#include "kernels/gemm.h"
+#include "kernels/rows.h"
+#include "kernels/sparse.h"
+
+#define ENC8_DECLARE_TARGET(target)                                                              \
+  namespace target {                                                                             \
+  extern const RowKernels kRows;                                                                 \
+  extern const AttentionKernel kAttention;                                                       \
+  void multiply_dense(const QuantizedRows& rows, const PackedMatrix& matrix, Rows<float> out);   \
+  void multiply_sparse(const SparseRow& row, const SparseMatrix& matrix, float* roomy_out);      \
+  }
+
+namespace enc8::detail {
+
+ENC8_DECLARE_TARGET(baseline)  // SSE2 or NEON; its dense products are XNNPACK's
+ENC8_DECLARE_TARGET(avx2)
+ENC8_DECLARE_TARGET(avx_vnni)  // shares the row kernels of avx2
+ENC8_DECLARE_TARGET(avx512)
+ENC8_DECLARE_TARGET(avx512_vnni)  // shares the row kernels of avx512
+
+inline constexpr Packing kAvx2Packing = {16, 4};
+inline constexpr Packing kAvx512Packing = {64, 4};
+
+}  // namespace enc8::detail

@@ -1,0 +1,106 @@
+// The one file that includes XNNPACK. It calls micro-kernels and the packer directly, because XNNPACK's
+// operators allocate and its configuration is process-wide. The choices follow src/configs/gemm-config.c.
+
+#include "kernels/xnnpack.h"
+
+#include <xnnpack/gemm.h>
+#include <xnnpack/microfnptr.h>
+#include <xnnpack/pack.h>
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
+#include "kernels/architecture.h"
+
+#define ENC8_MICROKERNEL(name) xnn_qd8_f32_qc8w_gemm_minmax_ukernel_##name
+
+namespace enc8::detail {
+namespace {
+
+static_assert(sizeof(RowScale) == sizeof(xnn_qd8_quantization_params) &&
+              offsetof(RowScale, scale) == offsetof(xnn_qd8_quantization_params, inv_scale));
+static_assert(row_stride<uint8_t>(64) >= 64 + XNN_EXTRA_BYTES);
+static_assert(kSpareRowScales >= XNN_EXTRA_QUANTIZATION_PARAMS);
+
+// The real zero point is known only at run time, when the kernel multiplies the packed sums by it.
+constexpr xnn_qs8_packing_params kUnitZeroPoint = {1};
+
+// Even a single row goes through the full-height kernel: on ARM the one-row kernels round differently.
+template <auto kMicrokernel, size_t kMr, Packing kPacking>
+void multiply(const QuantizedRows& rows, const PackedMatrix& matrix, Rows<float> out) {
+  constexpr float kInf = std::numeric_limits<float>::infinity();
+  constexpr xnn_f32_minmax_params kNoClamp = {{-kInf, kInf}};
+  constexpr size_t kCachedBytes = size_t{16} << 10;  // weights that stay in L1 while the rows pass by
+
+  const size_t panel_bytes = kPacking.panel_bytes(matrix.inputs);
+  const size_t step = std::max<size_t>(kCachedBytes / panel_bytes, 1) * kPacking.nr;
+  for (size_t column = 0; column < matrix.outputs; column += step) {
+    for (size_t row = 0; row < rows.count; row += kMr) {
+      kMicrokernel(std::min(kMr, rows.count - row), std::min(step, matrix.outputs - column), matrix.inputs,
+                   reinterpret_cast<const int8_t*>(rows.bytes[row]), rows.bytes.stride,
+                   matrix.panels + column / kPacking.nr * panel_bytes, out[row] + column,
+                   out.stride * sizeof(float), kPacking.nr * sizeof(float), &kNoClamp,
+                   reinterpret_cast<const xnn_qd8_quantization_params*>(rows.scales + row));
+    }
+  }
+}
+
+// A kernel that is not built leaves its packing behind, and no reference for the linker to resolve.
+template <bool kBuilt, auto kMicrokernel, size_t kMr, Packing kPacking>
+constexpr GemmKernel kernel() {
+  if constexpr (kBuilt) return {multiply<kMicrokernel, kMr, kPacking>, kPacking};
+  return {nullptr, kPacking};
+}
+
+// The packer leaves room for these after each panel, and does not clear the padding.
+PackedMatrix append_scales_and_bias(const Packing& packing, const PlainMatrix& matrix, std::byte* panels) {
+  const size_t panel_bytes = packing.panel_bytes(matrix.inputs);
+  for (size_t output = 0; output < matrix.outputs; ++output) {
+    std::byte* end = panels + (output / packing.nr + 1) * panel_bytes;
+    float* scale = reinterpret_cast<float*>(end) - 2 * packing.nr + output % packing.nr;
+    scale[0] = matrix.scales ? matrix.scales[output] : 1;
+    scale[packing.nr] = matrix.bias ? matrix.bias[output] : 0;
+  }
+  return {panels, matrix.outputs, matrix.inputs};
+}
+
+}  // namespace
+
+PackedMatrix pack(const Packing& packing, const PlainMatrix& matrix, std::byte* panels) {
+  std::memset(panels, 0, packing.bytes(matrix.outputs, matrix.inputs));
+  xnn_pack_qs8_gemm_goi_w(1, matrix.outputs, matrix.inputs, packing.nr, packing.kr, packing.sr, matrix.weights,
+                          nullptr, nullptr, panels, 2 * packing.nr * sizeof(float), &kUnitZeroPoint);
+  return append_scales_and_bias(packing, matrix, panels);
+}
+
+PackedMatrix pack_transposed(const Packing& packing, const PlainMatrix& matrix, size_t stride,
+                             std::byte* panels) {
+  std::memset(panels, 0, packing.bytes(matrix.outputs, matrix.inputs));
+  xnn_pack_qs8_gemm_gio_w(1, matrix.outputs, matrix.inputs, packing.nr, packing.kr, packing.sr, stride,
+                          matrix.weights, nullptr, nullptr, panels, 2 * packing.nr * sizeof(float),
+                          &kUnitZeroPoint);
+  return append_scales_and_bias(packing, matrix, panels);
+}
+
+GemmKernel xnnpack_gemm(Isa isa) {
+  switch (isa) {
+    case Isa::kSse2: return kernel<kX86, ENC8_MICROKERNEL(4x4c8__sse2_ld64), 4, Packing{4, 8}>();
+    case Isa::kSse41: return kernel<kX86, ENC8_MICROKERNEL(4x4c8__sse41_ld64), 4, Packing{4, 8}>();
+    case Isa::kNeon: return kernel<kArm, ENC8_MICROKERNEL(2x8c2s4__neon_mlal), 2, Packing{8, 2, 4}>();
+    case Isa::kNeonDot: return kernel<kArm64, ENC8_MICROKERNEL(4x16c4__neondot), 4, Packing{16, 4}>();
+    case Isa::kNeonI8mm: return kernel<kArm64, ENC8_MICROKERNEL(4x16c8__neoni8mm), 4, Packing{16, 8}>();
+    default: return kernel<true, ENC8_MICROKERNEL(4x4__scalar), 4, Packing{4, 1}>();
+  }
+}
+
+GemmKernel xnnpack_avx_gemm(Isa isa) {
+  switch (isa) {
+    case Isa::kAvx2: return kernel<kX86, ENC8_MICROKERNEL(4x8c8__avx2), 4, Packing{8, 8}>();
+    case Isa::kAvxVnni: return kernel<kX86, ENC8_MICROKERNEL(5x8c8__avxvnni_prfm), 5, Packing{8, 8}>();
+    case Isa::kAvx512: return kernel<kX86, ENC8_MICROKERNEL(8x16c8__avx512skx_prfm), 8, Packing{16, 8}>();
+    default: return kernel<kX86, ENC8_MICROKERNEL(10x16c8__avx512vnni_prfm), 10, Packing{16, 8}>();
+  }
+}
+
+}  // namespace enc8::detail
