@@ -5,10 +5,12 @@
 
 #include "fixtures.h"
 #include "io/json.h"
+#include "io/scratch.h"
 
 namespace enc8::text::testing {
 namespace {
 
+using enc8::testing::repeat;
 using tools::read_json;
 
 // `expected` is [first, second, limit, ids, types].
@@ -27,12 +29,6 @@ void check_pair(const Packed& packed, const nlohmann::json& expected) {
   types.resize(*count);
   CHECK(ids == expected[3].get<Ids>());
   CHECK(types == expected[4].get<Ids>());
-}
-
-std::string repeat(std::string_view text, size_t count) {
-  std::string repeated;
-  for (size_t i = 0; i < count; ++i) repeated += text;
-  return repeated;
 }
 
 TEST_CASE("ids are Hugging Face's") {

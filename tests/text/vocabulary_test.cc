@@ -1,11 +1,10 @@
-#include <cstdlib>
-#include <fstream>
 #include <set>
 #include <string>
 
 #include "fixtures.h"
 #include "io/error.h"
 #include "io/json.h"
+#include "io/scratch.h"
 #include "io/text_file.h"
 
 namespace enc8::text::testing {
@@ -16,34 +15,17 @@ using Catch::Matchers::ContainsSubstring;
 using nlohmann::json;
 
 // A copy of a fixture, to change.
-class Scratch {
+class Copy : public enc8::testing::Scratch {
  public:
-  explicit Scratch(const char* name) {
-    std::string pattern = fs::temp_directory_path() / "enc8-vocabulary-XXXXXX";
-    REQUIRE(mkdtemp(pattern.data()));
-    path_ = pattern;
-    fs::copy(fixture(name), path_);
-  }
-  ~Scratch() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  const fs::path& path() const { return path_; }
-  void write(const char* file, const std::string& text) const {
-    std::ofstream(path_ / file, std::ios::binary) << text;
-  }
+  explicit Copy(const char* name) { fs::copy(fixture(name), path()); }
 
   void set(const char* file, const char* pointer, const json& value) const {
-    json content = fs::exists(path_ / file) ? tools::read_json(path_ / file) : json::object();
+    json content = fs::exists(path() / file) ? tools::read_json(path() / file) : json::object();
     content[json::json_pointer(pointer)] = value;
     write(file, content.dump());
   }
 
-  tools::Vocabulary read() const { return tools::read_vocabulary(path_, kVocabulary, kPositions); }
-
- private:
-  fs::path path_;
+  tools::Vocabulary read() const { return tools::read_vocabulary(path(), kVocabulary, kPositions); }
 };
 
 struct Change {
@@ -54,7 +36,7 @@ struct Change {
   const char* message;
 
   tools::Vocabulary read() const {
-    const Scratch scratch(folder);
+    const Copy scratch(folder);
     scratch.set(file, pointer, json::parse(value));
     return scratch.read();
   }
@@ -80,7 +62,7 @@ TEST_CASE("the description gives each setting's source") {
 }
 
 TEST_CASE("vocab.txt may have a byte-order mark, CRLF, trailing spaces and no final newline") {
-  const Scratch scratch("uncased");
+  const Copy scratch("uncased");
   const tools::TextFile original(fixture("uncased") / "vocab.txt");
   std::string text = "\xEF\xBB\xBF";
   for (const std::string_view line : original.lines()) text.append(line).append(" \u3000\r\n");
@@ -94,13 +76,13 @@ TEST_CASE("vocab.txt may have a byte-order mark, CRLF, trailing spaces and no fi
 }
 
 TEST_CASE("empty and repeated lines of vocab.txt keep their ids") {
-  const Scratch scratch("uncased");
+  const Copy scratch("uncased");
   scratch.write("vocab.txt", "[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\na\n\nb\na\n");
   CHECK(Packed(read_table(scratch.path())).ids("a b") == Ids{2, 8, 7, 3});
 }
 
 TEST_CASE("an early tokenizer.json does not name its kind of model") {
-  const Scratch scratch("generic");
+  const Copy scratch("generic");
   json file = tools::read_json(scratch.path() / "tokenizer.json");
   file["model"].erase("type");
   scratch.write("tokenizer.json", file.dump());
@@ -125,6 +107,8 @@ TEST_CASE("a setting that is not reproduced gives no table, and is named") {
       {"uncased", kConfig, "/model_max_length", "2", "model_max_length"},
       {"uncased", kConfig, "/cls_token", "null", "no cls_token"},
       {"uncased", kConfig, "/bos_token", R"("<\n>")", R"(bos_token in tokenizer_config.json is "<\x0)"},
+      {"uncased", kConfig, "/own_token", R"({"content": "<s>"})", "own_token"},
+      {"uncased", kConfig, "/additional_special_tokens", R"([{"content": "<s>"}])", "special_tokens[0]"},
       {"older-files", kConfig, "/unk_token", R"("<y>")", "unk_token"},
       {"uncased", "added_tokens.json", "", R"({"ab": 200, "AB": 201})", "same as another"},
       {"uncased", "added_tokens.json", "", R"({"\u0301": 200})", "is empty"},
@@ -151,10 +135,13 @@ TEST_CASE("a setting that is not reproduced gives no table, and is named") {
 }
 
 TEST_CASE("other reasons for no table") {
-  const Scratch scratch("uncased");
+  const Copy scratch("uncased");
   check_none(tools::read_vocabulary(scratch.path(), kVocabulary, 2), "only 2 positions");
   scratch.write("added_tokens.json", json{{std::string(kMaxAddedTokenBytes + 1, 'a'), 200}}.dump());
   check_none(scratch.read(), "more than 256 bytes");
+  scratch.write("vocab.txt", "a\na\n[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\n");
+  scratch.write("added_tokens.json", R"({"b": 7})");
+  check_none(scratch.read(), "two special or added tokens have the id 6");
   fs::remove(scratch.path() / "vocab.txt");
   check_none(scratch.read(), "neither tokenizer.json nor vocab.txt");
 }
@@ -164,7 +151,7 @@ TEST_CASE("a value of the wrong type is an error that names it") {
       {"cased", "tokenizer_config.json", "", "[]", "tokenizer_config.json must be an object"},
       {"cased", "tokenizer_config.json", "/do_lower_case", R"("no")", "do_lower_case in"},
       {"cased", "tokenizer_config.json", "/model_max_length", R"("512")", "must be a number"},
-      {"cased", "tokenizer_config.json", "/cls_token", "{}", "cls_token.content"},
+      {"cased", "tokenizer_config.json", "/cls_token", R"({"__type": "AddedToken"})", "cls_token.content"},
       {"cased", "tokenizer_config.json", "/added_tokens_decoder/x", R"({"content": "a"})", "id as its key"},
       {"generic", "tokenizer.json", "/model/vocab", "null", "is missing"},
       {"generic", "tokenizer.json", "/model/vocab/a", "-1", "model.vocab.a in"},
@@ -174,13 +161,12 @@ TEST_CASE("a value of the wrong type is an error that names it") {
   };
   for (const Change& change : changes) {
     CAPTURE(change.pointer, change.value);
-    CHECK_THROWS_MATCHES(change.read(), tools::Error,
-                         Catch::Matchers::MessageMatches(ContainsSubstring(change.message)));
+    CHECK_REFUSED(change.read(), change.message);
   }
 }
 
 TEST_CASE("an unreadable file is an error") {
-  const Scratch scratch("uncased");
+  const Copy scratch("uncased");
   SECTION("cut short") { scratch.write("tokenizer.json", R"({"model": )"); }
   SECTION("empty") { scratch.write("vocab.txt", ""); }
   SECTION("Latin-1") { scratch.write("vocab.txt", "caf\xE9\n"); }

@@ -66,6 +66,10 @@ SpecialTokens read_special_tokens(Folder& folder, bool generic) {
   } else if (const Setting padding = folder.json("tokenizer.json")["padding"]["pad_token"]) {
     special.named.emplace("pad_token", padding);
   }
+  for (const auto& [key, token] : config.members()) {
+    // transformers takes an object without this mark for something other than a token.
+    if (key.ends_with("_token") && token.json().is_object() && !token["__type"]) token.refuse();
+  }
   special.name_from(config, "_token");
   special.add_extras(extras);
   if (config["added_tokens_decoder"]) return special;
@@ -125,14 +129,20 @@ class Registry {
       const auto piece = pieces_.find(declared.text);
       declared.token.id = piece != pieces_.end() ? piece->second : next_id_++;
     }
+    // Repeated lines in vocab.txt make the count fall short. Hugging Face then loses one of the two tokens.
+    if (texts_.try_emplace(declared.token.id, declared.text).first->second != declared.text) {
+      throw Unsupported("two special or added tokens have the id ", declared.token.id);
+    }
     tokens_[declared.text] = declared.token;
   }
 
   // Hugging Face would make up an id for a token that has none, but the model never saw that one.
-  void add_special(const Setting& token) {
+  void add_special(const Setting& token, bool has_role) {
     const std::string& text = text_of(token);
     if (text.empty() || tokens_.contains(text)) return;
     if (!pieces_.contains(text)) throw Unsupported(token.name(), " is \"", text, "\", which has no id");
+    // The default depends on the file and the key that declare it.
+    if (token.json().is_object() && !token["normalized"] && !has_role) token.refuse();
     add(declare(token, true));
   }
 
@@ -142,6 +152,7 @@ class Registry {
   const Ids& pieces_;
   uint32_t next_id_;
   std::map<std::string, AddedToken> tokens_;
+  std::map<uint32_t, std::string> texts_;
 };
 
 }  // namespace
@@ -157,11 +168,11 @@ AddedTokens read_added_tokens(Folder& folder, const Pipeline& pipeline) {
 
   AddedTokens added;
   for (const auto& [role, token] : special.named) {
-    registry.add_special(token);
+    registry.add_special(token, true);
     added.roles[role] = text_of(token);
   }
-  for (const Setting& token : special.listed) registry.add_special(token);
-  for (const Setting& token : special.listed_late) registry.add_special(token);
+  for (const Setting& token : special.listed) registry.add_special(token, false);
+  for (const Setting& token : special.listed_late) registry.add_special(token, false);
   added.by_text = registry.tokens();
   return added;
 }
