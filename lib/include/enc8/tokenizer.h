@@ -21,8 +21,8 @@ class Tokenizer {
   size_t max_tokens() const;
   int32_t padding_id() const;
 
-  // Writes the ids of UTF-8 `text` and returns their number. `ids` shorter than max_tokens() truncates sooner.
-  // Reading stops once the ids are full; up to there, bytes that are not UTF-8 are an error.
+  // Writes the ids of UTF-8 `text` and returns their number. `ids` shorter than max_tokens() truncates
+  // sooner. Reading stops once the ids are full; up to there, bytes that are not UTF-8 are an error.
   Result<size_t> encode(std::string_view text, std::span<int32_t> ids) const;
 
   // The same for a pair of texts. `types` is empty, or as long as `ids`. The longer text is truncated first,
