@@ -19,6 +19,8 @@ add_compile_options(-ffp-contract=off -ffunction-sections -fdata-sections)
 function(enc8_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-psabi
                                            $<$<BOOL:${ENC8_WERROR}>:-Werror>)
+  # GCC 12 sees an overlap in `"literal" + std::string` that is not there.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
 endfunction()
 
 # Marks a target as code that ships on the device.

@@ -11,3 +11,28 @@ endfunction()
 add_subdirectory(io)
 add_subdirectory(checkpoint)
 add_subdirectory(vocabulary)
+
+enc8_tool_library(enc8_source
+  source/config_file.cc source/families.cc source/heads.cc source/input_stages.cc source/locate.cc
+  source/settings.cc source/source_model.cc source/tensors.cc)
+target_link_libraries(enc8_source PUBLIC enc8 enc8_schema enc8_json enc8_io enc8_checkpoint enc8_vocabulary)
+
+enc8_tool_library(enc8_convert convert/c_header.cc convert/convert.cc convert/quantize.cc convert/transforms.cc)
+target_include_directories(enc8_convert PUBLIC ${PROJECT_SOURCE_DIR}/lib)
+target_link_libraries(enc8_convert PUBLIC enc8_source)
+
+enc8_tool_library(enc8_reference reference/accuracy.cc reference/arithmetic.cc reference/reference.cc)
+target_link_libraries(enc8_reference PUBLIC enc8_source)
+
+enc8_header_library(cli11 include)
+enc8_tool_library(enc8_cli
+  cli/array_commands.cc cli/engine.cc cli/input_files.cc cli/model_commands.cc cli/program.cc
+  cli/task_commands.cc cli/texts.cc)
+target_compile_definitions(enc8_cli PRIVATE ENC8_VERSION="${PROJECT_VERSION}")
+target_compile_options(enc8_cli PRIVATE -O1)  # nothing here is hot, and CLI11 is slow to optimize
+target_link_libraries(enc8_cli PUBLIC enc8_convert enc8_reference enc8_text PRIVATE enc8_cli11)
+
+add_executable(enc8_tool cli/main.cc)
+set_target_properties(enc8_tool PROPERTIES OUTPUT_NAME enc8)
+enc8_warnings(enc8_tool)
+target_link_libraries(enc8_tool PRIVATE enc8_cli)

@@ -8,11 +8,11 @@
 #include "enc8/tensor.h"
 
 // Returns from the calling function if a Status is not ok.
-#define ENC8_TRY(expression)                                 \
-  do {                                                       \
-    if (::enc8::Status tried = (expression); !tried.ok()) {  \
-      return tried;                                          \
-    }                                                        \
+#define ENC8_TRY(expression)                                \
+  do {                                                      \
+    if (::enc8::Status tried = (expression); !tried.ok()) { \
+      return tried;                                         \
+    }                                                       \
   } while (false)
 
 namespace enc8::detail {

@@ -28,7 +28,8 @@ Result<Extent> check_ids(const Config& config, const Inputs& inputs) {
   const Shape& shape = inputs.ids.shape;
   if (shape.rank != 2) return fail(Code::kBadShape, "ids has shape {}; expected (batch, tokens)", shape);
   if (shape[1] > config.max_tokens) {
-    return fail(Code::kOverLimit, "ids has {} tokens, and the model has positions for {}", shape[1], config.max_tokens);
+    return fail(Code::kOverLimit, "ids has {} tokens, and the model has positions for {}", shape[1],
+                config.max_tokens);
   }
   if (inputs.token_types.given()) {
     if (inputs.token_types.shape != shape) {
@@ -49,8 +50,8 @@ Result<Extent> check_pixels(const Config& config, const Shape& shape) {
 
 Result<Extent> check_spectrogram(const Config& config, const Shape& shape) {
   if (shape != Shape{shape[0], config.mel_bins, config.mel_frames}) {
-    return fail(Code::kBadShape, "src has shape {}; expected a log-mel spectrogram of shape (batch, {}, {})", shape,
-                config.mel_bins, config.mel_frames);
+    return fail(Code::kBadShape, "src has shape {}; expected a log-mel spectrogram of shape (batch, {}, {})",
+                shape, config.mel_bins, config.mel_frames);
   }
   return Extent{shape[0], config.max_tokens};
 }
@@ -81,14 +82,16 @@ Result<Extent> check_inputs(const Config& config, const Inputs& inputs) {
     return fail(Code::kBadArgument, "this model has positions of its own, and takes no pos");
   }
   if (inputs.layers > config.layers) {
-    return fail(Code::kBadArgument, "cannot stop after {} layers: the model has {}", *inputs.layers, config.layers);
+    return fail(Code::kBadArgument, "cannot stop after {} layers: the model has {}", *inputs.layers,
+                config.layers);
   }
 
   Result<Extent> extent = check_shapes(config, inputs);
   ENC8_TRY(extent.status());
   ENC8_TRY(text ? check_count("ids", inputs.ids) : check_count("src", inputs.src));
   if (extent->batch == 0 || extent->tokens == 0) {
-    return fail(Code::kBadShape, "the input is empty: its shape is {}", text ? inputs.ids.shape : inputs.src.shape);
+    return fail(Code::kBadShape, "the input is empty: its shape is {}",
+                text ? inputs.ids.shape : inputs.src.shape);
   }
   return extent;
 }
@@ -97,13 +100,14 @@ Status check_output(const Inputs& inputs, std::span<const float> out, const Shap
   ENC8_TRY(check_count("out", Tensor<float>{out, shape}));
   const bool is_src = in_place && out.data() == inputs.src.values.data();
   for (const std::span<const std::byte> input :
-       {std::as_bytes(is_src ? std::span<const float>() : inputs.src.values), std::as_bytes(inputs.pos.values),
-        std::as_bytes(inputs.ids.values), std::as_bytes(inputs.token_types.values),
-        std::as_bytes(inputs.key_padding_mask.flags.values), std::as_bytes(inputs.key_padding_mask.addends.values),
-        std::as_bytes(inputs.src_mask.flags.values), std::as_bytes(inputs.src_mask.addends.values),
-        std::as_bytes(inputs.attention_mask.flags.values)}) {
+       {std::as_bytes(is_src ? std::span<const float>() : inputs.src.values),
+        std::as_bytes(inputs.pos.values), std::as_bytes(inputs.ids.values),
+        std::as_bytes(inputs.token_types.values), std::as_bytes(inputs.key_padding_mask.flags.values),
+        std::as_bytes(inputs.key_padding_mask.addends.values), std::as_bytes(inputs.src_mask.flags.values),
+        std::as_bytes(inputs.src_mask.addends.values), std::as_bytes(inputs.attention_mask.flags.values)}) {
     if (overlap(std::as_bytes(out), input)) {
-      return fail(Code::kBadArgument, "out overlaps an input; it may only be the very memory of features in src");
+      return fail(Code::kBadArgument,
+                  "out overlaps an input; it may only be the very memory of features in src");
     }
   }
   return {};

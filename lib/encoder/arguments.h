@@ -27,8 +27,8 @@ Shape place_in(const Shape& shape, size_t index);
 template <class T>
 Status check_count(const char* name, const Tensor<T>& tensor) {
   if (tensor.values.size() == tensor.shape.count()) return {};
-  return fail(Code::kBadShape, "{} has {} values, which is not what its shape {} holds", name, tensor.values.size(),
-              tensor.shape);
+  return fail(Code::kBadShape, "{} has {} values, which is not what its shape {} holds", name,
+              tensor.values.size(), tensor.shape);
 }
 
 }  // namespace enc8::detail

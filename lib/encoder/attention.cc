@@ -98,8 +98,11 @@ void attend_within_sample(const Block& block, const Layer& layer, size_t first, 
 void store_keys(const Block& block, const Layer& layer) {
   const Workspace& space = block.batch.space;
   Worker& worker = block.worker;
-  block.apply(layer.key, [&](size_t i) { return placed_input(block, layer, i); }, worker.heads, Stage::kQkv);
-  block.apply(layer.value, [&](size_t i) { return block.sublayer_input(i, layer.norm1); }, worker.deltas, Stage::kQkv);
+  block.apply(
+      layer.key, [&](size_t i) { return placed_input(block, layer, i); }, worker.heads, Stage::kQkv);
+  block.apply(
+      layer.value, [&](size_t i) { return block.sublayer_input(i, layer.norm1); }, worker.deltas,
+      Stage::kQkv);
 
   for (size_t i = 0; i < block.size();) {
     const SampleKeys& sample = space.samples[block.tokens[i].sample];
@@ -116,7 +119,8 @@ void store_keys(const Block& block, const Layer& layer) {
 
 void attend(const Block& block, const Layer& layer) {
   Worker& worker = block.worker;
-  block.apply(layer.query, [&](size_t i) { return placed_input(block, layer, i); }, worker.heads, Stage::kQkv);
+  block.apply(
+      layer.query, [&](size_t i) { return placed_input(block, layer, i); }, worker.heads, Stage::kQkv);
   for (size_t i = 0; i < block.size(); ++i) bound(block, i, worker.heads[i]);
 
   for (size_t first = 0, end = 0; first < block.size(); first = end) {
@@ -124,7 +128,8 @@ void attend(const Block& block, const Layer& layer) {
     attend_within_sample(block, layer, first, end - first);
   }
 
-  block.apply(layer.out, [&](size_t i) { return worker.heads[i]; }, worker.deltas, Stage::kOut);
+  block.apply(
+      layer.out, [&](size_t i) { return worker.heads[i]; }, worker.deltas, Stage::kOut);
   for (size_t i = 0; i < block.size(); ++i) block.add_residual(i, worker.deltas[i], layer.norm1);
   worker.stopwatch.lap(Stage::kNorm);
 }

@@ -11,8 +11,10 @@ namespace {
 Status check_finite(const RowKernels& kernels, const char* name, const Tensor<float>& tensor,
                     std::span<const float> part) {
   if (std::isfinite(kernels.magnitude(part.data(), part.size()))) return {};
-  const float& bad = *std::find_if(part.begin(), part.end(), [](float value) { return !std::isfinite(value); });
-  return fail(Code::kNotFinite, "{} holds NaN or inf at {}", name, place_in(tensor.shape, &bad - tensor.values.data()));
+  const float& bad =
+      *std::find_if(part.begin(), part.end(), [](float value) { return !std::isfinite(value); });
+  return fail(Code::kNotFinite, "{} holds NaN or inf at {}", name,
+              place_in(tensor.shape, &bad - tensor.values.data()));
 }
 
 Status check_index(const char* name, const Tensor<int32_t>& tensor, size_t index, size_t count) {
@@ -28,7 +30,8 @@ Status check_token(const Batch& batch, Token token) {
   const Inputs& inputs = batch.inputs;
   if (config.input == InputKind::kFeatures) {
     ENC8_TRY(check_finite(*network.kernels.rows, "src", inputs.src, {batch.features[token], config.width}));
-    if (batch.pos.first) return check_finite(*network.kernels.rows, "pos", inputs.pos, {batch.pos[token], config.width});
+    if (batch.pos.first)
+      return check_finite(*network.kernels.rows, "pos", inputs.pos, {batch.pos[token], config.width});
   } else if (config.input == InputKind::kTokens) {
     ENC8_TRY(check_index("ids", inputs.ids, batch.flat_index(token), config.vocabulary));
     if (inputs.token_types.given()) {
@@ -86,8 +89,9 @@ Result<Batch> Batch::plan(const Workspace& space, const Inputs& inputs, const Ex
                           bool skip_padded_rows) {
   const Config& config = space.network->config;
   if (extent.batch > space.limits.batch || extent.tokens > space.limits.tokens) {
-    return fail(Code::kOverLimit, "the input has {} samples of {} tokens, and the session's limits are {} of {}",
-                extent.batch, extent.tokens, space.limits.batch, space.limits.tokens);
+    return fail(Code::kOverLimit,
+                "the input has {} samples of {} tokens, and the session's limits are {} of {}", extent.batch,
+                extent.tokens, space.limits.batch, space.limits.tokens);
   }
   const Result<Masks> masks = Masks::check(inputs, {extent.batch, config.heads, extent.tokens});
   ENC8_TRY(masks.status());

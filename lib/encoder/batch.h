@@ -15,7 +15,9 @@ namespace enc8::detail {
 // Finds a token's row in a tensor of either layout.
 template <class T>
 struct TokenRows {
-  T* operator[](Token token) const { return first + token.sample * sample_stride + token.index * token_stride; }
+  T* operator[](Token token) const {
+    return first + token.sample * sample_stride + token.index * token_stride;
+  }
 
   T* first = nullptr;
   size_t sample_stride = 0;

@@ -13,13 +13,16 @@ size_t block_size(size_t tokens, size_t capacity, size_t threads) {
 }
 
 struct Job {
-  // A thread starts on the block of its own number, whose rows it probably has in cache, then takes what is left.
+  // A thread starts on the block of its own number, whose rows it probably has in cache, then takes what is
+  // left.
   static void run_task(void* argument, size_t thread) {
     Job& job = *static_cast<Job*>(argument);
     Worker& worker = job.batch.space.workers[thread];
-    for (size_t first = thread * job.size; first < job.tokens.size(); first = job.unclaimed.fetch_add(job.size)) {
+    for (size_t first = thread * job.size; first < job.tokens.size();
+         first = job.unclaimed.fetch_add(job.size)) {
       worker.stopwatch.start();
-      job.work({job.batch, job.tokens.subspan(first, std::min(job.size, job.tokens.size() - first)), worker, job.step});
+      job.work({job.batch, job.tokens.subspan(first, std::min(job.size, job.tokens.size() - first)), worker,
+                job.step});
     }
   }
 
@@ -33,7 +36,8 @@ struct Job {
 
 }  // namespace
 
-void for_each_block(const Batch& batch, std::span<const Token> tokens, size_t step, void (*work)(const Block&)) {
+void for_each_block(const Batch& batch, std::span<const Token> tokens, size_t step,
+                    void (*work)(const Block&)) {
   if (tokens.empty()) return;
   const Workspace& space = batch.space;
   const size_t size = block_size(tokens.size(), space.block_rows, space.limits.threads);

@@ -33,7 +33,8 @@ struct Block {
   // Makes `input` the `slot`th row of the next product. False if it is not finite.
   [[nodiscard]] bool quantize(const Linear& linear, const float* input, size_t slot) const {
     rows.mix(input, linear.mixing, linear.matrix.inputs, worker.mixed);
-    worker.scales[slot] = rows.quantize(worker.mixed, linear.matrix.inputs, kernels.gemm.signed_rows, worker.bytes[slot]);
+    worker.scales[slot] =
+        rows.quantize(worker.mixed, linear.matrix.inputs, kernels.gemm.signed_rows, worker.bytes[slot]);
     return worker.scales[slot].finite();
   }
 
@@ -51,7 +52,8 @@ struct Block {
     multiply(linear, size(), out, stage);
   }
 
-  // What a sublayer reads: the residual stream, normalized first in a pre-norm model. Valid until the next call.
+  // What a sublayer reads: the residual stream, normalized first in a pre-norm model. Valid until the next
+  // call.
   const float* sublayer_input(size_t i, const Norm& norm) const {
     if (!config.pre_norm) return x(i);
     normalize(i, nullptr, norm, worker.staged);
@@ -79,6 +81,7 @@ struct Block {
 };
 
 // Cuts `tokens` into blocks and has the session's threads do `work` on each. Returns when all are done.
-void for_each_block(const Batch& batch, std::span<const Token> tokens, size_t step, void (*work)(const Block&));
+void for_each_block(const Batch& batch, std::span<const Token> tokens, size_t step,
+                    void (*work)(const Block&));
 
 }  // namespace enc8::detail

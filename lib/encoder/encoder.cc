@@ -18,7 +18,8 @@ using namespace detail;
 namespace {
 
 Result<KernelSet> choose_kernels(Isa isa) {
-  if (!isa_supported(isa)) return fail(Code::kUnsupported, "this CPU cannot run the {} kernels", isa_name(isa));
+  if (!isa_supported(isa))
+    return fail(Code::kUnsupported, "this CPU cannot run the {} kernels", isa_name(isa));
   return kernel_set(isa == Isa::kBest ? best_isa() : isa);
 }
 
@@ -27,9 +28,11 @@ Result<Limits> complete_limits(const Config& config, Limits limits) {
   if (limits.batch == 0 || limits.tokens == 0 || limits.threads == 0) {
     return fail(Code::kBadArgument, "the limits on batch, tokens and threads must each be at least 1");
   }
-  if (limits.batch > Limits::kMaxBatch || limits.tokens > Limits::kMaxTokens || limits.threads > Limits::kMaxThreads ||
+  if (limits.batch > Limits::kMaxBatch || limits.tokens > Limits::kMaxTokens ||
+      limits.threads > Limits::kMaxThreads ||
       saturating_multiply(limits.batch, limits.tokens) > Limits::kMaxRows) {
-    return fail(Code::kOverLimit, "a session takes at most {} samples, {} tokens each, {} tokens in all, and {} threads",
+    return fail(Code::kOverLimit,
+                "a session takes at most {} samples, {} tokens each, {} tokens in all, and {} threads",
                 Limits::kMaxBatch, Limits::kMaxTokens, Limits::kMaxRows, Limits::kMaxThreads);
   }
   if (config.max_tokens != 0 && limits.tokens > config.max_tokens) {
@@ -40,7 +43,8 @@ Result<Limits> complete_limits(const Config& config, Limits limits) {
 }
 
 Result<size_t> counted(const Allotter& counter) {
-  if (counter.bytes_needed() > PTRDIFF_MAX) return fail(Code::kOverLimit, "that needs more memory than can be addressed");
+  if (counter.bytes_needed() > PTRDIFF_MAX)
+    return fail(Code::kOverLimit, "that needs more memory than can be addressed");
   return counter.bytes_needed();
 }
 
@@ -66,7 +70,8 @@ Result<Allotter> claim(Arena& arena, const Result<size_t>& bytes, const char* pu
 }
 
 Shape hidden_shape(const Config& config, const Inputs& inputs, const Extent& extent) {
-  return config.input == InputKind::kFeatures ? inputs.src.shape : Shape{extent.batch, extent.tokens, config.width};
+  return config.input == InputKind::kFeatures ? inputs.src.shape
+                                              : Shape{extent.batch, extent.tokens, config.width};
 }
 
 Status run_with_head(const Workspace& space, const Inputs& inputs, std::span<float> out, size_t outputs) {
@@ -113,14 +118,18 @@ Result<size_t> Session::bytes_needed(const Model& model, const Limits& limits, c
   return scratch_bytes(model.config(), *kernels, limits);
 }
 
-Result<Session> Session::create(const Encoder& encoder, const Limits& limits, Arena& arena, Executor executor) {
+Result<Session> Session::create(const Encoder& encoder, const Limits& limits, Arena& arena,
+                                Executor executor) {
   const Network& network = *encoder.network_;
   if (limits.threads > 1 && !executor.run) {
-    return fail(Code::kBadArgument, "{} threads need an executor: a ThreadPool's, or your own", limits.threads);
+    return fail(Code::kBadArgument, "{} threads need an executor: a ThreadPool's, or your own",
+                limits.threads);
   }
-  Result<Allotter> memory = claim(arena, scratch_bytes(network.config, network.kernels, limits), "the session");
+  Result<Allotter> memory =
+      claim(arena, scratch_bytes(network.config, network.kernels, limits), "the session");
   ENC8_TRY(memory.status());
-  Workspace* space = lay_out_workspace(network.config, network.kernels, *complete_limits(network.config, limits), *memory);
+  Workspace* space =
+      lay_out_workspace(network.config, network.kernels, *complete_limits(network.config, limits), *memory);
   space->network = &network;
   space->executor = executor;
   return Session(space);
@@ -130,7 +139,8 @@ Status Session::run(const Inputs& inputs, std::span<float> out) {
   const Config& config = workspace_->network->config;
   const Result<Extent> extent = check_inputs(config, inputs);
   ENC8_TRY(extent.status());
-  ENC8_TRY(check_output(inputs, out, hidden_shape(config, inputs, *extent), config.input == InputKind::kFeatures));
+  ENC8_TRY(
+      check_output(inputs, out, hidden_shape(config, inputs, *extent), config.input == InputKind::kFeatures));
   const Result<Batch> batch = Batch::plan(*workspace_, inputs, *extent, out.data(), inputs.skip_padded_rows);
   ENC8_TRY(batch.status());
   return run_stack(*batch);
@@ -139,14 +149,16 @@ Status Session::run(const Inputs& inputs, std::span<float> out) {
 Status Session::embed(const Inputs& inputs, std::span<float> out) {
   const Config& config = workspace_->network->config;
   if (config.head != HeadKind::kPooling) {
-    return fail(Code::kUnsupported, "this model has no pooling head: convert a sentence-transformers folder, or pass --pooling");
+    return fail(Code::kUnsupported,
+                "this model has no pooling head: convert a sentence-transformers folder, or pass --pooling");
   }
   return run_with_head(*workspace_, inputs, out, config.width);
 }
 
 Status Session::classify(const Inputs& inputs, std::span<float> out) {
   const Config& config = workspace_->network->config;
-  if (config.head != HeadKind::kClassifier) return fail(Code::kUnsupported, "this model has no classification head");
+  if (config.head != HeadKind::kClassifier)
+    return fail(Code::kUnsupported, "this model has no classification head");
   return run_with_head(*workspace_, inputs, out, config.labels);
 }
 

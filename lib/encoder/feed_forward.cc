@@ -19,7 +19,8 @@ void down_after_gelu(const Block& block, const Layer& layer) {
 }
 
 // Does nothing, and returns false, for a row with too few zeros. The choice rests on that row alone.
-bool multiply_if_sparse(const Block& block, const SparseMatrix& matrix, const uint8_t* bytes, float scale, float* out) {
+bool multiply_if_sparse(const Block& block, const SparseMatrix& matrix, const uint8_t* bytes, float scale,
+                        float* out) {
   if (!matrix.weights) return false;
   uint16_t* indices = block.worker.nonzero_indices;
   uint8_t* values = block.worker.nonzero_values;
@@ -38,7 +39,8 @@ void down_after_relu(const Block& block, const Layer& layer) {
   Worker& worker = block.worker;
   const Config& config = block.config;
   for (size_t i = 0; i < block.size(); ++i) {
-    worker.scales[i] = block.rows.quantize_relu(worker.wide[i], config.hidden, block.kernels.sparse.top, worker.bytes[i]);
+    worker.scales[i] =
+        block.rows.quantize_relu(worker.wide[i], config.hidden, block.kernels.sparse.top, worker.bytes[i]);
     block.expect_finite(i, worker.scales[i].finite());
   }
   worker.stopwatch.lap(Stage::kActivate);
@@ -47,7 +49,9 @@ void down_after_relu(const Block& block, const Layer& layer) {
   std::array<uint8_t, Workspace::kMaxBlockRows> dense_rows;
   size_t dense = 0;
   for (size_t i = 0; i < block.size(); ++i) {
-    if (multiply_if_sparse(block, layer.sparse_down, worker.bytes[i], worker.scales[i].scale, worker.deltas[i])) continue;
+    if (multiply_if_sparse(block, layer.sparse_down, worker.bytes[i], worker.scales[i].scale,
+                           worker.deltas[i]))
+      continue;
     if (dense != i) std::copy_n(worker.bytes[i], config.hidden, worker.bytes[dense]);
     worker.scales[dense] = worker.scales[i];
     dense_rows[dense++] = static_cast<uint8_t>(i);
@@ -61,7 +65,8 @@ void down_after_relu(const Block& block, const Layer& layer) {
 
 void feed_forward(const Block& block, const Layer& layer) {
   Worker& worker = block.worker;
-  block.apply(layer.up, [&](size_t i) { return block.sublayer_input(i, layer.norm2); }, worker.wide, Stage::kUp);
+  block.apply(
+      layer.up, [&](size_t i) { return block.sublayer_input(i, layer.norm2); }, worker.wide, Stage::kUp);
   if (block.config.activation == Activation::kRelu) {
     down_after_relu(block, layer);
   } else {

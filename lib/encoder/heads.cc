@@ -57,7 +57,8 @@ Status apply_head(const Batch& batch, Rows<float> out) {
   if (network.config.head == HeadKind::kPooling) {
     for (size_t sample = 0; sample < samples; ++sample) pool(batch, sample, out[sample]);
   } else {
-    for (size_t first = 0; first < samples; first += step) classify(batch, first, std::min(step, samples - first), out);
+    for (size_t first = 0; first < samples; first += step)
+      classify(batch, first, std::min(step, samples - first), out);
   }
   for (size_t sample = 0; sample < samples; ++sample) {
     if (!std::isfinite(network.kernels.rows->magnitude(out[sample], out.stride))) {

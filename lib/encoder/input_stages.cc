@@ -25,7 +25,8 @@ void embed_tokens(const Block& block) {
     block.rows.mix(block.worker.staged, stage.word_rotation, width, block.worker.mixed);
     block.rows.multiply(block.worker.mixed, stage.word_gains, width, x);
     if (stage.types.first) {
-      block.rows.add(x, stage.types[inputs.token_types.given() ? inputs.token_types.values[index] : 0], width, x);
+      block.rows.add(x, stage.types[inputs.token_types.given() ? inputs.token_types.values[index] : 0], width,
+                     x);
     }
     block.normalize(i, stage.positions[block.batch.state(block.tokens[i]).position], stage.norm, x);
   }
@@ -47,7 +48,8 @@ void embed_patches(const Block& block) {
   size_t patches = 0;
   for (const Token token : block.tokens) {
     if (token.index == 0) continue;
-    gather_patch(block.config, block.batch.inputs.src.values.data(), token.sample, token.index - 1, worker.wide[patches++]);
+    gather_patch(block.config, block.batch.inputs.src.values.data(), token.sample, token.index - 1,
+                 worker.wide[patches++]);
   }
   block.rows.project(worker.wide, patches, stage.patch_projection, worker.deltas);
 
@@ -80,7 +82,8 @@ size_t convolve_some(const Block& block, size_t first) {
   size_t end = first, frames = 0;
   for (; end < block.size() && frames + 3 <= block.batch.space.block_rows; ++end) {
     const Token token = block.tokens[end];
-    const bool follows = end > first && block.batch.flat_index(block.tokens[end - 1]) + 1 == block.batch.flat_index(token);
+    const bool follows =
+        end > first && block.batch.flat_index(block.tokens[end - 1]) + 1 == block.batch.flat_index(token);
     const size_t middle = size_t{2} * token.index;
     for (size_t frame = follows || middle == 0 ? middle : middle - 1; frame <= middle + 1; ++frame) {
       gather_frames(block.config, block.batch.inputs.src.values.data(), token.sample, frame, worker.staged);

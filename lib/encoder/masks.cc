@@ -26,19 +26,21 @@ Status check_values(const char* name, const Tensor<T>& tensor, const char* fault
   int any = 0;
   for (const T value : tensor.values) any |= is_bad(value);
   if (!any) return {};
-  const size_t index = std::find_if(tensor.values.begin(), tensor.values.end(), is_bad) - tensor.values.begin();
-  return fail(std::is_same_v<T, float> ? Code::kNotFinite : Code::kBadArgument, "{} holds {} at {}", name, fault,
-              place_in(tensor.shape, index));
+  const size_t index =
+      std::find_if(tensor.values.begin(), tensor.values.end(), is_bad) - tensor.values.begin();
+  return fail(std::is_same_v<T, float> ? Code::kNotFinite : Code::kBadArgument, "{} holds {} at {}", name,
+              fault, place_in(tensor.shape, index));
 }
 
 }  // namespace
 
 // `shape` is the mask's own, spelled in four axes.
-Result<MaskView> MaskView::create(const char* name, const HideMask& mask, uint8_t hiding_flag, const Shape& shape,
-                                  const MaskAxes& axes, const char* expected) {
+Result<MaskView> MaskView::create(const char* name, const HideMask& mask, uint8_t hiding_flag,
+                                  const Shape& shape, const MaskAxes& axes, const char* expected) {
   MaskView view;
   if (!mask.given()) return view;
-  if (mask.flags.given() && mask.addends.given()) return fail(Code::kBadArgument, "{} has both flags and floats", name);
+  if (mask.flags.given() && mask.addends.given())
+    return fail(Code::kBadArgument, "{} has both flags and floats", name);
 
   const Shape full = {axes.batch, axes.heads, axes.tokens, axes.tokens};
   bool fits = shape.rank == full.rank;
@@ -47,8 +49,8 @@ Result<MaskView> MaskView::create(const char* name, const HideMask& mask, uint8_
     view.strides_[axis] = shape[axis] == 1 ? 0 : stride;
   }
   if (!fits) {
-    return fail(Code::kBadShape, "{} has shape {}; expected {}, where B = {}, H = {} and T = {}", name, mask.shape(),
-                expected, axes.batch, axes.heads, axes.tokens);
+    return fail(Code::kBadShape, "{} has shape {}; expected {}, where B = {}, H = {} and T = {}", name,
+                mask.shape(), expected, axes.batch, axes.heads, axes.tokens);
   }
   ENC8_TRY(check_values(name, mask.flags, "a flag other than 0 or 1", [](uint8_t flag) { return flag > 1; }));
   ENC8_TRY(check_values(name, mask.addends, "NaN or +inf", [](float addend) { return !(addend < kInf); }));
@@ -61,7 +63,8 @@ Result<MaskView> MaskView::create(const char* name, const HideMask& mask, uint8_
 
 Result<MaskView> MaskView::key_padding(const HideMask& mask, const MaskAxes& axes) {
   const size_t b = axes.batch, t = axes.tokens;
-  return create("key_padding_mask", mask, 1, mask.shape() == Shape{b, t} ? Shape{b, 1, 1, t} : Shape{}, axes, "(B, T)");
+  return create("key_padding_mask", mask, 1, mask.shape() == Shape{b, t} ? Shape{b, 1, 1, t} : Shape{}, axes,
+                "(B, T)");
 }
 
 Result<MaskView> MaskView::src(const HideMask& mask, const MaskAxes& axes) {
@@ -70,7 +73,8 @@ Result<MaskView> MaskView::src(const HideMask& mask, const MaskAxes& axes) {
   if (shape == Shape{t, t} || shape == Shape{1, t, t}) shape = {1, 1, t, t};
   if (shape == Shape{b, t, t}) shape = {b, 1, t, t};
   if (shape == Shape{b * h, t, t}) shape = {b, h, t, t};
-  return create("src_mask", mask, 1, shape, axes, "(T, T), (B, T, T), (B*H, T, T) or (B, H, T, T) with broadcast");
+  return create("src_mask", mask, 1, shape, axes,
+                "(T, T), (B, T, T), (B*H, T, T) or (B, H, T, T) with broadcast");
 }
 
 Result<MaskView> MaskView::attention(const KeepMask& mask, const MaskAxes& axes) {

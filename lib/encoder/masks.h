@@ -38,8 +38,8 @@ class MaskView {
   bool hides(Token key, size_t head = 0) const;
 
  private:
-  static Result<MaskView> create(const char* name, const HideMask& mask, uint8_t hiding_flag, const Shape& shape,
-                                 const MaskAxes& axes, const char* expected);
+  static Result<MaskView> create(const char* name, const HideMask& mask, uint8_t hiding_flag,
+                                 const Shape& shape, const MaskAxes& axes, const char* expected);
 
   const uint8_t* flags_ = nullptr;
   const float* addends_ = nullptr;

@@ -30,7 +30,8 @@ class Loader {
     layer.query = linear(*from.query());
     layer.out = linear(*from.out());
     layer.up = linear(*from.up());
-    if (skip_zeros && config_.activation == Activation::kRelu) layer.sparse_down = sparse(plain(*from.down()));
+    if (skip_zeros && config_.activation == Activation::kRelu)
+      layer.sparse_down = sparse(plain(*from.down()));
     layer.down = linear(*from.down());
     return layer;
   }
@@ -119,7 +120,8 @@ class Loader {
 
 }  // namespace
 
-const Network* lay_out_network(const Model& model, const KernelSet& kernels, bool skip_zeros, Allotter& memory) {
+const Network* lay_out_network(const Model& model, const KernelSet& kernels, bool skip_zeros,
+                               Allotter& memory) {
   const schema::Model& file = root(model);
   const Config& config = model.config();
   Loader load(config, kernels, memory);

@@ -48,7 +48,7 @@ struct Head {
   bool mean = false;  // of the tokens; otherwise the first
   bool normalize = false;
 
-  FloatMatrix pooler;  // may have no weights
+  FloatMatrix pooler;        // may have no weights
   bool pooler_relu = false;  // otherwise tanh
   FloatMatrix output;
   Scoring scoring = Scoring::kIdentity;
@@ -66,6 +66,7 @@ struct Network {
 };
 
 // Returns null if `memory` only counts.
-const Network* lay_out_network(const Model& model, const KernelSet& kernels, bool skip_zeros, Allotter& memory);
+const Network* lay_out_network(const Model& model, const KernelSet& kernels, bool skip_zeros,
+                               Allotter& memory);
 
 }  // namespace enc8::detail

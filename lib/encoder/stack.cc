@@ -30,7 +30,8 @@ void conclude(const Block& block) {
   block.worker.stopwatch.lap(Stage::kNorm);
 }
 
-// Padding that was skipped or overflowed becomes zero. Any other overflow is an error, and the earliest is named.
+// Padding that was skipped or overflowed becomes zero. Any other overflow is an error, and the earliest is
+// named.
 Status settle(const Batch& batch) {
   Token culprit;
   uint16_t earliest = TokenState::kSound;
@@ -47,9 +48,11 @@ Status settle(const Batch& batch) {
   }
   if (earliest == TokenState::kSound) return {};
   if (earliest == 0) {
-    return fail(Code::kNotFinite, "token {} of sample {} overflowed in the input stage", culprit.index, culprit.sample);
+    return fail(Code::kNotFinite, "token {} of sample {} overflowed in the input stage", culprit.index,
+                culprit.sample);
   }
-  return fail(Code::kNotFinite, "token {} of sample {} overflowed in layer {}", culprit.index, culprit.sample, earliest - 1);
+  return fail(Code::kNotFinite, "token {} of sample {} overflowed in layer {}", culprit.index, culprit.sample,
+              earliest - 1);
 }
 
 }  // namespace

@@ -8,7 +8,8 @@ namespace enc8 {
 
 Result<ThreadPool> ThreadPool::create(size_t threads) {
   if (threads == 0 || threads > Limits::kMaxThreads) {
-    return detail::fail(Code::kBadArgument, "a pool has 1 to {} threads, not {}", Limits::kMaxThreads, threads);
+    return detail::fail(Code::kBadArgument, "a pool has 1 to {} threads, not {}", Limits::kMaxThreads,
+                        threads);
   }
   pthreadpool_t pool = pthreadpool_create(threads);
   if (!pool) return detail::fail(Code::kUnsupported, "could not start {} threads", threads);

@@ -11,7 +11,8 @@ size_t choose_block_rows(const Config& config, const Limits& limits) {
   constexpr uint64_t kCachedWeights = 2 << 20;
   constexpr size_t kLeast = 3;  // one output of a convolution needs three rows
   const uint64_t layer_weights = uint64_t{config.width} * (4 * config.width + 2 * config.hidden);
-  const size_t best = layer_weights <= kCachedWeights ? Workspace::kMaxBlockRows / 2 : Workspace::kMaxBlockRows;
+  const size_t best =
+      layer_weights <= kCachedWeights ? Workspace::kMaxBlockRows / 2 : Workspace::kMaxBlockRows;
   return std::clamp(divide_up(limits.batch * limits.tokens, limits.threads), kLeast, best);
 }
 
@@ -22,7 +23,8 @@ Rows<T> roomy_rows(Allotter& memory, size_t rows, size_t length) {
 
 Worker lay_out_worker(const Config& config, size_t rows, Allotter& memory) {
   const size_t patch = config.channels * config.patch_size * config.patch_size;
-  const size_t convolution = config.input == InputKind::kMel ? 3 * std::max(config.mel_bins, config.width) : 0;
+  const size_t convolution =
+      config.input == InputKind::kMel ? 3 * std::max(config.mel_bins, config.width) : 0;
   const size_t longest = std::max({config.width, config.hidden, convolution});
   return {.heads = roomy_rows<float>(memory, rows, config.width),
           .deltas = roomy_rows<float>(memory, rows, config.width),
@@ -38,7 +40,8 @@ Worker lay_out_worker(const Config& config, size_t rows, Allotter& memory) {
 
 }  // namespace
 
-Workspace* lay_out_workspace(const Config& config, const KernelSet& kernels, const Limits& limits, Allotter& memory) {
+Workspace* lay_out_workspace(const Config& config, const KernelSet& kernels, const Limits& limits,
+                             Allotter& memory) {
   auto* place = memory.objects<Workspace>(1);
   Workspace space = {.limits = limits, .block_rows = choose_block_rows(config, limits)};
   space.workers = memory.objects<Worker>(limits.threads);

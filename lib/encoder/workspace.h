@@ -22,24 +22,24 @@ struct Token {
 struct TokenState {
   static constexpr uint16_t kSound = UINT16_MAX;
 
-  uint32_t position = 0;        // in a text model's position table
-  uint16_t overflow = kSound;   // the step at which the row stopped being finite: 0 is the input stage
+  uint32_t position = 0;       // in a text model's position table
+  uint16_t overflow = kSound;  // the step at which the row stopped being finite: 0 is the input stage
   bool padding = false;
   bool computed = false;
 };
 
 // Where a sample's unpadded tokens are.
 struct SampleKeys {
-  size_t first_key = 0;    // in Workspace::keys
+  size_t first_key = 0;  // in Workspace::keys
   size_t count = 0;
   size_t first_block = 0;  // in Workspace::key_blocks
 };
 
 // One thread's memory. All rows are roomy, and there are Workspace::block_rows of each kind.
 struct alignas(Allotter::kAlignment) Worker {
-  Rows<float> heads;   // as wide as the model: queries, then attention's results; or keys
-  Rows<float> deltas;  // as wide as the model: what is added to the residual stream; or values
-  Rows<float> wide;    // the feed-forward block's hidden units; or patches
+  Rows<float> heads;    // as wide as the model: queries, then attention's results; or keys
+  Rows<float> deltas;   // as wide as the model: what is added to the residual stream; or values
+  Rows<float> wide;     // the feed-forward block's hidden units; or patches
   Rows<uint8_t> bytes;  // the input of the next product
   RowScale* scales = nullptr;
 
@@ -74,12 +74,13 @@ struct Workspace {
   Token* keys = nullptr;         // the tokens that are not padding, in order
   SampleKeys* samples = nullptr;
 
-  Rows<std::byte> key_blocks;                   // a KeyBlock for each head of each 64 keys
+  Rows<std::byte> key_blocks;                    // a KeyBlock for each head of each 64 keys
   std::atomic<uint32_t>* stored_keys = nullptr;  // for each 64 keys, how many have arrived
-  float* hidden_states = nullptr;               // batch x tokens x width, for a model with a head
+  float* hidden_states = nullptr;                // batch x tokens x width, for a model with a head
 };
 
 // `limits` has its tokens filled in. Returns null if `memory` only counts.
-Workspace* lay_out_workspace(const Config& config, const KernelSet& kernels, const Limits& limits, Allotter& memory);
+Workspace* lay_out_workspace(const Config& config, const KernelSet& kernels, const Limits& limits,
+                             Allotter& memory);
 
 }  // namespace enc8::detail

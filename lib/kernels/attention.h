@@ -78,7 +78,8 @@ constexpr size_t packed_values_offset(const Packing& packing, size_t head_size) 
 
 constexpr size_t key_block_bytes(const GemmKernel& gemm, size_t head_size) {
   const size_t plain = 2 * kBlockKeys * KeyBlock::row_bytes(head_size);
-  const size_t packed = packed_values_offset(gemm.packing, head_size) + gemm.packing.bytes(head_size, kBlockKeys);
+  const size_t packed =
+      packed_values_offset(gemm.packing, head_size) + gemm.packing.bytes(head_size, kBlockKeys);
   // Only XNNPACK's kernels take signed rows, and only they serve attention.
   return sizeof(KeyBlock) + round_up(gemm.signed_rows && packed > plain ? packed : plain, 64);
 }

@@ -60,8 +60,10 @@ struct FloatMatrix {
 // gelu(x) = max(x, 0) - |x| * 2^p(|x|), where p fits the logarithm of the tail's probability on 0..6. Both
 // forms are within 2e-5 of their definition, and within 0.7% of it far down the tail, where they differ most.
 using GeluTail = std::array<float, 7>;
-inline constexpr GeluTail kGeluErf = {-1.00002906f, -1.1509302f, -0.45941091f, -0.0527692071f, 0.00778216201f, -0.000708138607f, 2.88674385e-05f};
-inline constexpr GeluTail kGeluTanh = {-1.00091082f, -1.14486502f, -0.471015865f, -0.0454166167f, 0.0105821945f, -0.00336288611f, 0.000236457143f};
+inline constexpr GeluTail kGeluErf = {-1.00002906f,   -1.1509302f,      -0.45941091f,   -0.0527692071f,
+                                      0.00778216201f, -0.000708138607f, 2.88674385e-05f};
+inline constexpr GeluTail kGeluTanh = {-1.00091082f,  -1.14486502f,    -0.471015865f,  -0.0454166167f,
+                                       0.0105821945f, -0.00336288611f, 0.000236457143f};
 
 struct RowKernels {
   // `out` may be either input.

@@ -69,8 +69,9 @@ PackedMatrix append_scales_and_bias(const Packing& packing, const PlainMatrix& m
 
 PackedMatrix pack(const Packing& packing, const PlainMatrix& matrix, std::byte* panels) {
   std::memset(panels, 0, packing.bytes(matrix.outputs, matrix.inputs));
-  xnn_pack_qs8_gemm_goi_w(1, matrix.outputs, matrix.inputs, packing.nr, packing.kr, packing.sr, matrix.weights,
-                          nullptr, nullptr, panels, 2 * packing.nr * sizeof(float), &kUnitZeroPoint);
+  xnn_pack_qs8_gemm_goi_w(1, matrix.outputs, matrix.inputs, packing.nr, packing.kr, packing.sr,
+                          matrix.weights, nullptr, nullptr, panels, 2 * packing.nr * sizeof(float),
+                          &kUnitZeroPoint);
   return append_scales_and_bias(packing, matrix, panels);
 }
 

@@ -11,8 +11,8 @@
 
 namespace enc8::detail {
 
-// Lays arrays out in a buffer, each on a cache line of its own. Without a buffer it only counts, and hands out
-// null. A size query and the real layout run the same code through it, so they cannot disagree.
+// Lays arrays out in a buffer, each on a cache line of its own. Without a buffer it only counts, and hands
+// out null. A size query and the real layout run the same code through it, so they cannot disagree.
 class Allotter {
  public:
   static constexpr size_t kAlignment = 64;

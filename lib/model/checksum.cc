@@ -5,6 +5,8 @@
 
 namespace enc8::detail {
 
-uint64_t checksum(std::span<const std::byte> flatbuffer) { return XXH3_64bits(flatbuffer.data(), flatbuffer.size()); }
+uint64_t checksum(std::span<const std::byte> flatbuffer) {
+  return XXH3_64bits(flatbuffer.data(), flatbuffer.size());
+}
 
 }  // namespace enc8::detail

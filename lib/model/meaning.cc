@@ -15,7 +15,8 @@ namespace {
 // These loops have no early exit, so that compilers vectorize them.
 bool all_within(std::span<const float> values, float least) {
   int outside = 0;
-  for (const float value : values) outside |= !(value >= least) | !(value <= std::numeric_limits<float>::max());
+  for (const float value : values)
+    outside |= !(value >= least) | !(value <= std::numeric_limits<float>::max());
   return outside == 0;
 }
 
@@ -55,9 +56,11 @@ class Checker {
 
   // Claiming the bytes keeps a file whose tables share one vector from costing more than its size.
   template <class T>
-  std::span<const T> vector(const flatbuffers::Vector<T>* field, size_t rows, size_t columns, const char* name) {
+  std::span<const T> vector(const flatbuffers::Vector<T>* field, size_t rows, size_t columns,
+                            const char* name) {
     const std::span<const T> values = view(field);
-    require(values.size() == saturating_multiply(rows, columns), name, "has a vector that does not fit its shape");
+    require(values.size() == saturating_multiply(rows, columns), name,
+            "has a vector that does not fit its shape");
     require(values.size_bytes() <= unclaimed_bytes_, name, "shares its bytes with another tensor");
     if (!ok()) return {};
     unclaimed_bytes_ -= values.size_bytes();
@@ -83,7 +86,8 @@ class Checker {
   void weights(const schema::Linear& linear, size_t outputs, size_t inputs, const char* name) {
     const std::span<const int8_t> all = vector(linear.weights(), outputs, inputs, name);
     for (size_t i = 0; i < all.size(); i += inputs) {
-      require(cannot_saturate(all.subspan(i, inputs)), name, "has weights large enough to saturate a product");
+      require(cannot_saturate(all.subspan(i, inputs)), name,
+              "has weights large enough to saturate a product");
     }
     scales(linear.scales(), outputs, name);
     floats(linear.bias(), outputs, 1, name);
@@ -156,8 +160,8 @@ void check_patches(Checker& check, const schema::PatchInput& input, Config& conf
   config.channels = check.size(input.channels(), 64, "the number of channels");
   config.image_height = check.size(input.image_height(), kMaxSide, "the image's height");
   config.image_width = check.size(input.image_width(), kMaxSide, "the image's width");
-  const size_t side = check.size(input.patch_size(), std::min({config.image_height, config.image_width, size_t{256}}),
-                                 "the patch size");
+  const size_t side = check.size(
+      input.patch_size(), std::min({config.image_height, config.image_width, size_t{256}}), "the patch size");
   config.patch_size = side;
   check.dense(*input.projection(), config.width, config.channels * side * side, "the patch projection");
   check.floats(input.class_token(), config.width, 1, "the class token");
@@ -179,7 +183,8 @@ void check_input(Checker& check, const schema::Model& model, Config& config) {
   if (const auto* tokens = model.input_as_TokenInput()) return check_tokens(check, *tokens, config);
   if (const auto* patches = model.input_as_PatchInput()) return check_patches(check, *patches, config);
   if (const auto* mel = model.input_as_MelInput()) return check_mel(check, *mel, config);
-  check.require(model.input_type() == schema::Input::NONE, "the input stage", "is missing or of an unknown kind");
+  check.require(model.input_type() == schema::Input::NONE, "the input stage",
+                "is missing or of an unknown kind");
 }
 
 void check_head(Checker& check, const schema::Model& model, Config& config) {
@@ -213,7 +218,8 @@ Result<Config> verify_meaning(const schema::Model& model, size_t file_bytes) {
   config.activation = static_cast<Activation>(model.activation());
   config.pre_norm = model.pre_norm();
   config.epsilon = model.epsilon();
-  check.require(std::isnormal(config.epsilon) && config.epsilon > 0, "epsilon", "is not a positive, finite number");
+  check.require(std::isnormal(config.epsilon) && config.epsilon > 0, "epsilon",
+                "is not a positive, finite number");
 
   for (flatbuffers::uoffset_t i = 0; i < config.layers && check.ok(); ++i) {
     check.enter_layer(i);
@@ -224,7 +230,8 @@ Result<Config> verify_meaning(const schema::Model& model, size_t file_bytes) {
   if (config.final_norm) check.norm(*model.final_norm(), config.width, "the final norm");
   check_input(check, model, config);
   check_head(check, model, config);
-  check.require(!model.tokenizer() || config.input == InputKind::kTokens, "the tokenizer", "has no word table");
+  check.require(!model.tokenizer() || config.input == InputKind::kTokens, "the tokenizer",
+                "has no word table");
 
   if (!check.ok()) return check.status();
   return config;

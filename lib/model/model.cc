@@ -36,13 +36,15 @@ Status verify_structure(std::span<const std::byte> bytes) {
   if (reinterpret_cast<uintptr_t>(bytes.data()) % Model::kAlignment != 0) {
     return fail(Code::kBadArgument, "the model's bytes must be aligned to {} bytes", Model::kAlignment);
   }
-  if (bytes.size() >= FLATBUFFERS_MAX_BUFFER_SIZE) return fail(Code::kOverLimit, "a model file is below 2 GiB");
+  if (bytes.size() >= FLATBUFFERS_MAX_BUFFER_SIZE)
+    return fail(Code::kOverLimit, "a model file is below 2 GiB");
 
   const std::span<const std::byte> flatbuffer = bytes.first(bytes.size() - detail::kChecksumBytes);
   const std::optional<uint32_t> version = read_version(flatbuffer);
   if (version > kFormatVersion) {
-    return fail(Code::kNewerFormat, "the model has format version {}, and this enc8 reads up to {}: upgrade enc8",
-                *version, kFormatVersion);
+    return fail(Code::kNewerFormat,
+                "the model has format version {}, and this enc8 reads up to {}: upgrade enc8", *version,
+                kFormatVersion);
   }
 
   uint64_t stored = 0;

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <span>
 
+#include "enc8/encoder.h"
 #include "enc8/status.h"
-#include "enc8/tensor.h"
 
 namespace enc8 {
 
@@ -14,12 +14,11 @@ struct Grid {
   size_t height = 0;
   size_t width = 0;
   size_t channels = 0;  // the model's width; even
-  Layout layout = Layout::kSequenceFirst;
 };
 
-// DETR's 2-D sine embedding, which follows each sample's padding: (batch, height * width), or left out.
-// Writes batch x height x width x channels floats in the grid's layout.
-Status sine_positions_2d(const Grid& grid, const HideMask& padding, std::span<float> out);
+// DETR's 2-D sine embedding, which follows each sample's padding. Of `inputs`, it reads only the layout,
+// key_padding_mask and attention_mask. Writes batch x height x width x channels floats in that layout.
+Status sine_positions_2d(const Grid& grid, const Inputs& inputs, std::span<float> out);
 
 // The sinusoid of "Attention Is All You Need", sine and cosine interleaved. Writes tokens x channels floats,
 // which serve as a `pos` with a batch of 1 in either layout.

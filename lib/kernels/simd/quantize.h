@@ -21,17 +21,18 @@ HWY_INLINE float largest_as_float(Ints bits) { return std::bit_cast<float>(hn::R
 
 inline float magnitude(const float* x, size_t length) {
   Ints largest = hn::Zero(kI32);
-  along(length, [&](size_t i, auto lanes) HWY_ATTR {
-    largest = hn::Max(largest, hn::BitCast(kI32, hn::Abs(lanes.load(x + i))));
-  });
+  along(length, [&](size_t i, auto lanes)
+                    HWY_ATTR { largest = hn::Max(largest, hn::BitCast(kI32, hn::Abs(lanes.load(x + i)))); });
   return largest_as_float(largest);
 }
 
 HWY_INLINE void write_bytes(const float* x, size_t length, float factor, float offset, uint8_t flip,
                             uint8_t* out) {
-  const auto scaled = [&](size_t i) HWY_ATTR { return hn::MulAdd(load(x + i), splat(factor), splat(offset)); };
+  const auto scaled = [&](size_t i)
+                          HWY_ATTR { return hn::MulAdd(load(x + i), splat(factor), splat(offset)); };
   for (size_t i = 0; i < length; i += kVectorBytes) {
-    const Bytes bytes = round_to_bytes(scaled(i), scaled(i + kLanes), scaled(i + 2 * kLanes), scaled(i + 3 * kLanes));
+    const Bytes bytes =
+        round_to_bytes(scaled(i), scaled(i + kLanes), scaled(i + 2 * kLanes), scaled(i + 3 * kLanes));
     hn::StoreU(bytes ^ hn::Set(kU8, flip), kU8, out + i);
   }
 }
@@ -48,7 +49,8 @@ inline RowScale quantize(const float* x, size_t length, bool to_signed, uint8_t*
   if (!std::isfinite(range)) return {};
 
   const float factor = 255 / range;
-  const auto zero_point = static_cast<int32_t>(0.5f - low * factor);  // NOLINT(*-incorrect-roundings): not negative
+  const auto zero_point =
+      static_cast<int32_t>(0.5f - low * factor);  // NOLINT(*-incorrect-roundings): not negative
   write_bytes(x, length, factor, static_cast<float>(zero_point), to_signed ? 0x80 : 0, out);
   return {to_signed ? zero_point - 128 : zero_point, range * (1.0f / 255)};
 }
@@ -59,7 +61,8 @@ inline RowScale quantize_relu(float* x, size_t length, int top, uint8_t* out) {
   Ints highest[4] = {hn::Zero(kI32), hn::Zero(kI32), hn::Zero(kI32), hn::Zero(kI32)};
   for (size_t i = 0; i < padded; i += 4 * kLanes) {
     ENC8_UNROLL
-    for (size_t j = 0; j < 4; ++j) highest[j] = hn::Max(highest[j], hn::BitCast(kI32, load(x + i + j * kLanes)));
+    for (size_t j = 0; j < 4; ++j)
+      highest[j] = hn::Max(highest[j], hn::BitCast(kI32, load(x + i + j * kLanes)));
   }
   const Ints all = hn::Max(hn::Max(highest[0], highest[1]), hn::Max(highest[2], highest[3]));
   const float range = largest_as_float(all) + kLeastRange;
@@ -104,13 +107,15 @@ inline void quantize_heads(const float* x, size_t heads, size_t size, Rows<int8_
     int8_t* bytes = out[head];
     if (size % 16 != 0) std::memset(bytes + size / 16 * 16, 0, 16);
     along(size, [&](size_t i, auto lanes) HWY_ATTR {
-      hn::StoreU(hn::DemoteTo(kNarrow, round_to_int(lanes.zero_rest(load(x + i)) * factor)), kNarrow, bytes + i);
+      hn::StoreU(hn::DemoteTo(kNarrow, round_to_int(lanes.zero_rest(load(x + i)) * factor)), kNarrow,
+                 bytes + i);
     });
   }
 }
 
 inline void dequantize(const int8_t* bytes, float scale, size_t length, float* out) {
-  for (size_t i = 0; i < length; ++i) out[i] = static_cast<float>(bytes[i]) * scale;  // compilers vectorize this
+  for (size_t i = 0; i < length; ++i)
+    out[i] = static_cast<float>(bytes[i]) * scale;  // compilers vectorize this
 }
 
 }  // namespace enc8::detail::ENC8_TARGET

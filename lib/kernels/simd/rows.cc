@@ -13,11 +13,13 @@ namespace enc8::detail::ENC8_TARGET {
 namespace {
 
 void add(const float* a, const float* b, size_t length, float* out) {
-  along(length, [=](size_t i, auto lanes) HWY_ATTR { lanes.store(lanes.load(a + i) + lanes.load(b + i), out + i); });
+  along(length,
+        [=](size_t i, auto lanes) HWY_ATTR { lanes.store(lanes.load(a + i) + lanes.load(b + i), out + i); });
 }
 
 void multiply(const float* a, const float* b, size_t length, float* out) {
-  along(length, [=](size_t i, auto lanes) HWY_ATTR { lanes.store(lanes.load(a + i) * lanes.load(b + i), out + i); });
+  along(length,
+        [=](size_t i, auto lanes) HWY_ATTR { lanes.store(lanes.load(a + i) * lanes.load(b + i), out + i); });
 }
 
 // The variance is taken around the mean, in a pass of its own, so that a large mean costs no precision.

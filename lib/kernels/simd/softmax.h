@@ -21,7 +21,8 @@ inline void seal_scales(size_t keys, KeyBlock& block) {
     const auto used = hn::FirstN(kF32, keys - std::min(keys, i));
     const Floats scales = hn::IfThenElse(used, load(block.value_scales + i), splat(1));
     store(hn::IfThenElseZero(used, load(block.key_scales + i)), block.key_scales + i);
-    store(hn::IfThenElse(used, load(block.offsets + i) + hn::Log2(kF32, scales), splat(-kInf)), block.offsets + i);
+    store(hn::IfThenElse(used, load(block.offsets + i) + hn::Log2(kF32, scales), splat(-kInf)),
+          block.offsets + i);
     store(splat(1) / scales, block.value_scales + i);
   }
 }

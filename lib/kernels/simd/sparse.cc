@@ -1,4 +1,5 @@
-// The sparse product for SSE2 and NEON. Two products of values up to 127 fit in int16 before they are widened.
+// The sparse product for SSE2 and NEON. Two products of values up to 127 fit in int16 before they are
+// widened.
 
 #include "kernels/sparse.h"
 
@@ -15,8 +16,10 @@ static_assert(kVectorBytes == 16);
 HWY_INLINE void add_pair(int8_t a, const int8_t* first, int8_t b, const int8_t* second, Ints* sums) {
   const auto u = hn::Load(kI8, first), v = hn::Load(kI8, second);
 #if HWY_ARCH_ARM  // Highway has no widening multiply-add of bytes
-  const int16x8_t low = vmlal_s8(vmull_s8(vget_low_s8(u.raw), vdup_n_s8(a)), vget_low_s8(v.raw), vdup_n_s8(b));
-  const int16x8_t high = vmlal_s8(vmull_s8(vget_high_s8(u.raw), vdup_n_s8(a)), vget_high_s8(v.raw), vdup_n_s8(b));
+  const int16x8_t low =
+      vmlal_s8(vmull_s8(vget_low_s8(u.raw), vdup_n_s8(a)), vget_low_s8(v.raw), vdup_n_s8(b));
+  const int16x8_t high =
+      vmlal_s8(vmull_s8(vget_high_s8(u.raw), vdup_n_s8(a)), vget_high_s8(v.raw), vdup_n_s8(b));
   sums[0] = Ints(vaddw_s16(sums[0].raw, vget_low_s16(low)));
   sums[1] = Ints(vaddw_s16(sums[1].raw, vget_high_s16(low)));
   sums[2] = Ints(vaddw_s16(sums[2].raw, vget_low_s16(high)));

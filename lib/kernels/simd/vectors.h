@@ -113,7 +113,9 @@ HWY_INLINE Floats exp2_by(Floats x, const std::array<float, kTerms>& curve) {
 }
 
 // Relative error 3e-6.
-HWY_INLINE Floats exp2(Floats x) { return exp2_by(x, std::array{1.0f, 0.693044835f, 0.241280281f, 0.0522423122f, 0.0134267851f}); }
+HWY_INLINE Floats exp2(Floats x) {
+  return exp2_by(x, std::array{1.0f, 0.693044835f, 0.241280281f, 0.0522423122f, 0.0134267851f});
+}
 
 // top * 2^x for x <= 0, to be rounded to a byte. Relative error 2.1e-3, about half a step at the top.
 template <int kTop>

@@ -17,8 +17,8 @@ namespace {
 constexpr int kQueryTop = kVnni ? 127 : 64;
 constexpr int kWeightTop = kVnni ? 255 : 128;
 
-constexpr size_t kMaxVectors = 2;             // of queries in a tile
-constexpr size_t kStrip = kAvx512 ? 8 : 4;    // keys, or channels of values, whose sums are held in registers
+constexpr size_t kMaxVectors = 2;           // of queries in a tile
+constexpr size_t kStrip = kAvx512 ? 8 : 4;  // keys, or channels of values, whose sums are held in registers
 static_assert(kMaxVectors * kLanes <= kMaxTileQueries);
 
 // Keys become unsigned. Values are interleaved, so that a channel of four consecutive keys is one quad.
@@ -65,8 +65,9 @@ HWY_NOINLINE void transpose(Rows<const float> from, size_t rows, Rows<float> to)
 // Rounds four vectors to bytes, and gathers each lane's four into a quad.
 template <class ByteTag>
 HWY_INLINE Ints round_to_quads(ByteTag tag, const Floats (&v)[4]) {
-  const auto bytes = hn::ReorderDemote2To(tag, hn::ReorderDemote2To(kI16, round_to_int(v[0]), round_to_int(v[1])),
-                                          hn::ReorderDemote2To(kI16, round_to_int(v[2]), round_to_int(v[3])));
+  const auto bytes =
+      hn::ReorderDemote2To(tag, hn::ReorderDemote2To(kI16, round_to_int(v[0]), round_to_int(v[1])),
+                           hn::ReorderDemote2To(kI16, round_to_int(v[2]), round_to_int(v[3])));
   const auto order = hn::Dup128VecFromValues(tag, 0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
   return hn::BitCast(kI32, hn::TableLookupBytes(bytes, order));
 }
@@ -110,7 +111,8 @@ class Tile {
   // Quantizes a vector of queries, with sums_ as a stopover.
   void start(size_t v) {
     for (size_t i = 0; i < channels_; i += kLanes) {
-      transpose({job_.rows[first_ + v * kLanes] + i, job_.rows.stride}, queries_in(v), {at(sums_, i, v), kColumns});
+      transpose({job_.rows[first_ + v * kLanes] + i, job_.rows.stride}, queries_in(v),
+                {at(sums_, i, v), kColumns});
     }
     for (size_t i = job_.head_size; i < channels_; ++i) store(splat(0), at(sums_, i, v));
     Floats largest = splat(0x1p-40f);
@@ -134,7 +136,8 @@ class Tile {
 
   // sums[s][v] += the dot products of `steps` rows of `columns` with the quads at broadcast(step, s).
   template <bool kColumnsSigned, class Broadcast>
-  HWY_INLINE static void add_strip(Ints (&sums)[kStrip][kVectors], float* columns, size_t steps, const Broadcast& broadcast) {
+  HWY_INLINE static void add_strip(Ints (&sums)[kStrip][kVectors], float* columns, size_t steps,
+                                   const Broadcast& broadcast) {
     size_t step = 0;
     do {
       Ints quads[kVectors];
@@ -163,9 +166,11 @@ class Tile {
     for (size_t key = 0; key < keys; key += kStrip) {
       Ints sums[kStrip][kVectors];
       ENC8_UNROLL
-      for (size_t n = 0; n < kStrip * kVectors; ++n) sums[n / kVectors][n % kVectors] = corrections_[n % kVectors];
+      for (size_t n = 0; n < kStrip * kVectors; ++n)
+        sums[n / kVectors][n % kVectors] = corrections_[n % kVectors];
       const int8_t* bytes = block.keys() + key * stride;
-      add_strip<true>(sums, queries, steps, [=](size_t step, size_t s) { return bytes + s * stride + 4 * step; });
+      add_strip<true>(sums, queries, steps,
+                      [=](size_t step, size_t s) { return bytes + s * stride + 4 * step; });
       ENC8_UNROLL
       for (size_t s = 0; s < kStrip; ++s) {
         const Floats key_scale = splat(block.key_scales[key + s]), offset = splat(block.offsets[key + s]);
@@ -251,7 +256,8 @@ class Tile {
       ENC8_UNROLL
       for (size_t n = 0; n < kStrip * kVectors; ++n) sums[n / kVectors][n % kVectors] = hn::Zero(kI32);
       const int8_t* bytes = block.values(job_.head_size) + 4 * channel;
-      add_strip<false>(sums, weights, steps, [=](size_t step, size_t s) { return bytes + step * stride + 4 * s; });
+      add_strip<false>(sums, weights, steps,
+                       [=](size_t step, size_t s) { return bytes + step * stride + 4 * s; });
       ENC8_UNROLL
       for (size_t v = 0; v < kVectors; ++v) {
         const Floats share = shares_[v];
@@ -274,7 +280,8 @@ class Tile {
     const Rows<float> by_query = {spare_, kLanes};
     along(job_.head_size, [&](size_t i, auto lanes) HWY_ATTR {
       transpose({at(sums_, i, v), kColumns}, kLanes, by_query);
-      for (size_t n = 0; n < queries_in(v); ++n) lanes.store(load(by_query[n]), job_.rows[first_ + v * kLanes + n] + i);
+      for (size_t n = 0; n < queries_in(v); ++n)
+        lanes.store(load(by_query[n]), job_.rows[first_ + v * kLanes + n] + i);
     });
   }
 

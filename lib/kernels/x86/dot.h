@@ -21,14 +21,19 @@ HWY_INLINE void add_dot(Ints& sums, Ints unsigned_bytes, Ints signed_bytes) {
   } else if constexpr (kVnni) {
     asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums.raw) : "x"(unsigned_bytes.raw), "x"(signed_bytes.raw));
   } else {
-    const auto pairs = hn::SatWidenMulPairwiseAdd(kI16, hn::BitCast(kU8, unsigned_bytes), hn::BitCast(kI8, signed_bytes));
+    const auto pairs =
+        hn::SatWidenMulPairwiseAdd(kI16, hn::BitCast(kU8, unsigned_bytes), hn::BitCast(kI8, signed_bytes));
     sums += hn::WidenMulPairwiseAdd(kI32, pairs, hn::Set(kI16, 1));
     asm("" : "+v"(sums.raw));  // keeps the compiler from piling up products before it adds them
   }
 }
 
-HWY_INLINE Ints load_quads(const void* from) { return hn::BitCast(kI32, hn::Load(kU8, static_cast<const uint8_t*>(from))); }
-HWY_INLINE void store_quads(Ints quads, void* to) { hn::Store(hn::BitCast(kU8, quads), kU8, static_cast<uint8_t*>(to)); }
+HWY_INLINE Ints load_quads(const void* from) {
+  return hn::BitCast(kI32, hn::Load(kU8, static_cast<const uint8_t*>(from)));
+}
+HWY_INLINE void store_quads(Ints quads, void* to) {
+  hn::Store(hn::BitCast(kU8, quads), kU8, static_cast<uint8_t*>(to));
+}
 
 HWY_INLINE Ints splat_quad(const void* from) {
   int32_t quad = 0;

@@ -20,7 +20,9 @@ void multiply_columns(const SparseRow& row, const SparseMatrix& matrix, size_t c
     const Ints values = splat_quad(row.values + i);
     ENC8_UNROLL
     for (size_t v = 0; v < kVectors; ++v) {
-      const auto input = [&](size_t n) HWY_ATTR { return hn::Load(kI8, weights[row.indices[i + n]] + v * kVectorBytes); };
+      const auto input = [&](size_t n) HWY_ATTR {
+        return hn::Load(kI8, weights[row.indices[i + n]] + v * kVectorBytes);
+      };
       const auto a = input(0), b = input(1), c = input(2), d = input(3);
       const auto ab_low = hn::ZipLower(kI16, a, b), ab_high = hn::ZipUpper(kI16, a, b);
       const auto cd_low = hn::ZipLower(kI16, c, d), cd_high = hn::ZipUpper(kI16, c, d);

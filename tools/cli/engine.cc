@@ -1,0 +1,32 @@
+#include "cli/engine.h"
+
+namespace enc8::tools {
+namespace {
+
+Model open_model(const MappedFile& file, const Path& path) {
+  const Result<Model> model = Model::open(file.bytes());
+  if (!model) throw Error(path, ": ", model.status().message());
+  return *model;
+}
+
+}  // namespace
+
+OpenModel::OpenModel(const Path& path) : file(path), model(open_model(file, path)) {}
+
+Engine::Engine(const EngineFlags& flags)
+    : flags_(flags),
+      opened_(flags.model),
+      weights_(require(Encoder::bytes_needed(model(), flags.options))),
+      encoder_(require(Encoder::prepare(model(), weights_.arena(), flags.options))) {
+  opened_.file.release(opened_.file.bytes());
+}
+
+Session& Engine::start_session(size_t batch, size_t tokens) {
+  const Limits limits = {batch, tokens, flags_.threads};
+  scratch_.emplace(require(Session::bytes_needed(model(), limits, flags_.options)));
+  if (limits.threads > 1 && !pool_) pool_ = require(ThreadPool::create(limits.threads));
+  return session_.emplace(
+      require(Session::create(encoder_, limits, scratch_->arena(), pool_ ? pool_->executor() : Executor{})));
+}
+
+}  // namespace enc8::tools

@@ -1,0 +1,111 @@
+// convert and inspect
+
+#include <iomanip>
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.h"
+#include "cli/engine.h"
+#include "convert/c_header.h"
+#include "convert/convert.h"
+#include "io/escape.h"
+#include "io/output_file.h"
+
+namespace enc8::tools {
+namespace {
+
+void print(const Setting& setting, std::ostream& out) {
+  out << std::left << std::setw(13) << setting.name << std::setw(27) << printable(setting.value) << ' '
+      << printable(setting.origin) << '\n';
+}
+
+template <class Enum>
+const char* name_of(Enum value, std::initializer_list<const char*> names) {
+  return names.begin()[static_cast<size_t>(value)];
+}
+
+nlohmann::ordered_json describe(const Model& model) {
+  const Config& config = model.config();
+  nlohmann::ordered_json facts = {
+      {"format_version", model.format_version()},
+      {"file_bytes", model.bytes().size()},
+      {"family", printable(model.family())},
+      {"width", config.width},
+      {"heads", config.heads},
+      {"hidden", config.hidden},
+      {"layers", config.layers},
+      {"activation", activation_name(config.activation)},
+      {"norm", config.pre_norm ? "pre" : "post"},
+      {"final_norm", config.final_norm},
+      {"epsilon",
+       std::stod((std::ostringstream() << config.epsilon).str())},  // without a float's stray digits
+      {"input", name_of(config.input, {"features", "token ids", "pixels", "log-mel"})},
+      {"head", name_of(config.head, {"none", "pooling", "classifier"})},
+      {"tokenizer", model.has_tokenizer()}};
+  const std::pair<const char*, size_t> sizes[] = {{"max_tokens", config.max_tokens},
+                                                  {"vocabulary", config.vocabulary},
+                                                  {"token_types", config.token_types},
+                                                  {"channels", config.channels},
+                                                  {"image_height", config.image_height},
+                                                  {"image_width", config.image_width},
+                                                  {"mel_bins", config.mel_bins},
+                                                  {"mel_frames", config.mel_frames},
+                                                  {"labels", config.labels}};
+  for (const auto& [key, size] : sizes) {
+    if (size != 0) facts[key] = size;
+  }
+  return facts;
+}
+
+}  // namespace
+
+void convert_command(const Flags& flags, std::ostream& out) {
+  const SourceModel source = SourceModel::open(flags.checkpoint, flags.source);
+  std::optional<OutputFile> model_file, header_file;
+  if (!flags.output.empty()) model_file.emplace(flags.output, source.files);
+  if (!flags.header.empty()) header_file.emplace(flags.header, source.files);
+  if (model_file && header_file &&
+      weakly_canonical(absolute(flags.output)) == weakly_canonical(absolute(flags.header))) {
+    throw Error("-o and --header name the same file");
+  }
+
+  const ModelFile model = convert(source);
+  if (model_file) model_file->write(model.bytes());
+  if (header_file) write_c_header(model.bytes(), array_name(flags.header), *header_file);
+  if (header_file) header_file->commit();
+  if (model_file) model_file->commit();
+
+  for (const Setting& setting : source.settings) print(setting, out);
+  if (model_file)
+    print({"wrote", flags.output.string(), std::to_string(model.bytes().size()) + " bytes"}, out);
+  if (header_file) print({"wrote", flags.header.string(), "the array " + array_name(flags.header)}, out);
+}
+
+void inspect_command(const Flags& flags, std::ostream& out) {
+  const OpenModel opened(flags.engine.model);
+  const Model& model = opened.model;
+  const Options& options = flags.engine.options;
+  const size_t tokens = flags.tokens != 0 ? flags.tokens : model.config().max_tokens;
+  const Limits limits = {flags.batch, tokens != 0 ? tokens : 512, flags.engine.threads};
+  const ArenaSizes sizes = require(portable_arena_sizes(model, limits, options.skip_zeros));
+
+  nlohmann::ordered_json facts = describe(model);
+  facts.update({{"batch", limits.batch},
+                {"tokens", limits.tokens},
+                {"threads", limits.threads},
+                {"weights_bytes", sizes.weights},
+                {"scratch_bytes", sizes.scratch},
+                {"arena_bytes", uint64_t{sizes.weights} + sizes.scratch},
+                {"isa", isa_name(options.isa == Isa::kBest ? best_isa() : options.isa)},
+                {"isa_weights_bytes", require(Encoder::bytes_needed(model, options))},
+                {"isa_scratch_bytes", require(Session::bytes_needed(model, limits, options))}});
+  if (flags.json) {
+    out << facts.dump(2) << '\n';
+    return;
+  }
+  for (const auto& [key, value] : facts.items()) {
+    out << std::left << std::setw(19) << key << (value.is_string() ? value.get<std::string>() : value.dump())
+        << '\n';
+  }
+}
+
+}  // namespace enc8::tools

@@ -1,0 +1,214 @@
+// The command line: which flags each command takes, and their help.
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <regex>
+
+#include "cli/commands.h"
+#include "io/escape.h"
+#include "source/families.h"
+
+namespace enc8::tools {
+namespace {
+
+// An empty path means "left out" further on, so an unset shell variable must not get that far.
+CLI::Option* add_path(CLI::App* command, const std::string& name, Path& path, const std::string& help) {
+  const auto store = [&path](const std::string& value) { path = value; };
+  const auto filled = [](const std::string& value) { return value.empty() ? "the path is empty" : ""; };
+  return command->add_option_function<std::string>(name, store, help)->type_name("FILE")->check(filled);
+}
+
+CLI::Range count_up_to(size_t limit) { return CLI::Range(int64_t{1}, static_cast<int64_t>(limit)); }
+
+void add_model(CLI::App* command, Flags& flags) {
+  add_path(command, "MODEL", flags.engine.model, "A model file, from `enc8 convert`")->required();
+}
+
+void add_engine(CLI::App* command, Flags& flags) {
+  add_model(command, flags);
+  EngineFlags& engine = flags.engine;
+  std::vector<std::string> names;
+  std::ranges::transform(kAllIsas, std::back_inserter(names), isa_name);
+  const auto choose = [&engine, names](const std::string& name) {
+    engine.options.isa = kAllIsas.at(std::ranges::find(names, name) - names.begin());
+  };
+  command->add_option("--threads", engine.threads, "Threads to run on (default 1)")
+      ->check(count_up_to(Limits::kMaxThreads));
+  command
+      ->add_option_function<std::string>("--isa", choose,
+                                         "Kernels to use (default: the best that this CPU runs)")
+      ->check(CLI::IsMember(names));
+  command->add_flag_callback(
+      "--no-skip-zeros", [&engine] { engine.options.skip_zeros = false; },
+      "Save the memory that skipping ReLU's zeros takes, and run slower");
+}
+
+void add_inputs(CLI::App* command, InputFlags& inputs) {
+  CLI::App* group =
+      command->add_option_group("Inputs", "NumPy .npy files. B samples, T tokens, D wide, H heads");
+  add_path(group, "--input", inputs.input,
+           "Features (T,B,D), token ids (B,T), pixels (B,3,H,W) or a log-mel spectrogram (B,bins,frames)")
+      ->required();
+  CLI::Option* pos =
+      add_path(group, "--pos", inputs.pos, "Positions for features, shaped like them; B may be 1");
+  const auto grid = [](const std::string& value) {
+    return std::regex_match(value, std::regex("1d|[0-9]{1,7}x[0-9]{1,7}"))
+               ? ""
+               : "expected HxW, such as 25x29, or 1d";
+  };
+  group
+      ->add_option("--sine-pos", inputs.sine_pos,
+                   "Make the positions: DETR's for a grid, or the 1-D sinusoid")
+      ->type_name("HxW|1d")
+      ->check(grid)
+      ->excludes(pos);
+  add_path(group, "--key-padding-mask", inputs.key_padding_mask,
+           "(B,T). True or 1 hides a key; a float is added to its score");
+  add_path(group, "--src-mask", inputs.src_mask,
+           "(T,T), (B,T,T), (B*H,T,T) or 4-D. True or 1 hides; a float is added");
+  add_path(group, "--attention-mask", inputs.attention_mask,
+           "(B,T), (B,1,T), (B,T,T) or 4-D. 1 keeps a key, 0 hides it");
+  add_path(group, "--token-types", inputs.token_types, "(B,T). Zeros if left out");
+  group->add_flag("--causal", inputs.causal, "Hide later keys");
+  group->add_flag("--batch-first", inputs.batch_first, "Features, positions and the output are (B,T,D)");
+  group->add_flag("--skip-padded-rows", inputs.skip_padded_rows,
+                  "Spend no time on padded rows; they come out zero");
+}
+
+void add_source(CLI::App* command, SourceFlags& source) {
+  std::vector<std::string> names;
+  for (const Family& family : families()) names.emplace_back(family.name);
+  CLI::App* group =
+      command->add_option_group("Settings", "For what no config gives. A flag overrides a config");
+  group->add_option("--heads", source.given.heads, "Attention heads")->check(count_up_to(Config::kMaxWidth));
+  group->add_option("--norm", source.given.norm, "Normalize before each sublayer, or after")
+      ->check(CLI::IsMember({"pre", "post"}));
+  group->add_option("--activation", source.given.activation, "Of the feed-forward block")
+      ->type_name("relu|gelu|gelu-tanh");
+  group->add_option("--eps", source.given.epsilon, "The norms' epsilon (default: the architecture's)");
+  group->add_option("--prefix", source.prefix, "The encoder's module, where the checkpoint holds several");
+  group->add_option("--family", source.family, "The architecture, where the names fit several")
+      ->check(CLI::IsMember(names));
+}
+
+CLI::Option* add_text_file(CLI::App* command, Flags& flags) {
+  return add_path(command, "--text-file", flags.text_file,
+                  "UTF-8, one text a line. Each is cut at the model's limit");
+}
+
+CLI::Option* add_pair_file(CLI::App* command, Flags& flags) {
+  return add_path(command, "--pair-file", flags.pair_file, "The second text of each pair, line by line");
+}
+
+void add_commands(CLI::App& app, Flags& flags, std::ostream& out) {
+  const auto add = [&](const char* name, void (*body)(const Flags&, std::ostream&), const char* help,
+                       const char* example) {
+    return app.add_subcommand(name, help)
+        ->footer(std::string("Example: enc8 ") + name + " " + example)
+        ->callback([&flags, &out, body] { body(flags, out); });
+  };
+  const auto add_json = [&](CLI::App* command) { command->add_flag("--json", flags.json, "Print JSON"); };
+  const auto add_output = [&](CLI::App* command, const char* help) {
+    return add_path(command, "-o,--output", flags.output, help);
+  };
+
+  CLI::App* command = add("convert", convert_command, "Quantize a checkpoint into a model file",
+                          "detr-resnet-50/ -o detr.enc8");
+  add_path(command, "CHECKPOINT", flags.checkpoint,
+           "A Hugging Face folder, or a .safetensors, .pth, .pt or .bin file")
+      ->required();
+  CLI::App* outputs = command->add_option_group("Outputs")->require_option(1, 2);
+  add_output(outputs, "The model file");
+  add_path(outputs, "--header", flags.header, "The model as an array in a C header");
+  command
+      ->add_option("--pooling", flags.source.pooling,
+                   "A head for `embed`, in place of the checkpoint's own head")
+      ->check(CLI::IsMember({"mean", "first", "none"}));
+  add_source(command, flags.source);
+
+  command =
+      add("inspect", inspect_command, "Show a model's settings, and arena sizes that suffice on every CPU",
+          "detr.enc8 --batch 2 --tokens 725");
+  add_engine(command, flags);
+  command->add_option("--batch", flags.batch, "Samples in a run, at most (default 1)")
+      ->check(count_up_to(Limits::kMaxBatch));
+  command
+      ->add_option("--tokens", flags.tokens,
+                   "Tokens in a sample, at most (default: the model's limit, or 512)")
+      ->check(count_up_to(Limits::kMaxTokens));
+  add_json(command);
+
+  command = add("run", run_command, "Write the last hidden state",
+                "detr.enc8 --input src.npy --sine-pos 25x29 -o out.npy");
+  add_engine(command, flags);
+  add_inputs(command, flags.inputs);
+  add_output(command, "A float32 .npy file: shaped like the features, otherwise (B,T,D)")->required();
+
+  command = add("bench", bench_command, "Time a model", "detr.enc8 --input src.npy --pos pos.npy --profile");
+  add_engine(command, flags);
+  add_inputs(command, flags.inputs);
+  command->add_option("--runs", flags.runs, "Timed runs, after one that is not (default 10)")
+      ->check(count_up_to(1'000'000));
+  command->add_flag("--profile", flags.profile, "Also show each stage's time and Gop/s");
+  add_json(command);
+
+  command = add("check", check_command, "Measure the error against FP32, layer by layer",
+                "detr.enc8 --against detr-resnet-50/ --input src.npy --pos pos.npy");
+  add_engine(command, flags);
+  add_path(command, "--against", flags.checkpoint, "The checkpoint that the model came from")->required();
+  add_inputs(command, flags.inputs);
+  add_source(command, flags.source);
+  add_json(command);
+
+  command = add("embed", embed_command, "Write a sentence embedding for each line",
+                "minilm.enc8 --text-file lines.txt -o out.npy");
+  add_engine(command, flags);
+  add_text_file(command, flags)->required();
+  add_output(command, "A float32 .npy file, with a row for each line")->required();
+
+  command = add("classify", classify_command, "Print the best label and its score for each text or image",
+                "vit.enc8 --image cat.jpg dog.png");
+  add_engine(command, flags);
+  CLI::App* subjects = command->add_option_group("Inputs")->require_option(1);
+  CLI::Option* texts = add_text_file(subjects, flags);
+  const auto store_images = [&flags](const std::vector<std::string>& paths) {
+    flags.images.assign(paths.begin(), paths.end());
+  };
+  subjects->add_option_function<std::vector<std::string>>("--image", store_images, "JPEG or PNG files")
+      ->type_name("FILE");
+  add_pair_file(command, flags)->needs(texts);
+  add_json(command);
+
+  command = add("tokenize", tokenize_command, "Print a line of token ids for each text",
+                "minilm.enc8 --text-file lines.txt");
+  add_model(command, flags);
+  add_text_file(command, flags)->required();
+  add_pair_file(command, flags);
+}
+
+}  // namespace
+
+int run_program(std::vector<std::string> arguments, std::ostream& out, std::ostream& errors) {
+  Flags flags;
+  CLI::App app("Runs Transformer encoders in int8. `enc8 COMMAND --help` tells more.", "enc8");
+  app.set_version_flag("--version", ENC8_VERSION)->description("Print the version and exit");
+  app.require_subcommand(1);
+  add_commands(app, flags, out);
+  try {
+    std::ranges::reverse(arguments);  // as CLI11 takes them
+    app.parse(arguments);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error, out, errors) == 0 ? 0 : 2;
+  } catch (const std::bad_alloc&) {
+    errors << "enc8: out of memory\n";
+    return 1;
+  } catch (const std::exception& error) {
+    errors << "enc8: " << printable(error.what()) << '\n';
+    return 1;
+  }
+  if (out.flush()) return 0;
+  errors << "enc8: could not write to standard output\n";
+  return 1;
+}
+
+}  // namespace enc8::tools

@@ -1,0 +1,108 @@
+#include "convert/transforms.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <numbers>
+
+namespace enc8::tools {
+namespace {
+
+// Half of the way from `norm` to `other`, geometrically. A zero is as far away as can be.
+float halfway_factor(double norm, double other) {
+  if (norm == other) return 1;
+  return other == 0 ? 16 : static_cast<float>(std::clamp(std::sqrt(norm / other), 1.0 / 16, 16.0));
+}
+
+double norm_of(std::span<const float> values) {
+  double squares = 0;
+  for (const double value : values) squares += value * value;
+  return std::sqrt(squares);
+}
+
+// Sums and differences of the values 1, 2, 4 and so on `units` apart.
+void butterflies(std::span<float> values, size_t block, size_t unit) {
+  for (size_t distance = unit; distance < block * unit; distance *= 2) {
+    for (size_t pair = 0; pair < values.size(); pair += 2 * distance) {
+      for (size_t i = pair; i < pair + distance; ++i) {
+        const float a = values[i], b = values[i + distance];
+        values[i] = a + b;
+        values[i + distance] = a - b;
+      }
+    }
+  }
+}
+
+// The orthogonal rotation of each head's channels.
+float head_factor(size_t channel, size_t block) {
+  constexpr size_t kOwnSigns = 1 << 20;  // not the ones that `out` will apply next
+  return scrambling_sign(kOwnSigns + channel) / std::sqrt(static_cast<float>(block));
+}
+
+void rotate_outputs(FloatLinear& linear, size_t block) {
+  for (size_t row = 0; row < linear.weights.rows; ++row) linear.scale_output(row, head_factor(row, block));
+  butterflies(linear.weights.values, block, linear.weights.columns);
+  rotate(linear.bias, block);
+}
+
+}  // namespace
+
+size_t rotation_for(size_t length) { return std::min<size_t>(length & (0 - length), 128); }
+
+void rotate(std::span<float> values, size_t block) { butterflies(values, block, 1); }
+
+float scrambling_sign(size_t index) {
+  constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+  uint64_t hash = (index + uint64_t{1}) * kGoldenRatio;
+  hash = (hash ^ hash >> 32) * kGoldenRatio;
+  return hash >> 63 ? -1 : 1;
+}
+
+std::vector<float> equalize(Matrix& weights) {
+  std::vector<double> squares(weights.columns);
+  for (size_t row = 0; row < weights.rows; ++row) {
+    const std::span<const float> values = weights.row(row);
+    for (size_t i = 0; i < values.size(); ++i) squares[i] += static_cast<double>(values[i]) * values[i];
+  }
+  std::vector<double> sorted = squares;
+  std::ranges::sort(sorted);
+  const double median = std::sqrt(sorted[sorted.size() / 2]);
+
+  std::vector<float> gains(weights.columns);
+  for (size_t i = 0; i < gains.size(); ++i) gains[i] = halfway_factor(std::sqrt(squares[i]), median);
+  for (size_t row = 0; row < weights.rows; ++row) {
+    const std::span<float> values = weights.row(row);
+    for (size_t i = 0; i < values.size(); ++i) values[i] /= gains[i];
+  }
+  return gains;
+}
+
+void FloatLinear::scale_output(size_t output, float factor) {
+  for (float& weight : weights.row(output)) weight *= factor;
+  bias[output] *= factor;
+}
+
+void fold_scores(FloatLinear& query, FloatLinear& key, size_t head_size) {
+  const float to_base_2 = std::numbers::log2e_v<float> / std::sqrt(static_cast<float>(head_size));
+  std::ranges::fill(key.bias, 0.0f);
+  for (size_t row = 0; row < query.weights.rows; ++row) {
+    const float balance = halfway_factor(norm_of(key.weights.row(row)), norm_of(query.weights.row(row)));
+    query.scale_output(row, balance * to_base_2);
+    key.scale_output(row, 1 / balance);
+  }
+  rotate_outputs(query, rotation_for(head_size));
+  rotate_outputs(key, rotation_for(head_size));
+}
+
+void fold_values(FloatLinear& value, FloatLinear& out, size_t head_size) {
+  const size_t block = rotation_for(head_size);
+  rotate_outputs(value, block);
+  std::vector<float> factors(out.weights.columns);
+  for (size_t i = 0; i < factors.size(); ++i) factors[i] = head_factor(i, block);
+  for (size_t row = 0; row < out.weights.rows; ++row) {
+    std::ranges::transform(out.weights.row(row), factors, out.weights.row(row).begin(), std::multiplies());
+  }
+  rotate(out.weights.values, block);
+}
+
+}  // namespace enc8::tools

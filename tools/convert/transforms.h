@@ -1,0 +1,45 @@
+#pragma once
+
+// Rewrites of FP32 weights that leave the function unchanged and make it quantize better. They use only
+// +, -, *, / and sqrt, which IEEE 754 fixes to the bit, so every machine writes the same file.
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "source/source_model.h"
+
+namespace enc8::tools {
+
+// 128, or the largest power of two that divides `length`.
+size_t rotation_for(size_t length);
+
+// The unnormalized Walsh-Hadamard transform of each `block` values.
+void rotate(std::span<float> values, size_t block);
+
+// A fixed, irregular sequence of 1 and -1. Without it, a rotation would gather a row's mean into one value,
+// and a second rotation would undo the first.
+float scrambling_sign(size_t index);
+
+// Divides each column by the square root of its norm over the median norm, within 1/16 to 16. Returns the
+// divisors, by which the input must be multiplied.
+std::vector<float> equalize(Matrix& weights);
+
+struct FloatLinear {
+  explicit FloatLinear(const Affine& source)
+      : weights(source.weight.read()), bias(source.bias.read().values) {}
+
+  void scale_output(size_t output, float factor);
+
+  Matrix weights;
+  std::vector<float> bias;
+};
+
+// Scales queries to give base-2 scores, balances them against keys channel by channel, and rotates both
+// within each head. Drops the keys' bias, which softmax ignores.
+void fold_scores(FloatLinear& query, FloatLinear& key, size_t head_size);
+
+// Rotates values within each head, and `out` back.
+void fold_values(FloatLinear& value, FloatLinear& out, size_t head_size);
+
+}  // namespace enc8::tools

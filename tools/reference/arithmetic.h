@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "source/source_model.h"
+
+namespace enc8::tools {
+
+Matrix transposed(const Matrix& matrix);
+
+// a @ b
+Matrix product(const Matrix& a, const Matrix& b);
+
+// Each row of `x` through a linear layer.
+Matrix linear(const Matrix& x, const Affine& layer);
+
+Matrix layer_norm(Matrix x, const Affine& norm, float epsilon);
+Matrix activated(Matrix x, Activation activation);
+
+// `b` may have more rows than `a`.
+Matrix operator+(Matrix a, const Matrix& b);
+
+}  // namespace enc8::tools

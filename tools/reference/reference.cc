@@ -1,0 +1,228 @@
+#include "reference/reference.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "reference/arithmetic.h"
+
+namespace enc8::tools {
+namespace {
+
+constexpr float kHidden = -std::numeric_limits<float>::infinity();
+
+// The value of a tensor at as many indices as it has axes, with broadcast.
+template <class T>
+T at(const Tensor<T>& tensor, std::initializer_list<size_t> indices) {
+  size_t flat = 0, axis = 0;
+  for (const size_t index : indices) {
+    flat = flat * tensor.shape[axis] + (tensor.shape[axis] == 1 ? 0 : index);
+    ++axis;
+  }
+  return tensor.values[flat];
+}
+
+float addend(const HideMask& mask, std::initializer_list<size_t> indices) {
+  if (mask.flags.given()) return at(mask.flags, indices) ? kHidden : 0;
+  const float value = at(mask.addends, indices);
+  return value <= -1e4f ? kHidden : value;
+}
+
+// Runs one sample; its matrices have a row per token.
+class Sample {
+ public:
+  Sample(const SourceModel& model, const Inputs& inputs, size_t batch, size_t index)
+      : model_(model), config_(model.config), inputs_(inputs), batch_(batch), index_(index) {}
+
+  Matrix embed() const {
+    switch (config_.input) {
+      case InputKind::kTokens: return embed_tokens();
+      case InputKind::kPixels: return embed_patches();
+      case InputKind::kMel: return embed_spectrogram();
+      default: return features(inputs_.src);
+    }
+  }
+
+  Matrix layer(Matrix x, const SourceLayer& layer) const {
+    const auto feed = [&](const Matrix& in) {
+      return linear(activated(linear(in, layer.up), config_.activation), layer.down);
+    };
+    const auto norm = [&](const Matrix& in, const Affine& which) {
+      return layer_norm(in, which, config_.epsilon);
+    };
+    if (config_.pre_norm) {
+      x = x + attend(norm(x, layer.norm1), layer);
+      return x + feed(norm(x, layer.norm2));
+    }
+    x = norm(x + attend(x, layer), layer.norm1);
+    return norm(x + feed(x), layer.norm2);
+  }
+
+  bool is_padding(size_t key) const {
+    if (inputs_.key_padding_mask.given() && addend(inputs_.key_padding_mask, {index_, key}) == kHidden)
+      return true;
+    const Shape& shape = inputs_.attention_mask.flags.shape;
+    if (shape.rank == 0 || (shape.rank > 2 && shape[shape.rank - 2] != 1)) return false;
+    for (size_t head = 0; head < config_.heads; ++head) {
+      if (kept(head, 0, key)) return false;
+    }
+    return true;
+  }
+
+ private:
+  Matrix features(const Tensor<float>& tensor) const {
+    const bool batch_first = inputs_.layout == Layout::kBatchFirst;
+    Matrix x(tensor.shape[batch_first ? 1 : 0], config_.width);
+    for (size_t t = 0; t < x.rows; ++t) {
+      for (size_t i = 0; i < x.columns; ++i)
+        x.row(t)[i] = batch_first ? at(tensor, {index_, t, i}) : at(tensor, {t, index_, i});
+    }
+    return x;
+  }
+
+  Matrix embed_tokens() const {
+    const SourceInput& input = model_.input;
+    Matrix x(inputs_.ids.shape[1], config_.width);
+    size_t counted = 0;
+    for (size_t t = 0; t < x.rows; ++t) {
+      const int32_t id = at(inputs_.ids, {index_, t});
+      if (id < 0 || static_cast<size_t>(id) >= config_.vocabulary)
+        continue;  // skipped padding may hold anything
+      const size_t position =
+          input.padding_id < 0 ? t : input.padding_id + (id == input.padding_id ? 0 : ++counted);
+      Matrix row = input.words.slice(id, 1).read() + input.positions.slice(position, 1).read();
+      const size_t type = inputs_.token_types.given() ? at(inputs_.token_types, {index_, t}) : 0;
+      if (type < config_.token_types) row = row + input.types.slice(type, 1).read();
+      std::ranges::copy(row.values, x.row(t).begin());
+    }
+    return layer_norm(x, input.norm, config_.epsilon);
+  }
+
+  Matrix embed_patches() const {
+    const size_t side = config_.patch_size, across = config_.image_width / side;
+    Matrix patches(config_.max_tokens, config_.channels * side * side);
+    for (size_t t = 1; t < patches.rows; ++t) {
+      const size_t top = (t - 1) / across * side, left = (t - 1) % across * side;
+      for (size_t i = 0; i < patches.columns; ++i) {
+        patches.row(t)[i] =
+            at(inputs_.src, {index_, i / (side * side), top + i / side % side, left + i % side});
+      }
+    }
+    Matrix x = linear(patches, model_.input.patch_projection);
+    std::ranges::copy(model_.input.class_token.read().values, x.row(0).begin());
+    return x + model_.input.positions.read();
+  }
+
+  static Matrix convolve(const Matrix& frames, const Affine& kernel, size_t stride) {
+    Matrix windows(frames.rows / stride, 3 * frames.columns);
+    for (size_t t = 0; t < windows.rows; ++t) {
+      for (size_t i = 0; i < windows.columns; ++i) {
+        const size_t after = t * stride + i % 3;  // the frame, plus one
+        if (after >= 1 && after <= frames.rows) windows.row(t)[i] = frames.row(after - 1)[i / 3];
+      }
+    }
+    return activated(linear(windows, kernel), Activation::kGelu);
+  }
+
+  Matrix embed_spectrogram() const {
+    Matrix bins(config_.mel_bins, config_.mel_frames);
+    std::ranges::copy(inputs_.src.values.subspan(index_ * bins.values.size(), bins.values.size()),
+                      bins.values.begin());
+    const SourceInput& input = model_.input;
+    return convolve(convolve(transposed(bins), input.conv1, 1), input.conv2, 2) + input.positions.read();
+  }
+
+  bool kept(size_t head, size_t query, size_t key) const {
+    const Tensor<uint8_t>& flags = inputs_.attention_mask.flags;
+    switch (flags.shape.rank) {
+      case 2: return at(flags, {index_, key});
+      case 3: return at(flags, {index_, query, key});
+      case 4: return at(flags, {index_, head, query, key});
+      default: return true;
+    }
+  }
+
+  float mask(size_t head, size_t query, size_t key) const {
+    if ((inputs_.causal && key > query) || !kept(head, query, key)) return kHidden;
+    const float padding =
+        inputs_.key_padding_mask.given() ? addend(inputs_.key_padding_mask, {index_, key}) : 0;
+    const HideMask& src = inputs_.src_mask;
+    switch (src.shape().rank) {
+      case 2: return padding + addend(src, {query, key});
+      case 3:
+        return padding +
+               addend(src, {src.shape()[0] == batch_ ? index_ : index_ * config_.heads + head, query, key});
+      case 4: return padding + addend(src, {index_, head, query, key});
+      default: return padding;
+    }
+  }
+
+  // A query that sees no key gets weights of zero.
+  void softmax(std::span<float> scores, size_t head, size_t query, float scale) const {
+    for (size_t key = 0; key < scores.size(); ++key) {
+      const float added = mask(head, query, key);
+      scores[key] = added == kHidden ? kHidden : scores[key] * scale + added;
+    }
+    const float top = std::ranges::max(scores);
+    float total = 0;
+    for (float& score : scores) total += score = top == kHidden ? 0 : std::exp(score - top);
+    for (float& score : scores) score = top == kHidden ? 0 : score / total;
+  }
+
+  Matrix attend(const Matrix& x, const SourceLayer& layer) const {
+    const size_t size = config_.width / config_.heads;
+    const Matrix placed = inputs_.pos.given() ? x + features(inputs_.pos) : x;
+    Matrix merged(x.rows, config_.width), scores(1, x.rows), query(1, size);
+    for (size_t head = 0; head < config_.heads; ++head) {
+      const Matrix queries = linear(placed, layer.query.slice(head * size, size));
+      const Matrix keys = transposed(linear(placed, layer.key.slice(head * size, size)));
+      const Matrix values = linear(x, layer.value.slice(head * size, size));
+      for (size_t t = 0; t < x.rows; ++t) {
+        std::ranges::copy(queries.row(t), query.values.begin());
+        scores = product(query, keys);
+        softmax(scores.values, head, t, 1 / std::sqrt(static_cast<float>(size)));
+        std::ranges::copy(product(scores, values).values, merged.row(t).subspan(head * size).begin());
+      }
+    }
+    return linear(merged, layer.out);
+  }
+
+  const SourceModel& model_;
+  const Config& config_;
+  const Inputs& inputs_;
+  size_t batch_;
+  size_t index_;
+};
+
+}  // namespace
+
+ReferenceStates run_reference(const SourceModel& model, const Inputs& inputs) {
+  const Config& config = model.config;
+  const bool sequence_first = config.input == InputKind::kFeatures && inputs.layout == Layout::kSequenceFirst;
+  const size_t batch =
+      config.input == InputKind::kTokens ? inputs.ids.shape[0] : inputs.src.shape[sequence_first ? 1 : 0];
+
+  ReferenceStates states = {.after_layer = std::vector<std::vector<float>>(config.layers + 1)};
+  for (size_t index = 0; index < batch; ++index) {
+    const Sample sample(model, inputs, batch, index);
+    Matrix x = sample.embed();
+    const auto row_of = [&](size_t t) { return sequence_first ? t * batch + index : index * x.rows + t; };
+    const auto record = [&](std::vector<float>& all) {
+      all.resize(batch * x.values.size());
+      for (size_t t = 0; t < x.rows; ++t) std::ranges::copy(x.row(t), &all[row_of(t) * x.columns]);
+    };
+
+    record(states.after_layer[0]);
+    for (size_t i = 0; i < config.layers; ++i) {
+      x = sample.layer(x, model.layers[i]);
+      record(states.after_layer[i + 1]);
+    }
+    if (config.final_norm) x = layer_norm(x, model.final_norm, config.epsilon);
+    record(states.output);
+    states.padding.resize(batch * x.rows);
+    for (size_t t = 0; t < x.rows; ++t) states.padding[row_of(t)] = sample.is_padding(t);
+  }
+  return states;
+}
+
+}  // namespace enc8::tools

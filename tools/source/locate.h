@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "source/config_file.h"
+#include "source/families.h"
+#include "source/source_model.h"
+#include "source/tensors.h"
+
+namespace enc8::tools {
+
+// Where an encoder is among a checkpoint's tensors. Prefixes are empty or end in a dot.
+struct Location {
+  std::string layer(size_t index) const { return stack + std::to_string(index) + "."; }
+
+  const Family* family = nullptr;
+  std::string module;  // such as "bert."
+  std::string stack;   // such as "bert.encoder.layer."
+};
+
+// Throws unless the names, the config and the flags leave exactly one encoder of one family.
+Location locate_encoder(const Tensors& tensors, const ConfigFile& config, const SourceFlags& flags);
+
+}  // namespace enc8::tools
