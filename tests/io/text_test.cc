@@ -24,9 +24,7 @@ Lines lines_of(std::string_view contents) {
 }
 
 TEST_CASE("Text files give the same lines however they end them") {
-  for (const char* text : {"a\n\né\n", "a\n\né", "a\r\n\r\né\r\n", "a\r\ré\r",
-                           "\xef\xbb\xbf"
-                           "a\r\n\né"}) {
+  for (const char* text : {"a\n\né\n", "a\n\né", "a\r\n\r\né\r\n", "a\r\ré\r", "\ufeffa\r\n\né"}) {
     CHECK(lines_of(text) == Lines{"a", "", "é"});
   }
   CHECK(lines_of("").empty());

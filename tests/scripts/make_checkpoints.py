@@ -68,7 +68,9 @@ def views():
 
 
 def write_expected(name, tensors):
-    expected = {k: {"shape": list(t.shape), "values": t.float().flatten().tolist()} for k, t in tensors.items()}
+    expected = {
+        k: {"shape": list(t.shape), "values": t.float().flatten().tolist()} for k, t in tensors.items()
+    }
     (OUT / name).write_text(json.dumps(expected) + "\n")
 
 
@@ -92,7 +94,14 @@ def write_training_state():
     optimizer = torch.optim.AdamW(model.parameters())
     model(torch.randn(2)).sum().backward()
     optimizer.step()
-    args = {"nheads": 8, "pre_norm": False, "lr": 1e-4, "backbone": "résnet", "seed": -(2**40), "resume": None}
+    args = {
+        "nheads": 8,
+        "pre_norm": False,
+        "lr": 1e-4,
+        "backbone": "résnet",
+        "seed": -(2**40),
+        "resume": None,
+    }
     cycle = {}
     cycle["itself"] = cycle
     state = {
@@ -143,7 +152,13 @@ def write_refused():
 def write_seeds():
     seeds = {
         "safetensors": ["types.safetensors", "unreadable.safetensors"],
-        "torch": ["views_zip.pt", "views_legacy.pt", "training_protocol4.pt", "unreadable_legacy.pt", "zip64.pt"],
+        "torch": [
+            "views_zip.pt",
+            "views_legacy.pt",
+            "training_protocol4.pt",
+            "unreadable_legacy.pt",
+            "zip64.pt",
+        ],
     }
     for fuzzer, names in seeds.items():
         corpus = TESTS / "fuzz" / "corpus" / fuzzer

@@ -1,5 +1,5 @@
 // A pickle is a program for a stack machine, which Python's pickletools documents. This machine builds data
-// and nothing else. It does not recurse, and each step adds at most a few values.
+// and nothing else. It does not recurse, and each step adds at most one value.
 
 #include "checkpoint/pickle.h"
 
@@ -136,13 +136,13 @@ class Machine {
       case Opcode::kSetItem: return extend(Kind::kDictionary, pop(2));
       case Opcode::kSetItems: return extend(Kind::kDictionary, pop_to_mark());
 
-      case Opcode::kGlobal:
-        push_string(line());
-        push_string(line());
-        [[fallthrough]];
+      case Opcode::kGlobal: {
+        const std::string_view module_name = line();
+        return push({.kind = Kind::kGlobal, .text = line(), .module_name = module_name});
+      }
       case Opcode::kStackGlobal: {
         const std::string_view name = pop()->text;
-        return push({.kind = Kind::kGlobal, .text = name, .operand = pop()});
+        return push({.kind = Kind::kGlobal, .text = name, .module_name = pop()->text});
       }
       case Opcode::kNewObjEx: pop(); [[fallthrough]];  // the keyword arguments
       case Opcode::kNewObj:
@@ -165,10 +165,10 @@ class Machine {
     return file_.take(file_.read<Size>());
   }
 
-  Bytes line() {
+  std::string_view line() {
     const size_t end = as_text(file_.rest()).find('\n');
     if (end == std::string_view::npos) fail("a name does not end");
-    return file_.take(end + 1).first(end);
+    return as_text(file_.take(end + 1).first(end));
   }
 
   void push(PickleValue value) { stack_.push_back(&values_.emplace_back(std::move(value))); }

@@ -19,13 +19,13 @@ struct PickleValue {
     kString,
     kSequence,    // a tuple, list or set
     kDictionary,  // or an object that was given keys, such as an OrderedDict
-    kGlobal,      // `text` in the module `operand`
+    kGlobal,      // `text` in `module_name`
     kCall,        // `operand` applied to `arguments`
     kPersistent,  // a reference to outside the pickle, with the id `operand`
   };
 
-  bool is_global(std::string_view module, std::string_view name) const {
-    return kind == Kind::kGlobal && operand->text == module && text == name;
+  bool is_global(std::string_view in_module, std::string_view name) const {
+    return kind == Kind::kGlobal && module_name == in_module && text == name;
   }
   // A dictionary's value for a string key, or null.
   const PickleValue* find(std::string_view key) const;
@@ -33,7 +33,8 @@ struct PickleValue {
   Kind kind = Kind::kOpaque;
   int64_t integer = 0;  // or a bool
   double real = 0;
-  std::string_view text;                  // in the file; not always valid UTF-8
+  std::string_view text;  // in the file; not always valid UTF-8
+  std::string_view module_name;
   std::vector<const PickleValue*> items;  // in a dictionary, keys and values in turn
   const PickleValue* operand = nullptr;
   const PickleValue* arguments = nullptr;

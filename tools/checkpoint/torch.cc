@@ -77,10 +77,10 @@ std::map<std::string_view, Bytes> read_legacy_storages(ByteReader& file, const P
 Checkpoint read_legacy(const std::shared_ptr<const Source>& source) {
   constexpr int64_t kVersion = 1001;
   ByteReader file(source->bytes, source->name);
-  Pickle{file};  // the magic number
+  const Pickle magic_number(file);
   if (Pickle(file).root().integer != kVersion)
     throw Error(source->name, " has an unknown torch format version");
-  Pickle{file};  // facts about the machine that saved it
+  const Pickle machine_description(file);
   const Pickle objects(file);
   const std::map<std::string_view, Bytes> storages = read_legacy_storages(file, objects);
 

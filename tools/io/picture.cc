@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <climits>
-#include <cstdlib>
 #include <memory>
 
 #include "io/bytes.h"
@@ -11,29 +10,7 @@
 #include "io/image_metadata.h"
 #include "io/limits.h"
 #include "io/mapped_file.h"
-
-namespace {
-
-// stb inflates a PNG's stream to its end, whatever size the header gave, and this is the only way to stop it.
-thread_local uint64_t largest_buffer = 0;
-
-void* bounded_realloc(void* buffer, size_t size) {
-  return size > largest_buffer ? nullptr : std::realloc(buffer, size);
-}
-
-}  // namespace
-
-#define STB_IMAGE_IMPLEMENTATION
-#define STB_IMAGE_STATIC
-#define STBI_ONLY_JPEG
-#define STBI_ONLY_PNG
-#define STBI_NO_LINEAR
-#define STBI_NO_STDIO
-#define STBI_FAILURE_USERMSG
-#define STBI_MALLOC(size) std::calloc(1, size)  // a damaged file may leave pixels unwritten
-#define STBI_REALLOC bounded_realloc
-#define STBI_FREE std::free
-#include <stb_image.h>
+#include "io/stb.h"
 
 namespace enc8::tools {
 namespace {
@@ -73,7 +50,7 @@ Picture read_picture(const std::filesystem::path& path) {
   }
 
   // Buffers grow by doubling. They hold the compressed stream, or up to 8 bytes a pixel and a few a row.
-  largest_buffer = 2 * std::max<uint64_t>(file.bytes().size(), 10 * pixels) + (1 << 16);
+  limit_stb_buffers(2 * std::max<uint64_t>(file.bytes().size(), 10 * pixels) + (1 << 16));
   const std::unique_ptr<stbi_uc, decltype(&stbi_image_free)> stored(
       stbi_load_from_memory(bytes, size, &width, &height, nullptr, Picture::kChannels), stbi_image_free);
   if (!stored) {

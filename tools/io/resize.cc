@@ -45,8 +45,8 @@ double response(Filter filter, double offset) {
 
 Taps filter_taps(Filter filter, double centre, double width, size_t inputs) {
   const double reach = radius(filter) * width;
-  const auto first = static_cast<size_t>(std::max(centre - reach + 0.5, 0.0));
-  const size_t end = std::min(static_cast<size_t>(centre + reach + 0.5), inputs);
+  const auto first = static_cast<size_t>(std::max(std::round(centre - reach), 0.0));
+  const size_t end = std::min(static_cast<size_t>(std::round(centre + reach)), inputs);
   std::vector<double> weights;
   for (size_t i = first; i < end; ++i) {
     weights.push_back(response(filter, (static_cast<double>(i) - centre + 0.5) * (1 / width)));

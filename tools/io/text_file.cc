@@ -13,20 +13,26 @@
 namespace enc8::tools {
 namespace {
 
+void check_size(const std::filesystem::path& path, uintmax_t size) {
+  if (size > kMaxTextBytes) {
+    throw Error(path, " is larger than the limit of ", kMaxTextBytes >> 20, " MiB; split it");
+  }
+}
+
 std::vector<char> read_stream(const std::filesystem::path& path) {
-  std::ifstream stream(path, std::ios::binary);
-  // Pages that stay untouched cost nothing, while growing would hold the text twice. A pipe's size is -1.
-  std::error_code ignored;
   std::vector<char> text;
-  text.reserve(
-      static_cast<size_t>(std::min<uintmax_t>(std::filesystem::file_size(path, ignored), kMaxTextBytes)));
+  std::error_code unknown;  // as a pipe's size is
+  if (const uintmax_t size = std::filesystem::file_size(path, unknown); !unknown) {
+    check_size(path, size);
+    text.reserve(static_cast<size_t>(size));
+  }
+
+  std::ifstream stream(path, std::ios::binary);
   std::array<char, 1 << 16> block{};
   while (stream) {
     stream.read(block.data(), block.size());
     const auto size = static_cast<size_t>(stream.gcount());
-    if (text.size() + size > kMaxTextBytes) {
-      throw Error(path, " is larger than the limit of ", kMaxTextBytes >> 20, " MiB; split it");
-    }
+    check_size(path, text.size() + size);
     text.insert(text.end(), block.data(), block.data() + size);
   }
   if (!stream.eof()) throw Error("cannot read ", path, ": ", std::strerror(errno));
@@ -37,7 +43,11 @@ void check_encoding(const std::filesystem::path& path, size_t number, std::strin
   // Wide text without a byte-order mark can be valid UTF-8, but its line breaks leave zeros at a line's edge.
   const bool wide = line.starts_with("\xff\xfe") || line.starts_with("\xfe\xff") || line.starts_with('\0') ||
                     line.ends_with('\0');
-  if (wide) throw Error(path, ", line ", number, ": this is UTF-16, UTF-32 or binary data; save it as UTF-8");
+  if (wide) {
+    throw Error(
+        path, ", line ", number,
+        ": this is UTF-16, UTF-32 or binary data, by its byte-order mark or zero bytes; save it as UTF-8");
+  }
 
   const size_t valid = valid_utf8_length(line);
   if (valid < line.size()) {
