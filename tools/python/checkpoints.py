@@ -1,0 +1,18 @@
+"""The public checkpoints that enc8 is measured on."""
+
+from pathlib import Path
+
+from huggingface_hub import snapshot_download
+
+BERT = "google-bert/bert-base-uncased"
+DETR = "facebook/detr-resnet-50"
+DISTILBERT_SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+ROBERTA = "FacebookAI/roberta-base"
+VIT = "google/vit-base-patch16-224"
+WHISPER = "openai/whisper-tiny"
+
+
+def download(name: str) -> Path:
+    """The checkpoint's folder, without the copies of its weights for other frameworks."""
+    return Path(snapshot_download(name, allow_patterns=["*.json", "*.txt", "model.safetensors"]))

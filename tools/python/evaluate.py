@@ -1,0 +1,81 @@
+"""Scores enc8 on real tasks, beside the same checkpoint in FP32. Models download from Hugging Face."""
+
+import argparse
+import sys
+from pathlib import Path
+
+import torch
+import transformers as hf
+
+import checkpoints
+import corpora
+from detection_task import coco_box_ap
+from program import converted
+from text_tasks import sst2_accuracy, stsb_spearman, tokenized_differently
+
+
+def report(measure: str, fp32: float, enc8: float) -> None:
+    print(f"{measure}: FP32 {fp32:.2f}, enc8 {enc8:.2f} ({enc8 - fp32:+.2f})")
+
+
+def stsb(args: argparse.Namespace) -> None:
+    """MiniLM's sentence similarity, through `enc8 embed`."""
+    pairs = corpora.read_stsb(args.stsb)
+    checkpoint = checkpoints.download(checkpoints.MINILM)
+    with converted(args.enc8, checkpoint) as model:
+        report(f"Spearman x 100 on {len(pairs)} pairs", *stsb_spearman(checkpoint, model, pairs))
+
+
+def sst2(args: argparse.Namespace) -> None:
+    """DistilBERT's sentiment accuracy, through `enc8 classify`."""
+    reviews = corpora.read_sst2(args.sst2)
+    checkpoint = checkpoints.download(checkpoints.DISTILBERT_SST2)
+    with converted(args.enc8, checkpoint) as model:
+        report(f"Accuracy in % on {len(reviews)} sentences", *sst2_accuracy(checkpoint, model, reviews))
+
+
+def coco(args: argparse.Namespace) -> None:
+    """DETR's box AP, with `enc8 run` between the FP32 backbone and decoder."""
+    checkpoint = checkpoints.download(checkpoints.DETR)
+    with converted(args.enc8, checkpoint) as model:
+        report("Box AP", *coco_box_ap(checkpoint, model, args.coco))
+
+
+def tokens(args: argparse.Namespace) -> None:
+    """Ids from `enc8 tokenize` against Hugging Face's, on both text sets. Fails if any differ."""
+    texts = [text for pair in corpora.read_stsb(args.stsb) for text in (pair.first, pair.second)]
+    texts += [review.sentence for review in corpora.read_sst2(args.sst2)]
+    failures = []
+    for name in (checkpoints.MINILM, checkpoints.DISTILBERT_SST2):
+        checkpoint = checkpoints.download(name)
+        with converted(args.enc8, checkpoint) as model:
+            different = tokenized_differently(checkpoint, model, texts)
+        print(f"{name}: equal ids on {len(texts) - len(different)} of {len(texts)} sentences")
+        failures += [f"{name} differs on {text!r}" for text in different]
+    if failures:
+        sys.exit("\n".join(failures))
+
+
+def parse_arguments() -> argparse.Namespace:
+    data_help = {"stsb": corpora.STSB_HELP, "sst2": corpora.SST2_HELP, "coco": corpora.COCO_HELP}
+    parser = argparse.ArgumentParser(description=__doc__, epilog="`TASK --help` describes the task's data.")
+    commands = parser.add_subparsers(metavar="TASK", required=True)
+    for task, data_sets in {stsb: ["stsb"], sst2: ["sst2"], coco: ["coco"], tokens: ["stsb", "sst2"]}.items():
+        command = commands.add_parser(task.__name__, help=task.__doc__, description=task.__doc__)
+        command.set_defaults(task=task)
+        for name in data_sets:
+            command.add_argument(name, type=Path, metavar=name.upper(), help=data_help[name])
+        command.add_argument("--enc8", default="enc8", help="the enc8 program (default: the one on PATH)")
+    return parser.parse_args()
+
+
+def main() -> None:
+    args = parse_arguments()
+    hf.logging.set_verbosity_error()
+    hf.logging.disable_progress_bar()
+    with torch.no_grad():
+        args.task(args)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,86 @@
+"""The enc8 program, called as a user calls it."""
+
+import json
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Inputs = Mapping[str, Array]  # keyed by the flag of `enc8 run` that takes the array, without its dashes
+
+
+def call(program: str, *arguments: object) -> str:
+    command = [program, *map(str, arguments)]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
+
+
+@dataclass(frozen=True)
+class Bench:
+    min_ms: float
+    prepare_ms: float
+    isa: str
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model file, and the commands that take one. Their files are written beside it."""
+
+    program: str
+    path: Path
+
+    def run(self, inputs: Inputs, threads: int = 1) -> Array:
+        return self._call_for_array("run", *self._array_flags(inputs), "--threads", threads)
+
+    def bench(self, inputs: Inputs, threads: int, runs: int) -> Bench:
+        flags = [*self._array_flags(inputs), "--threads", threads, "--runs", runs, "--json"]
+        report = json.loads(self._call("bench", *flags))
+        return Bench(report["min_ms"], report["prepare_ms"], report["isa"])
+
+    def embed(self, texts: Sequence[str]) -> Array:
+        return self._call_for_array("embed", *self._text_flags(texts))
+
+    def classify(self, texts: Sequence[str]) -> list[str]:
+        verdicts = json.loads(self._call("classify", *self._text_flags(texts), "--json"))
+        return [verdict["label"] for verdict in verdicts]
+
+    def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
+        lines = self._call("tokenize", *self._text_flags(texts)).splitlines()
+        return [[int(word) for word in line.split()] for line in lines]
+
+    def _call(self, command: str, *flags: object) -> str:
+        return call(self.program, command, self.path, *flags)
+
+    def _call_for_array(self, command: str, *flags: object) -> Array:
+        path = self.path.with_name("output.npy")
+        self._call(command, *flags, "-o", path)
+        output: Array = np.load(path)
+        return output
+
+    def _array_flags(self, inputs: Inputs) -> list[object]:
+        flags: list[object] = []
+        for name, array in inputs.items():
+            path = self.path.with_name(f"{name}.npy")
+            np.save(path, np.ascontiguousarray(array))
+            flags += [f"--{name}", path]
+        return flags
+
+    def _text_flags(self, texts: Sequence[str]) -> list[object]:
+        path = self.path.with_name("texts.txt")
+        path.write_text("".join(f"{text}\n" for text in texts), encoding="utf-8")
+        return ["--text-file", path]
+
+
+@contextmanager
+def converted(program: str, checkpoint: Path) -> Iterator[Model]:
+    """Converts afresh every time, so that no figure can come from an older enc8."""
+    with tempfile.TemporaryDirectory(prefix="enc8-") as folder:
+        path = Path(folder, "model.enc8")
+        call(program, "convert", checkpoint, "-o", path)
+        yield Model(program, path)
