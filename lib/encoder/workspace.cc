@@ -30,7 +30,7 @@ Worker lay_out_worker(const Config& config, size_t rows, Allotter& memory) {
           .deltas = roomy_rows<float>(memory, rows, config.width),
           .wide = roomy_rows<float>(memory, rows, std::max(config.hidden, patch)),
           .bytes = roomy_rows<uint8_t>(memory, rows, longest),
-          .scales = memory.objects<RowScale>(rows + kSpareRowScales),
+          .scales = memory.objects<RowScale>(rows),
           .staged = roomy_rows<float>(memory, 1, longest).first,
           .mixed = roomy_rows<float>(memory, 1, longest).first,
           .nonzero_indices = memory.array<uint16_t>(config.hidden + 64),

@@ -47,12 +47,9 @@ PackedMatrix pack(const Packing& packing, const PlainMatrix& matrix, std::byte* 
 PackedMatrix pack_transposed(const Packing& packing, const PlainMatrix& matrix, size_t stride,
                              std::byte* panels);
 
-// A kernel reads the scales of a whole tile, even where it has fewer rows.
-inline constexpr size_t kSpareRowScales = 16;
-
 struct QuantizedRows {
   Rows<const uint8_t> bytes;         // roomy
-  const RowScale* scales = nullptr;  // followed by kSpareRowScales more
+  const RowScale* scales = nullptr;
   size_t count = 0;
 };
 

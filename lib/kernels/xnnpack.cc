@@ -8,6 +8,7 @@
 #include <xnnpack/pack.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <limits>
 
@@ -21,7 +22,6 @@ namespace {
 static_assert(sizeof(RowScale) == sizeof(xnn_qd8_quantization_params) &&
               offsetof(RowScale, scale) == offsetof(xnn_qd8_quantization_params, inv_scale));
 static_assert(row_stride<uint8_t>(64) >= 64 + XNN_EXTRA_BYTES);
-static_assert(kSpareRowScales >= XNN_EXTRA_QUANTIZATION_PARAMS);
 
 // The real zero point is known only at run time, when the kernel multiplies the packed sums by it.
 constexpr xnn_qs8_packing_params kUnitZeroPoint = {1};
@@ -33,15 +33,25 @@ void multiply(const QuantizedRows& rows, const PackedMatrix& matrix, Rows<float>
   constexpr xnn_f32_minmax_params kNoClamp = {{-kInf, kInf}};
   constexpr size_t kCachedBytes = size_t{16} << 10;  // weights that stay in L1 while the rows pass by
 
+  if (rows.count == 0) return;
+
+  // A low tile is filled up with its last row, whose result is then stored several times over. So the scales
+  // after it must be copies of its own, as XNNPACK's operators make them.
+  const size_t last_tile = (rows.count - 1) / kMr * kMr;
+  std::array<RowScale, kMr + XNN_EXTRA_QUANTIZATION_PARAMS> last_scales;
+  for (size_t i = 0; i < last_scales.size(); ++i)
+    last_scales[i] = rows.scales[std::min(last_tile + i, rows.count - 1)];
+
   const size_t panel_bytes = kPacking.panel_bytes(matrix.inputs);
   const size_t step = std::max<size_t>(kCachedBytes / panel_bytes, 1) * kPacking.nr;
   for (size_t column = 0; column < matrix.outputs; column += step) {
     for (size_t row = 0; row < rows.count; row += kMr) {
+      const RowScale* scales = row == last_tile ? last_scales.data() : rows.scales + row;
       kMicrokernel(std::min(kMr, rows.count - row), std::min(step, matrix.outputs - column), matrix.inputs,
                    reinterpret_cast<const int8_t*>(rows.bytes[row]), rows.bytes.stride,
                    matrix.panels + column / kPacking.nr * panel_bytes, out[row] + column,
                    out.stride * sizeof(float), kPacking.nr * sizeof(float), &kNoClamp,
-                   reinterpret_cast<const xnn_qd8_quantization_params*>(rows.scales + row));
+                   reinterpret_cast<const xnn_qd8_quantization_params*>(scales));
     }
   }
 }

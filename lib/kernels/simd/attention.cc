@@ -136,8 +136,8 @@ class Tile {
   Rows<float> products_;  // of either multiplication
   Rows<uint8_t> queries_;
   Rows<uint8_t> weights_;
-  RowScale query_scales_[kTileQueries + kSpareRowScales];
-  RowScale weight_scales_[kTileQueries + kSpareRowScales];
+  RowScale query_scales_[kTileQueries];
+  RowScale weight_scales_[kTileQueries];
   float references_[kTileQueries] = {};
   float fades_[kTileQueries] = {};  // what the latest block's reference makes of the earlier sums
   float totals_[kTileQueries] = {};
