@@ -48,7 +48,7 @@ PackedMatrix pack_transposed(const Packing& packing, const PlainMatrix& matrix, 
                              std::byte* panels);
 
 struct QuantizedRows {
-  Rows<const uint8_t> bytes;         // roomy
+  Rows<const uint8_t> bytes;  // roomy
   const RowScale* scales = nullptr;
   size_t count = 0;
 };

@@ -40,8 +40,8 @@ constexpr ConfigKeys kBertKeys = {"hidden_size",         "intermediate_size", "n
 constexpr ConfigKeys kDistilBertKeys = {"dim", "hidden_dim", "n_layers", "n_heads", "activation", ""};
 
 constexpr Family kFamilies[] = {
-    // nn.TransformerEncoder, which the original DETR's names follow.
-    {.name = "torch",
+    // The original DETR, which is nn.TransformerEncoder; then the same model under Hugging Face's names.
+    {.name = "detr",
      .model_types = "detr",
      .input = InputKind::kFeatures,
      .stack = "layers",

@@ -25,14 +25,16 @@ std::string prefix_flag(const Location& location) {
   return "--prefix " + quote(location.module.substr(0, location.module.size() - 1));
 }
 
-// Either of the first layer's query and key will do, so that a missing one is reported as missing.
+// Any one of three weights will do, so that a missing one is reported as missing.
 std::vector<Location> find_stacks(const std::vector<std::string>& names, const Family& family) {
   std::set<std::pair<std::string, std::string>> found;
   for (const std::string& stack : alternatives(family.stack)) {
-    for (const std::string_view role : {family.layer.query, family.layer.key}) {
+    for (const auto& [layer, role] :
+         {std::pair(".0.", family.layer.query), std::pair(".1.", family.layer.query),
+          std::pair(".0.", family.layer.key)}) {
       for (const std::string& module : alternatives(role)) {
         const std::string ending =
-            std::string(".").append(stack).append(".0.").append(module).append(".weight");
+            std::string(".").append(stack).append(layer).append(module).append(".weight");
         for (const std::string& name : names) {
           if (("." + name).ends_with(ending))
             found.emplace(name.substr(0, name.size() + 1 - ending.size()), stack);

@@ -36,6 +36,9 @@ std::string plain_name(std::string_view name) {
 
 Tensors::Tensors(const Checkpoint& checkpoint) {
   for (const auto& [name, tensor] : checkpoint.tensors) {
+    if (name.find("._packed_params") != std::string::npos) {
+      throw Error("the tensor ", quote(name), " is already quantized; convert the FP32 checkpoint");
+    }
     const auto [entry, added] = entries_.try_emplace(plain_name(name), Entry{tensor, name});
     if (!added)
       throw Error("the tensors ", quote(name), " and ", quote(entry->second.stored_name),

@@ -1,0 +1,1 @@
+enc8_test(kernels SOURCES attention_test.cc products_test.cc rows_test.cc LIBRARIES enc8_test_support enc8_isa_test)

@@ -1,0 +1,168 @@
+#include <numeric>
+
+#include "kernels/kernel_set.h"
+#include "kernels/xnnpack.h"
+#include "support/memory.h"
+#include "support/random.h"
+
+namespace enc8::testing {
+namespace {
+
+using namespace detail;
+
+struct Problem {
+  PlainMatrix matrix() const { return {weights.data(), nullptr, nullptr, outputs, inputs}; }
+
+  // With scales of 1, a kernel's floats are its int32 sums, rounded once.
+  std::vector<float> exact() const {
+    std::vector<float> sums;
+    for (size_t row = 0; row < rows; ++row) {
+      for (size_t output = 0; output < outputs; ++output) {
+        int64_t sum = 0;
+        for (size_t i = 0; i < inputs; ++i)
+          sum += int64_t{bytes[row * inputs + i] - zero_points[row]} * weights[output * inputs + i];
+        sums.push_back(static_cast<float>(sum));
+      }
+    }
+    return sums;
+  }
+
+  size_t rows, outputs, inputs;
+  std::vector<uint8_t> bytes;
+  std::vector<uint8_t> zero_points;
+  std::vector<int8_t> weights;
+};
+
+Problem random_problem(Random& random, size_t rows, size_t outputs, size_t inputs) {
+  Problem problem = {rows,
+                     outputs,
+                     inputs,
+                     random.integers<uint8_t>(rows * inputs, 0, 255),
+                     random.integers<uint8_t>(rows, 0, 255),
+                     random.integers<int8_t>(outputs * inputs, -127, 127)};
+  for (size_t i = 0; i < problem.weights.size(); ++i) {
+    int8_t& weight = problem.weights[i];
+    if (i % inputs % 2 == 1 && std::abs(weight + problem.weights[i - 1]) > 128)
+      weight = static_cast<int8_t>(-weight);
+  }
+  return problem;
+}
+
+// Every buffer is as tight as the contract allows, and ends at an unmapped page.
+std::vector<float> multiply(const GemmKernel& kernel, const Problem& problem, const PlainMatrix& matrix,
+                            float row_scale = 1) {
+  const size_t in_stride = row_stride<uint8_t>(problem.inputs),
+               out_stride = row_stride<float>(problem.outputs);
+  const Guarded<std::byte> panels(kernel.packing.bytes(problem.outputs, problem.inputs), 64);
+  const Guarded<uint8_t> bytes(problem.rows * in_stride);
+  const Guarded<RowScale> scales(problem.rows);
+  const Guarded<float> out(problem.rows * out_stride);
+  const int shift = kernel.signed_rows ? 128 : 0;
+  for (size_t row = 0; row < problem.rows; ++row) {
+    scales[row] = {problem.zero_points[row] - shift, row_scale};
+    for (size_t i = 0; i < problem.inputs; ++i)
+      bytes[row * in_stride + i] = problem.bytes[row * problem.inputs + i] ^ shift;
+  }
+  kernel.multiply({{bytes.data(), in_stride}, scales.data(), problem.rows},
+                  pack(kernel.packing, matrix, panels.data()), {out.data(), out_stride});
+
+  std::vector<float> results;
+  for (size_t row = 0; row < problem.rows; ++row)
+    std::copy_n(&out[row * out_stride], problem.outputs, std::back_inserter(results));
+  return results;
+}
+
+void check_dense(Isa isa, const Problem& problem) {
+  CAPTURE(problem.rows, problem.outputs, problem.inputs);
+  const GemmKernel kernel = kernel_set(isa).gemm;
+  const std::vector<float> results = multiply(kernel, problem, problem.matrix());
+  CHECK(same_bits(results, problem.exact()));
+  if (!kernel.signed_rows)
+    CHECK(same_bits(results, multiply(xnnpack_avx_gemm(isa), problem, problem.matrix())));
+}
+
+TEST_CASE("Dense products are exact around every tile size, and ours equal XNNPACK's") {
+  ON_EVERY_ISA;
+  Random random;
+  for (size_t rows = 1; rows <= 21; ++rows) check_dense(isa, random_problem(random, rows, 17, 9));
+  for (const size_t size :
+       {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 1025}) {
+    check_dense(isa, random_problem(random, 7, size, 24));
+    check_dense(isa, random_problem(random, 7, 20, size));
+  }
+}
+
+TEST_CASE("Extreme weights and activations saturate nothing") {
+  ON_EVERY_ISA;
+  const size_t depth = GENERATE(2048, 49152);  // the second is the deepest that a model may have
+  const std::array<int8_t, 2> pairs[] = {{127, 1}, {64, 64}, {-127, -1}, {-64, -64}, {127, -127}, {0, 127}};
+  Problem problem = {4, std::size(pairs), depth, {}, {0, 255, 0, 255}, {}};
+  for (const int value : {255, 255, 0, 0}) problem.bytes.insert(problem.bytes.end(), depth, value);
+  for (const auto& pair : pairs) {
+    for (size_t i = 0; i < depth; ++i) problem.weights.push_back(pair.at(i % 2));
+  }
+  check_dense(isa, problem);
+}
+
+TEST_CASE("Dense products apply scales and biases") {
+  ON_EVERY_ISA;
+  Random random;
+  const Problem problem = random_problem(random, 3, 70, 10);
+  std::vector<float> scales(70), bias(70), expected = problem.exact();
+  std::iota(scales.begin(), scales.end(), 1.0f);
+  std::iota(bias.begin(), bias.end(), -30.0f);
+  for (size_t i = 0; i < expected.size(); ++i) expected[i] = expected[i] / 2 * scales[i % 70] + bias[i % 70];
+  const PlainMatrix matrix = {problem.weights.data(), scales.data(), bias.data(), 70, 10};
+  CHECK_THAT(multiply(kernel_set(isa).gemm, problem, matrix, 0.5f),
+             Catch::Matchers::Approx(expected).epsilon(1e-6));
+}
+
+void check_sparse(Isa isa, const Problem& problem) {
+  CAPTURE(problem.outputs, problem.inputs);
+  const SparseKernel kernel = kernel_set(isa).sparse;
+  const size_t stride = SparseMatrix::stride_for(problem.outputs);
+  const Guarded<int8_t> weights(problem.inputs * stride);
+  const Guarded<float> ones(std::vector<float>(stride, 1)), zeros(std::vector<float>(stride, 0)), out(stride);
+  pack_sparse(kernel, problem.matrix(), weights.data());
+
+  std::vector<uint16_t> indices;
+  std::vector<uint8_t> values;
+  for (size_t i = 0; i < problem.inputs; ++i) {
+    if (problem.bytes[i] == 0) continue;
+    indices.push_back(i);
+    values.push_back(problem.bytes[i]);
+  }
+  indices.resize(round_up(indices.size(), SparseRow::kGroup));
+  values.resize(indices.size());
+  kernel.multiply({indices.data(), values.data(), indices.size(), 1},
+                  {weights.data(), ones.data(), zeros.data(), stride}, out.data());
+  CHECK(same_bits(out.span().first(problem.outputs), problem.exact()));
+  CHECK(same_bits(out.span().first(problem.outputs),
+                  multiply(xnnpack_gemm(Isa::kScalar), problem, problem.matrix())));
+}
+
+TEST_CASE("The sparse product is exact, and equals XNNPACK's dense one") {
+  ON_EVERY_ISA;
+  Random random;
+  const int top = kernel_set(isa).sparse.top;
+  for (const size_t outputs : {1, 7, 63, 64, 65, 256, 321}) {
+    for (const size_t inputs : {1, 5, 64, 130}) {
+      Problem problem = random_problem(random, 1, outputs, inputs);
+      problem.zero_points = {0};
+      for (uint8_t& byte : problem.bytes) byte = random.chance(0.3) ? byte % (top + 1) : 0;
+      check_sparse(isa, problem);
+    }
+  }
+  // It pairs any two inputs, so the bound on neighbouring weights is no help.
+  for (const int weight : {127, -127}) {
+    check_sparse(isa, {1,
+                       3,
+                       2048,
+                       std::vector<uint8_t>(2048, top),
+                       {0},
+                       std::vector<int8_t>(size_t{3} * 2048, static_cast<int8_t>(weight))});
+  }
+}
+
+}  // namespace
+}  // namespace enc8::testing

@@ -1,0 +1,184 @@
+#include <bit>
+#include <cmath>
+#include <numbers>
+
+#include "kernels/kernel_set.h"
+#include "support/memory.h"
+#include "support/random.h"
+
+namespace enc8::testing {
+namespace {
+
+using namespace detail;
+
+constexpr size_t kLengths[] = {1,  2,  3,  4,  5,  6,  7,  8,  9,  10,  15,  16,  17,
+                               24, 31, 32, 33, 48, 63, 64, 65, 96, 127, 128, 129, 384};
+
+template <class Expected>
+double largest_error(std::span<const float> actual, const Expected& expected) {
+  double largest = 0;
+  for (size_t i = 0; i < actual.size(); ++i) {
+    const double error = std::abs(actual[i] - expected(i));
+    largest = std::isnan(error) ? INFINITY : std::max(largest, error);
+  }
+  return largest;
+}
+
+TEST_CASE("Element-wise kernels touch exactly their rows") {
+  ON_EVERY_ISA;
+  const RowKernels& rows = *kernel_set(isa).rows;
+  Random random;
+  for (const size_t length : kLengths) {
+    CAPTURE(length);
+    const Guarded<float> a(random.normal(length)), b(random.normal(length)), out(length);
+    rows.add(a.data(), b.data(), length, out.data());
+    CHECK(largest_error(out.span(), [&](size_t i) { return a[i] + b[i]; }) == 0);
+    rows.multiply(a.data(), b.data(), length, out.data());
+    CHECK(largest_error(out.span(), [&](size_t i) { return a[i] * b[i]; }) == 0);
+    const Guarded<int8_t> bytes(random.integers<int8_t>(length, -127, 127));
+    rows.dequantize(bytes.data(), 0.25f, length, out.data());
+    CHECK(largest_error(out.span(), [&](size_t i) { return bytes[i] / 4.0; }) == 0);
+
+    CHECK(rows.magnitude(a.data(), length) == largest_error(a.span(), [](size_t) { return 0.0; }));
+    a[random.between(0, length - 1)] = -NAN;
+    CHECK(std::isnan(rows.magnitude(a.data(), length)));
+  }
+}
+
+TEST_CASE("Layer norm keeps its precision under a large mean, and reports overflow") {
+  ON_EVERY_ISA;
+  const RowKernels& rows = *kernel_set(isa).rows;
+  Random random;
+  for (const size_t length : kLengths) {
+    CAPTURE(length);
+    const Guarded<float> x(random.normal(length, 1, 100)), addend(random.normal(length)), out(length);
+    const Guarded<float> weight(random.normal(length)), bias(random.normal(length));
+    const Norm norm = {weight.data(), bias.data(), 0.5f};
+    double mean = 0, variance = 0;
+    for (size_t i = 0; i < length; ++i) mean += (x[i] + addend[i]) / static_cast<double>(length);
+    for (size_t i = 0; i < length; ++i)
+      variance += std::pow(x[i] + addend[i] - mean, 2) / static_cast<double>(length);
+
+    CHECK(rows.normalize(x.data(), addend.data(), norm, length, out.data()));
+    CHECK(largest_error(out.span(), [&](size_t i) {
+            return (x[i] + addend[i] - mean) / std::sqrt(variance + 0.5) * weight[i] + bias[i];
+          }) < 3e-4);
+    x[0] = length == 1 ? INFINITY : 1e30f;
+    CHECK(!rows.normalize(x.data(), nullptr, norm, length, out.data()));
+  }
+}
+
+TEST_CASE("Both GELUs are within their stated errors") {
+  ON_EVERY_ISA;
+  const bool erf = GENERATE(true, false);
+  const auto exact = [&](double x) {
+    if (erf) return x / 2 * std::erfc(-x / std::numbers::sqrt2);
+    return x / (1 + std::exp(-2 * std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
+  };
+  const auto input = [](size_t i) { return static_cast<double>(i) / 128 - 16; };
+  const Guarded<float> values(4096);
+  for (size_t i = 0; i < 4096; ++i) values[i] = static_cast<float>(input(i));
+  kernel_set(isa).rows->gelu(erf ? kGeluErf : kGeluTanh, 4096, values.data());
+
+  CHECK(largest_error(values.span(), [&](size_t i) { return exact(input(i)); }) < 2e-5);
+  for (size_t i = size_t{10} * 128; i < size_t{14} * 128; i += 16)
+    CHECK(std::abs(values[i] / exact(input(i)) - 1) < 0.007);
+}
+
+TEST_CASE("Mixing is the Hadamard matrix, by its definition") {
+  ON_EVERY_ISA;
+  Random random;
+  for (const size_t length : kLengths) {
+    for (size_t block = 1; block <= 128 && length % block == 0; block *= 2) {
+      CAPTURE(length, block);
+      const Guarded<float> x(random.normal(length)), gains(random.normal(length)),
+          out(row_stride<float>(length));
+      kernel_set(isa).rows->mix(x.data(), {gains.data(), block}, length, out.data());
+      CHECK(largest_error(out.span().first(length), [&](size_t i) {
+              double sum = 0;
+              for (size_t j = 0, first = i / block * block; j < block; ++j) {
+                sum += (std::popcount(i % block & j) % 2 ? -1.0 : 1.0) * x[first + j] * gains[first + j];
+              }
+              return sum;
+            }) < 2e-5);
+    }
+  }
+}
+
+TEST_CASE("Quantizing a row is within half a step") {
+  ON_EVERY_ISA;
+  const RowKernels& rows = *kernel_set(isa).rows;
+  Random random;
+  for (const size_t length : kLengths) {
+    for (const float mean : {0.0f, 10.0f, -10.0f}) {
+      CAPTURE(length, mean);
+      std::vector<float> x = random.normal(length, 1, mean);
+      const double step = (std::max(std::ranges::max(x), 0.0f) - std::min(std::ranges::min(x), 0.0f)) / 255.0;
+      x.resize(row_stride<float>(length));
+      const Guarded<uint8_t> bytes(row_stride<uint8_t>(length));
+      for (const bool to_signed : {false, true}) {
+        const RowScale scale = rows.quantize(x.data(), length, to_signed, bytes.data());
+        CHECK(largest_error(std::span(x).first(length), [&](size_t i) {
+                return ((to_signed ? static_cast<int8_t>(bytes[i]) : bytes[i]) - scale.zero_point) *
+                       double{scale.scale};
+              }) <= step * 0.501);
+      }
+      for (const float bad : {NAN, -NAN, INFINITY, -INFINITY}) {
+        x[length - 1] = bad;
+        CHECK(!rows.quantize(x.data(), length, false, bytes.data()).finite());
+      }
+    }
+  }
+}
+
+TEST_CASE("ReLU's zeros stay zero, and the rest are found") {
+  ON_EVERY_ISA;
+  const RowKernels& rows = *kernel_set(isa).rows;
+  Random random;
+  for (const size_t length : kLengths) {
+    CAPTURE(length);
+    std::vector<float> x = random.normal(length);
+    x[0] = -1e30f;
+    const Guarded<float> roomy(row_stride<float>(length));
+    const Guarded<uint8_t> bytes(row_stride<uint8_t>(length));
+    std::ranges::copy(x, roomy.data());
+    const RowScale scale = rows.quantize_relu(roomy.data(), length, 128, bytes.data());
+    for (float& value : x) value = std::max(value, 0.0f);
+    CHECK(largest_error(x, [&](size_t i) { return bytes[i] * double{scale.scale}; }) <=
+          std::ranges::max(x) / 128 * 0.501);
+
+    std::vector<uint16_t> expected;
+    for (size_t i = 0; i < length; ++i) {
+      if (bytes[i] != 0) expected.push_back(i);
+    }
+    const Guarded<uint16_t> indices(expected.size() + 64);
+    REQUIRE(rows.find_nonzeros(bytes.data(), length, expected.size(), indices.data()) == expected.size());
+    CHECK(std::ranges::equal(expected, indices.span().first(expected.size())));
+    if (!expected.empty())
+      CHECK(rows.find_nonzeros(bytes.data(), length, expected.size() / 2, indices.data()) >
+            expected.size() / 2);
+  }
+}
+
+TEST_CASE("The float product is right at every edge") {
+  ON_EVERY_ISA;
+  Random random;
+  for (const size_t inputs : {1, 7, 16, 35}) {
+    for (size_t count = 1; count <= 6; ++count) {
+      const size_t outputs = 7 - count;
+      const Guarded<float> x(random.normal(count * inputs)), weights(random.normal(outputs * inputs));
+      const Guarded<float> bias(random.normal(outputs)), out(count * outputs);
+      kernel_set(isa).rows->project({x.data(), inputs}, count, {weights.data(), bias.data(), outputs, inputs},
+                                    {out.data(), outputs});
+      CHECK(largest_error(out.span(), [&](size_t i) {
+              double sum = bias[i % outputs];
+              for (size_t k = 0; k < inputs; ++k)
+                sum += double{x[i / outputs * inputs + k]} * weights[i % outputs * inputs + k];
+              return sum;
+            }) < 1e-5);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace enc8::testing
