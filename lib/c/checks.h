@@ -1,0 +1,33 @@
+#pragma once
+
+// What C++'s types rule out and C's do not: null pointers, empty handles, and enumerations out of range.
+
+#include "base/fail.h"
+#include "c/handles.h"
+#include "c/translate.h"
+#include "enc8/enc8.h"
+
+// Returns from a C function if a check fails.
+#define ENC8_REQUIRE(check)                                 \
+  do {                                                      \
+    if (const ::enc8::Status checked = (check); !checked) { \
+      return ::enc8::c::to_c(checked);                      \
+    }                                                       \
+  } while (false)
+
+namespace enc8::c {
+
+// In each, `name` is the argument's name in enc8.h.
+Status check_pointer(const char* name, const void* pointer);
+Status check_buffer(const char* name, const void* values, size_t count);
+
+Status check_handle(const char* name, const Handle auto* handle) {
+  ENC8_TRY(check_pointer(name, handle));
+  return is_empty(*handle) ? detail::fail(Code::kBadArgument, "{} is an empty handle", name) : Status();
+}
+
+Status check_arena(const enc8_arena* arena);
+Status check_options(const enc8_options* options);
+Status check_inputs(const enc8_inputs* inputs);
+
+}  // namespace enc8::c
