@@ -1,24 +1,47 @@
 # Build settings. All are scoped to this directory, so a parent project sees none of them.
 
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  set(ENC8_ARCHITECTURE x86_64)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+  set(ENC8_ARCHITECTURE aarch64)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(arm|aarch64)")
+  set(ENC8_ARCHITECTURE armv7)
+else()
+  message(FATAL_ERROR "enc8 runs on x86_64, aarch64 and armv7; CMAKE_SYSTEM_PROCESSOR is '${CMAKE_SYSTEM_PROCESSOR}'")
+endif()
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release)
   endif()
+else()
+  # An app gets the code that was tested, whatever its own build type, headers and way of compiling.
+  add_compile_options(-O3)
+  add_compile_definitions(NDEBUG)
+  set_directory_properties(PROPERTIES INCLUDE_DIRECTORIES "" LINK_LIBRARIES "")
+  set(CMAKE_UNITY_BUILD OFF)
 endif()
 
-# Fusing a multiply with an add at the compiler's whim would break two promises: the same model file from
-# every build of the converter, and the same bits for a row wherever it falls in a tile.
-add_compile_options(-ffp-contract=off -ffunction-sections -fdata-sections)
+# Fast math would remove the checks for NaN. Fusing a multiply with an add at the compiler's whim would break two
+# promises: the same model file from every build of the converter, and the same bits for a row wherever it falls
+# in a tile.
+add_compile_options(-fno-fast-math -ffp-contract=off)
+# Sealing needs machine code, and leaves one object from which the app's linker drops what is not used.
+add_compile_options(-fno-lto -ffunction-sections -fdata-sections)
+if(ENC8_ARCHITECTURE STREQUAL "armv7")
+  add_compile_options(-mfpu=neon-vfpv4)  # with less, Highway silently builds scalar code
+endif()
 
 # Marks a target as enc8's own code.
 function(enc8_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-psabi
-                                           $<$<BOOL:${ENC8_WERROR}>:-Werror>)
+                                           $<IF:$<BOOL:${ENC8_WERROR}>,-Werror,-Wno-error>)
   # GCC 12 sees an overlap in `"literal" + std::string` that is not there.
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
 endfunction()
@@ -29,13 +52,3 @@ function(enc8_runtime_code target)
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions -fno-rtti> -fno-math-errno)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/lib/include)
 endfunction()
-
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
-  set(ENC8_ARCHITECTURE x86_64)
-elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
-  set(ENC8_ARCHITECTURE aarch64)
-elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(arm|aarch64)")
-  set(ENC8_ARCHITECTURE armv7)
-else()
-  message(FATAL_ERROR "enc8 runs on x86_64, aarch64 and armv7; CMAKE_SYSTEM_PROCESSOR is '${CMAKE_SYSTEM_PROCESSOR}'")
-endif()

@@ -1,10 +1,11 @@
+include(${PROJECT_SOURCE_DIR}/cmake/sealed_library.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/xnnpack.cmake)
 enc8_header_library(highway .)
 enc8_header_library(xxhash .)
-find_package(Threads REQUIRED)
 
 add_library(enc8_core OBJECT
   base/fail.cc base/shape.cc
+  c/checks.cc c/runtime.cc c/translate.cc
   memory/arena.cc
   model/checksum.cc model/meaning.cc model/model.cc
   kernels/isa.cc kernels/kernel_set.cc kernels/sparse.cc kernels/xnnpack.cc
@@ -38,10 +39,13 @@ else()
   enc8_kernel_target(baseline HWY_NEON_WITHOUT_AES 0 ${portable})
 endif()
 
-list(TRANSFORM parts REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
-add_library(enc8 STATIC ${objects})
-target_include_directories(enc8 PUBLIC include)
-target_link_libraries(enc8 PUBLIC Threads::Threads)
+enc8_sealed_library(enc8 ${parts})
+add_library(enc8::enc8 ALIAS enc8)
+target_include_directories(enc8 INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_compile_features(enc8 INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)  # a C project knows no such feature
+target_link_libraries(enc8 INTERFACE m -pthread)
+target_link_options(enc8 INTERFACE LINKER:--gc-sections)
+
 if(ENC8_TEXT)
   add_subdirectory(text)
 endif()

@@ -3,10 +3,12 @@ enc8_header_library(flatbuffers include)
 set(ENC8_FLATC "$ENV{ENC8_FLATC}" CACHE FILEPATH "flatc 23.5.26 for the build machine; built if empty")
 set(flatc ${ENC8_FLATC})
 if(NOT flatc)
+  set(flatc ${ENC8_DOWNLOADS}/flatc-23.5.26)  # kept with the downloads, so that one build serves every preset
+endif()
+if(NOT ENC8_FLATC AND NOT EXISTS ${flatc})
   # A project of its own, so that it gets the build machine's compiler even in a cross build. It runs once,
   # so it is not worth optimizing.
   include(ExternalProject)
-  set(flatc ${CMAKE_CURRENT_BINARY_DIR}/flatc/flatc)
   cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
   if(CMAKE_CROSSCOMPILING)
     set(environment --unset=CXX --unset=CXXFLAGS --unset=LDFLAGS --unset=CMAKE_TOOLCHAIN_FILE)
@@ -21,8 +23,7 @@ if(NOT flatc)
       -DCMAKE_BUILD_TYPE=None -DFLATBUFFERS_BUILD_TESTS=OFF -DFLATBUFFERS_BUILD_FLATLIB=OFF
     BUILD_COMMAND ${CMAKE_COMMAND} -E env --unset=MAKEFLAGS
       ${CMAKE_COMMAND} --build . --target flatc --parallel ${cores}
-    INSTALL_COMMAND ""
-    BUILD_BYPRODUCTS ${flatc}
+    INSTALL_COMMAND ${CMAKE_COMMAND} -E copy flatc ${flatc}
     LOG_CONFIGURE ON LOG_BUILD ON LOG_OUTPUT_ON_FAILURE ON)
   set(flatc_target enc8_flatc)
 endif()

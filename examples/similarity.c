@@ -1,0 +1,117 @@
+// Ranks sentences by how close in meaning they are to a query, with a sentence-transformers model.
+//
+//   similarity minilm.enc8 "a query" "a sentence" "another sentence"
+
+#include <enc8/enc8.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { kMaxTokens = 128 };  // longer sentences are truncated
+
+typedef struct {
+  enc8_tokenizer tokenizer;
+  enc8_session session;
+  size_t width;
+} Embedder;
+
+typedef struct {
+  const char* sentence;
+  float similarity;
+} Match;
+
+static void die(const char* message) {
+  fprintf(stderr, "%s\n", message);
+  exit(1);
+}
+
+static void check(enc8_status status) {
+  if (status.code != ENC8_OK) die(status.message);
+}
+
+static void* allocate(size_t size) {
+  void* memory = malloc(size);
+  if (!memory) die("out of memory");
+  return memory;
+}
+
+static void* read_file(const char* path, size_t* size) {
+  FILE* file = fopen(path, "rb");
+  const long end = file && fseek(file, 0, SEEK_END) == 0 ? ftell(file) : -1;
+  if (end <= 0) die("cannot read the model");
+  *size = (size_t)end;
+  void* bytes = allocate(*size);
+  rewind(file);
+  if (fread(bytes, 1, *size, file) != *size) die("cannot read the model");
+  fclose(file);
+  return bytes;
+}
+
+// The model's bytes and the arena's are in use until the program ends.
+static Embedder start(const char* path) {
+  size_t size;
+  const void* bytes = read_file(path, &size);
+  enc8_model model;
+  enc8_model_info info;
+  check(enc8_model_open(bytes, size, &model));
+  check(enc8_model_describe(&model, &info));
+
+  Embedder embedder = {.width = info.config.width};
+  check(enc8_tokenizer_open(&model, &embedder.tokenizer));
+
+  const enc8_limits limits = {.batch = 1, .tokens = kMaxTokens, .threads = 1};
+  size_t weights, scratch;
+  check(enc8_encoder_bytes_needed(&model, NULL, &weights));
+  check(enc8_session_bytes_needed(&model, &limits, NULL, &scratch));
+
+  enc8_arena arena = {allocate(weights + scratch), weights + scratch};
+  enc8_encoder encoder;
+  check(enc8_encoder_prepare(&model, &arena, NULL, &encoder));
+  check(enc8_session_create(&encoder, &limits, &arena, NULL, &embedder.session));
+  return embedder;
+}
+
+static void embed(Embedder* embedder, const char* text, float* embedding) {
+  int32_t ids[kMaxTokens];
+  size_t count;
+  check(enc8_tokenizer_encode(&embedder->tokenizer, text, strlen(text), ids, kMaxTokens, &count));
+
+  const enc8_inputs inputs = {.ids = {ids, count, {.rank = 2, .dims = {1, count}}}};
+  check(enc8_session_embed(&embedder->session, &inputs, embedding, embedder->width));
+}
+
+static float dot(const float* a, const float* b, size_t width) {
+  float sum = 0;
+  for (size_t i = 0; i < width; ++i) sum += a[i] * b[i];
+  return sum;
+}
+
+static float cosine(const float* a, const float* b, size_t width) {
+  return dot(a, b, width) / sqrtf(dot(a, a, width) * dot(b, b, width));
+}
+
+static int closest_first(const void* a, const void* b) {
+  const float difference = ((const Match*)b)->similarity - ((const Match*)a)->similarity;
+  return (difference > 0) - (difference < 0);
+}
+
+int main(int argc, char** argv) {
+  if (argc < 4) die("usage: similarity MODEL QUERY SENTENCE...");
+  Embedder embedder = start(argv[1]);
+  float* query = allocate(embedder.width * sizeof(float));
+  float* candidate = allocate(embedder.width * sizeof(float));
+  embed(&embedder, argv[2], query);
+
+  const size_t count = (size_t)argc - 3;
+  Match* matches = allocate(count * sizeof(Match));
+  for (size_t i = 0; i < count; ++i) {
+    embed(&embedder, argv[3 + i], candidate);
+    matches[i] = (Match){argv[3 + i], cosine(query, candidate, embedder.width)};
+  }
+  qsort(matches, count, sizeof(Match), closest_first);
+
+  puts(argv[2]);
+  for (size_t i = 0; i < count; ++i) printf("%6.2f  %s\n", matches[i].similarity, matches[i].sentence);
+  return 0;
+}

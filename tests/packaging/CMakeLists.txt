@@ -1,0 +1,62 @@
+# Each way in which an app can get enc8, tried from a project of its own. `ctest --preset packaging` runs these.
+
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+set(work ${CMAKE_CURRENT_BINARY_DIR}/work)
+set(checkpoint ${PROJECT_SOURCE_DIR}/tests/data/encoders/sentence)
+set(model ${CMAKE_CURRENT_BINARY_DIR}/sentence.enc8)
+set(cases ${checkpoint}/cases.safetensors)
+
+# packaging_test(<name> [AFTER <tests>...] COMMAND <command>...). Every test can be another's fixture.
+function(packaging_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "AFTER;COMMAND")
+  add_test(NAME ${name} CONFIGURATIONS Extended COMMAND ${test_COMMAND})
+  set_tests_properties(${name} PROPERTIES LABELS packaging FIXTURES_SETUP ${name} FIXTURES_REQUIRED "${test_AFTER}")
+endfunction()
+
+packaging_test(app_model COMMAND enc8_tool convert ${checkpoint} -o ${model})
+packaging_test(symbols
+  COMMAND ${here}/check_symbols.sh ${CMAKE_NM} $<TARGET_FILE:enc8> $<TARGET_FILE:enc8_text>)
+
+add_executable(c_app app/c_app.c)
+enc8_warnings(c_app)
+target_link_libraries(c_app PRIVATE enc8::enc8)
+target_link_options(c_app PRIVATE -s)
+packaging_test(c_app AFTER app_model COMMAND c_app ${model} ${cases})
+packaging_test(size COMMAND ${here}/check_size.sh $<TARGET_FILE:c_app>)
+
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+# Never built here; this puts it in compile_commands.json for clang-tidy.
+add_library(crowded_app OBJECT EXCLUDE_FROM_ALL app/crowded_app.cc)
+target_link_libraries(crowded_app PRIVATE enc8::enc8)
+
+# The tarball is what `cmake --install` writes. Unpacking it elsewhere shows that it can be moved.
+include(GNUInstallDirs)
+set(package enc8-${PROJECT_VERSION}-${ENC8_ARCHITECTURE})
+set(prefix ${work}/${package})
+packaging_test(clean_slate COMMAND ${CMAKE_COMMAND} -E rm -rf ${work})
+packaging_test(cpack AFTER clean_slate
+  COMMAND ${CMAKE_CPACK_COMMAND} --config ${PROJECT_BINARY_DIR}/CPackConfig.cmake -B ${work})
+packaging_test(unpack AFTER cpack COMMAND tar -xf ${work}/${package}.tar.gz -C ${work})
+packaging_test(installed_tool AFTER unpack app_model COMMAND ${prefix}/bin/enc8 inspect ${model})
+packaging_test(pkg_config AFTER unpack app_model
+  COMMAND ${here}/use_pkg_config.sh ${CMAKE_C_COMPILER} ${prefix}/${CMAKE_INSTALL_LIBDIR} ${model} ${cases})
+
+function(app_test name)
+  packaging_test(app_${name} AFTER unpack app_model
+    COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${here}/app ${work}/${name} --build-generator ${CMAKE_GENERATOR}
+      --build-options --no-warn-unused-cli -DSOURCE=${PROJECT_SOURCE_DIR} -DMODEL=${model} -DCASES=${cases}
+        -DENC8_DOWNLOADS=${ENC8_DOWNLOADS} -DENC8_WERROR=${ENC8_WERROR} ${ARGN}
+      --test-command ${CMAKE_CTEST_COMMAND} --output-on-failure --no-tests=error)
+endfunction()
+
+app_test(installed_c -DROUTE=installed -DCMAKE_PREFIX_PATH=${prefix})
+app_test(installed -DROUTE=installed -DCMAKE_PREFIX_PATH=${prefix} -DCROWDED=ON)
+app_test(subdirectory -DROUTE=subdirectory -DCROWDED=ON -DENC8_TEXT=ON -DBUILD_SHARED_LIBS=ON -DCMAKE_UNITY_BUILD=ON)
+# This one clones the last commit, so it does not see uncommitted changes.
+app_test(git_clang -DROUTE=git -DCROWDED=ON -DENC8_TEXT=ON -DCMAKE_BUILD_TYPE=Debug
+  -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++)
+app_test(aarch64_board -DROUTE=subdirectory --toolchain ${here}/board.cmake -DBOARD=aarch64)
+app_test(armv7_board -DROUTE=subdirectory --toolchain ${here}/board.cmake -DBOARD=arm)
