@@ -31,7 +31,7 @@ endif()
 # Fast math would remove the checks for NaN. Fusing a multiply with an add at the compiler's whim would break two
 # promises: the same model file from every build of the converter, and the same bits for a row wherever it falls
 # in a tile.
-add_compile_options(-fno-fast-math -ffp-contract=off)
+add_compile_options(-ffp-contract=off -fno-fast-math)  # in the other order, Clang warns after -ffast-math
 # Sealing needs machine code, and leaves one object from which the app's linker drops what is not used.
 add_compile_options(-fno-lto -ffunction-sections -fdata-sections)
 if(ENC8_ARCHITECTURE STREQUAL "armv7")

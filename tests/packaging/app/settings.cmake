@@ -4,9 +4,9 @@
 macro(with_awkward_settings command)
   set(own ${CMAKE_BINARY_DIR}/own_headers)
   foreach(header flatbuffers/flatbuffers.h hwy/highway.h pthreadpool.h utf8proc.h xnnpack/gemm.h xxhash.h)
-    file(WRITE ${own}/${header} "#error enc8 included the app's ${header}\n")
+    file(WRITE ${own}/${header} "#error enc8 included ${header} of the app\n")
   endforeach()
-  file(WRITE ${own}/probe.h "#if !__OPTIMIZE__ || __FAST_MATH__\n#error enc8 has the app's optimization\n#endif\n")
+  file(WRITE ${own}/probe.h "#if !__OPTIMIZE__ || __FAST_MATH__\n#error enc8 is optimized as the app is\n#endif\n")
 
   include_directories(${own})
   add_compile_options(-O0 -ffast-math -flto -Werror "SHELL:-include ${own}/probe.h")
