@@ -158,7 +158,7 @@ Status Session::embed(const Inputs& inputs, std::span<float> out) {
 Status Session::classify(const Inputs& inputs, std::span<float> out) {
   const Config& config = workspace_->network->config;
   if (config.head != HeadKind::kClassifier)
-    return fail(Code::kUnsupported, "this model has no classification head");
+    return fail(Code::kUnsupported, "this model has no classification head for whole texts or images");
   return run_with_head(*workspace_, inputs, out, config.labels);
 }
 

@@ -141,7 +141,7 @@ TEST_CASE_METHOD(Detr, "A refusal exits with 1, wrong usage with 2, and neither 
   fail({"convert", fixture_folder("detr"), "-o", output, "--header", output}, 1, "the same file");
   fail(with({"run", "-o", model}), 1, "detr.enc8");
   fail(with({"run", "-o", src}), 1, "src.npy");
-  fail({"embed", model, "--text-file", output, "-o", folder / "new.npy"}, 1, "token ids");
+  fail({"embed", model, "--text-file", output, "-o", folder / "new.npy"}, 1, "no tokenizer");
 
   CHECK(contents_of(output) == "precious");
   CHECK(contents_of(model) == model_bytes);
@@ -207,7 +207,7 @@ void check_verdicts(const std::string& text, const std::string& name, size_t cou
   }
 }
 
-TEST_CASE_METHOD(Program, "classify matches Hugging Face on texts, pairs and images") {
+TEST_CASE_METHOD(Program, "classify matches Hugging Face on texts, pairs, ids and images") {
   const std::string texts = folder.write("texts.txt", kTexts),
                     pairs = folder.write("pairs.txt", repeat("good\n", 4));
   const std::string bert = convert("bert"), vit = convert("vit"), image = fixture_folder("vit") / "first.png";
@@ -216,6 +216,13 @@ TEST_CASE_METHOD(Program, "classify matches Hugging Face on texts, pairs and ima
   check_verdicts(succeed({"classify", bert, "--text-file", texts, "--pair-file", pairs, "--json"}), "bert",
                  4);
   check_verdicts(succeed({"classify", vit, "--image", image, "--json"}), "vit", 1);
+  Case roberta = fixture_cases("roberta")["plain"];
+  const std::string ids = save<int64_t>("ids.npy", roberta.arrays["ids"], "<i8"),
+                    kept = save("kept.npy", roberta.arrays["attention_mask"]);
+  check_verdicts(
+      succeed({"classify", convert("roberta"), "--input", ids, "--attention-mask", kept, "--json"}),
+      "roberta", 2);
+  fail({"classify", folder / "roberta.enc8", "--text-file", texts}, 1, "Pass token ids with --input");
   fail({"classify", bert, "--image", image}, 1, "does not take images");
   fail({"classify", bert, "--text-file", texts, "--pair-file", folder.write("short.txt", "good\n")}, 1,
        "has 4 lines");

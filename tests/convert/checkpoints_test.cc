@@ -90,7 +90,7 @@ TEST_CASE("Every spelling of DETR gives the same file") {
   }
   CHECK(setting(expected.source, "heads") == "4 from config.json: encoder_attention_heads");
   CHECK(setting(expected.source, "skipped") ==
-        "class_labels_classifier from 1 tensor; model.backbone from 1 tensor");
+        "class_labels_classifier.bias from 1 tensor; model.backbone.conv.weight from 1 tensor");
 }
 
 TEST_CASE("Every spelling of BERT and ViT gives the same file") {
@@ -196,6 +196,7 @@ TEST_CASE("A setting that is not implemented is refused by name") {
                                                    {"model_type", "gpt2"},
                                                    {"feed_forward_type", "geglu"},
                                                    {"rope_theta", 10000},
+                                                   {"sbert_ce_default_activation_function", "torch.nn.Tanh"},
                                                    {"pruned_heads", {{"0", {1}}}},
                                                    {"quantization_config", {{"bits", 8}}},
                                                    {"auto_map", {{"AutoModel", "own.Model"}}}};
@@ -235,6 +236,11 @@ TEST_CASE("Settings that are implemented are honoured") {
         schema::Scoring::Sigmoid);
   CHECK(Variant("bert").set("architectures", {"BertForTokenClassification"}).convert().source.config.head ==
         HeadKind::kNone);
+  CHECK(setting(Variant("bert")
+                    .set("sentence_transformers/activation_fn", "torch.nn.modules.linear.Identity")
+                    .convert()
+                    .source,
+                "scores") == "logits from config.json: sentence_transformers: activation_fn");
   CHECK(Variant("roberta").set("pad_token_id", 3).convert().source.config.max_tokens == 20);
   CHECK(
       Variant("sentence").set("pooling_mode", "cls", "1_Pooling/config.json").convert().source.head.pooling ==

@@ -3,6 +3,12 @@
 namespace enc8::tools {
 namespace {
 
+const Path& refuse_folder(const Path& path) {
+  if (is_directory(path))
+    throw Error(path, " is a folder; `enc8 convert` makes a model file from a checkpoint");
+  return path;
+}
+
 Model open_model(const MappedFile& file, const Path& path) {
   const Result<Model> model = Model::open(file.bytes());
   if (!model) throw Error(path, ": ", model.status().message());
@@ -11,7 +17,7 @@ Model open_model(const MappedFile& file, const Path& path) {
 
 }  // namespace
 
-OpenModel::OpenModel(const Path& path) : file(path), model(open_model(file, path)) {}
+OpenModel::OpenModel(const Path& path) : file(refuse_folder(path)), model(open_model(file, path)) {}
 
 Engine::Engine(const EngineFlags& flags)
     : flags_(flags),

@@ -23,7 +23,9 @@ InputFiles::InputFiles(const InputFlags& flags, const Encoder& encoder)
   inputs_.causal = flags.causal;
   inputs_.layout = flags.batch_first ? Layout::kBatchFirst : Layout::kSequenceFirst;
   inputs_.skip_padded_rows = flags.skip_padded_rows;
-  output_shape_ = require(encoder.output_shape(inputs_));
+  const Result<Shape> shape = encoder.output_shape(inputs_);
+  if (!shape) throw Error("with --input ", flags.input, ": ", shape.status().message());
+  output_shape_ = *shape;
   if (!flags.sine_pos.empty()) inputs_.pos = sine_positions(flags.sine_pos);
 }
 

@@ -59,6 +59,10 @@ nlohmann::ordered_json describe(const Model& model) {
 }  // namespace
 
 void convert_command(const Flags& flags, std::ostream& out) {
+  if (!exists(flags.checkpoint)) {
+    throw Error(flags.checkpoint,
+                ": no such file or folder. enc8 reads local checkpoints, so download a hub model first");
+  }
   const SourceModel source = SourceModel::open(flags.checkpoint, flags.source);
   std::optional<OutputFile> model_file, header_file;
   if (!flags.output.empty()) model_file.emplace(flags.output, source.files);

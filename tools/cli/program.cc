@@ -96,6 +96,19 @@ CLI::Option* add_text_file(CLI::App* command, Flags& flags) {
                   "UTF-8, one text a line. Each is cut at the model's limit");
 }
 
+// What `embed` and `classify` work on. Returns the group of which one flag must be given.
+CLI::App* add_samples(CLI::App* command, Flags& flags) {
+  CLI::App* group = command->add_option_group("Inputs")->require_option(1);
+  add_text_file(group, flags);
+  CLI::Option* arrays =
+      add_path(group, "--input", flags.inputs.input, "An .npy file, as for `run`, such as token ids (B,T)");
+  add_path(command, "--attention-mask", flags.inputs.attention_mask,
+           "With --input: (B,T). 1 keeps a token, 0 is padding")
+      ->needs(arrays);
+  add_path(command, "--token-types", flags.inputs.token_types, "With --input: (B,T)")->needs(arrays);
+  return group;
+}
+
 CLI::Option* add_pair_file(CLI::App* command, Flags& flags) {
   return add_path(command, "--pair-file", flags.pair_file, "The second text of each pair, line by line");
 }
@@ -104,7 +117,7 @@ void add_commands(CLI::App& app, Flags& flags, std::ostream& out) {
   const auto add = [&](const char* name, void (*body)(const Flags&, std::ostream&), const char* help,
                        const char* example) {
     return app.add_subcommand(name, help)
-        ->footer(std::string("Example: enc8 ") + name + " " + example)
+        ->footer(std::string("Example: enc8 ") + name + " " + example + "\n")
         ->callback([&flags, &out, body] { body(flags, out); });
   };
   const auto add_json = [&](CLI::App* command) { command->add_flag("--json", flags.json, "Print JSON"); };
@@ -117,12 +130,12 @@ void add_commands(CLI::App& app, Flags& flags, std::ostream& out) {
   add_path(command, "CHECKPOINT", flags.checkpoint,
            "A Hugging Face folder, or a .safetensors, .pth, .pt or .bin file")
       ->required();
-  CLI::App* outputs = command->add_option_group("Outputs")->require_option(1, 2);
+  CLI::App* outputs = command->add_option_group("Outputs")->require_option(1, 0);
   add_output(outputs, "The model file");
   add_path(outputs, "--header", flags.header, "The model as an array in a C header");
   command
       ->add_option("--pooling", flags.source.pooling,
-                   "A head for `embed`, in place of the checkpoint's own head")
+                   "A head for `embed`, in place of the checkpoint's own. It does not normalize")
       ->check(CLI::IsMember({"mean", "first", "none"}));
   add_source(command, flags.source);
 
@@ -163,20 +176,19 @@ void add_commands(CLI::App& app, Flags& flags, std::ostream& out) {
   command = add("embed", embed_command, "Write a sentence embedding for each line",
                 "minilm.enc8 --text-file lines.txt -o out.npy");
   add_engine(command, flags);
-  add_text_file(command, flags)->required();
-  add_output(command, "A float32 .npy file, with a row for each line")->required();
+  add_samples(command, flags);
+  add_output(command, "A float32 .npy file, with a row for each text")->required();
 
   command = add("classify", classify_command, "Print the best label and its score for each text or image",
                 "vit.enc8 --image cat.jpg dog.png");
   add_engine(command, flags);
-  CLI::App* subjects = command->add_option_group("Inputs")->require_option(1);
-  CLI::Option* texts = add_text_file(subjects, flags);
+  CLI::App* subjects = add_samples(command, flags);
   const auto store_images = [&flags](const std::vector<std::string>& paths) {
     flags.images.assign(paths.begin(), paths.end());
   };
   subjects->add_option_function<std::vector<std::string>>("--image", store_images, "JPEG or PNG files")
       ->type_name("FILE");
-  add_pair_file(command, flags)->needs(texts);
+  add_pair_file(command, flags)->needs(subjects->get_option("--text-file"));
   add_json(command);
 
   command = add("tokenize", tokenize_command, "Print a line of token ids for each text",
@@ -193,6 +205,11 @@ int run_program(std::vector<std::string> arguments, std::ostream& out, std::ostr
   CLI::App app("Runs Transformer encoders in int8. `enc8 COMMAND --help` tells more.", "enc8");
   app.set_version_flag("--version", ENC8_VERSION)->description("Print the version and exit");
   app.require_subcommand(1);
+  app.failure_message([](const CLI::App* failed, const CLI::Error& error) {
+    const std::string help =
+        failed->get_subcommands().empty() ? failed->help() : "Add --help to see the flags.\n";
+    return "enc8: " + printable(error.what()) + "\n" + help;
+  });
   add_commands(app, flags, out);
   try {
     std::ranges::reverse(arguments);  // as CLI11 takes them

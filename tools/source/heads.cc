@@ -84,16 +84,37 @@ void read_labels(Reading& reading) {
   }
   reading.model.config.labels = count;
   reading.report("labels", count, names ? reading.config.origin("id2label") : "the weights");
+}
 
-  // As in Hugging Face's pipelines.
-  const std::string problem = reading.config.get<std::string>("problem_type").value_or("");
-  if (problem == "regression") {
-    head.scoring = schema::Scoring::Identity;
-  } else if (problem == "multi_label_classification" || count == 1) {
-    head.scoring = schema::Scoring::Sigmoid;
+void use_scoring(Reading& reading, schema::Scoring scoring, const std::string& origin) {
+  reading.model.head.scoring = scoring;
+  reading.report("scores", std::array{"softmax", "sigmoid", "logits"}.at(static_cast<size_t>(scoring)),
+                 origin);
+}
+
+// A cross-encoder names a torch module, in one of three places. Otherwise, as in Hugging Face's pipelines.
+void read_scoring(Reading& reading) {
+  using schema::Scoring;
+  const ConfigFile& config = reading.config;
+  const ConfigFile beside = reading.read_beside("config_sentence_transformers.json");
+  const ConfigFile nested(
+      config.get<nlohmann::json>("sentence_transformers").value_or(nlohmann::json::object()),
+      config.origin("sentence_transformers"));
+  for (const auto& [file, key] : {std::pair(&beside, "activation_fn"), std::pair(&nested, "activation_fn"),
+                                  std::pair(&config, "sbert_ce_default_activation_function")}) {
+    const std::optional<std::string> module = file->get<std::string>(key);
+    if (!module) continue;
+    if (module->ends_with(".Identity")) return use_scoring(reading, Scoring::Identity, file->origin(key));
+    if (module->ends_with(".Sigmoid")) return use_scoring(reading, Scoring::Sigmoid, file->origin(key));
+    file->refuse(key, "and enc8 implements only Identity and Sigmoid");
   }
-  reading.report("scores", schema::EnumNameScoring(head.scoring),
-                 problem.empty() ? "the number of labels" : reading.config.origin("problem_type"));
+
+  const std::optional<std::string> problem = config.get<std::string>("problem_type");
+  if (problem == "regression") return use_scoring(reading, Scoring::Identity, config.origin("problem_type"));
+  if (problem == "multi_label_classification")
+    return use_scoring(reading, Scoring::Sigmoid, config.origin("problem_type"));
+  use_scoring(reading, reading.model.config.labels == 1 ? Scoring::Sigmoid : Scoring::Softmax,
+              "the number of labels");
 }
 
 // Only the config can tell this head from a token classifier's, which has the same names.
@@ -121,6 +142,7 @@ void read_classifier(Reading& reading) {
   head.output = reading.tensors.take_affine(outer + std::string(names.output), {Tensors::kAny, width});
   reading.model.config.head = HeadKind::kClassifier;
   read_labels(reading);
+  read_scoring(reading);
 }
 
 }  // namespace

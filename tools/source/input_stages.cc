@@ -36,7 +36,7 @@ void read_tokens(Reading& reading) {
   }
 
   Vocabulary vocabulary = read_vocabulary(reading.folder, config.vocabulary, config.max_tokens);
-  reading.report("tokenizer", vocabulary.table ? "WordPiece" : "none", vocabulary.description);
+  reading.report("tokenizer", vocabulary.table ? "yes" : "no", vocabulary.description);
   reading.model.tokenizer = std::move(vocabulary.table);
   reading.model.files.insert(reading.model.files.end(), vocabulary.files.begin(), vocabulary.files.end());
 }

@@ -104,14 +104,16 @@ void refuse_strangers(const Reading& reading, const std::string& prefix) {
 // Groups what is left by the first part of each name that the encoder's own path does not share.
 void report_skipped(Reading& reading) {
   constexpr size_t kShown = 20;
-  std::map<std::string, size_t> groups;
+  std::map<std::string, std::vector<std::string>> groups;
   for (const std::string& name : reading.tensors.left_over()) {
     const size_t shared = std::ranges::mismatch(name, reading.location.stack).in1 - name.begin();
     const std::string group = name.substr(0, name.find('.', shared));
-    ++groups[groups.size() < kShown || groups.contains(group) ? group : "others"];
+    groups[groups.size() < kShown || groups.contains(group) ? group : "others"].push_back(name);
   }
-  for (const auto& [group, count] : groups) {
-    reading.report("skipped", group, std::to_string(count) + (count == 1 ? " tensor" : " tensors"));
+  for (const auto& [group, names] : groups) {
+    const bool single = names.size() == 1;
+    reading.report("skipped", single ? names[0] : group,
+                   std::to_string(names.size()) + (single ? " tensor" : " tensors"));
   }
 }
 

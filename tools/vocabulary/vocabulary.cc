@@ -54,7 +54,7 @@ Vocabulary read_vocabulary(const std::filesystem::path& folder, size_t vocabular
     table->max_tokens = static_cast<uint32_t>(max_tokens.value);
     return {std::move(table), describe(pipeline, added, max_tokens), files.files_read()};
   } catch (const Unsupported& reason) {
-    return {nullptr, printable(std::string("none: ") + reason.what()), files.files_read()};
+    return {nullptr, printable(reason.what()), files.files_read()};
   }
 }
 
