@@ -83,10 +83,10 @@ class Writer {
   }
 
   // The transform is its own inverse, apart from a factor of `rotation`.
-  Offset<schema::Linear> mixed(FloatLinear linear) {
+  Offset<schema::Linear> mixed(FloatLinear linear, Feed feed) {
     Matrix& weights = linear.weights;
     const size_t rotation = rotation_for(weights.columns);
-    std::vector<float> gains = equalize(weights), factors(gains.size());
+    std::vector<float> gains = equalize(weights, feed), factors(gains.size());
     for (size_t i = 0; i < gains.size(); ++i) {
       gains[i] *= scrambling_sign(i);
       factors[i] = scrambling_sign(i) / static_cast<float>(rotation);
@@ -100,24 +100,25 @@ class Writer {
 
   // ReLU commutes with positive gains, so `up` can apply them. A rotation would destroy its zeros.
   std::pair<Offset<schema::Linear>, Offset<schema::Linear>> feed_forward(FloatLinear up, FloatLinear down) {
-    if (config_.activation != Activation::kRelu) return {mixed(std::move(up)), mixed(std::move(down))};
-    const std::vector<float> gains = equalize(down.weights);
+    if (config_.activation != Activation::kRelu)
+      return {mixed(std::move(up), Feed::kResidualStream), mixed(std::move(down), Feed::kOther)};
+    const std::vector<float> gains = equalize(down.weights, Feed::kOther);
     for (size_t i = 0; i < gains.size(); ++i) up.scale_output(i, gains[i]);
-    return {mixed(std::move(up)), quantized(down, nullptr, 1)};
+    return {mixed(std::move(up), Feed::kResidualStream), quantized(down, nullptr, 1)};
   }
 
   Offset<schema::Layer> layer(const SourceLayer& source) {
     const size_t head_size = config_.width / config_.heads;
     FloatLinear query(source.query), key(source.key);
     fold_scores(query, key, head_size);
-    const auto query_table = mixed(std::move(query));
-    const auto key_table = mixed(std::move(key));
+    const auto query_table = mixed(std::move(query), Feed::kResidualStream);
+    const auto key_table = mixed(std::move(key), Feed::kResidualStream);
 
     FloatLinear value(source.value), out(source.out);
     fold_values(value, out, head_size);
     const std::vector<float> value_bias = std::exchange(value.bias, std::vector<float>(config_.width));
-    const auto value_table = mixed(std::move(value));
-    const auto out_table = mixed(std::move(out));
+    const auto value_table = mixed(std::move(value), Feed::kResidualStream);
+    const auto out_table = mixed(std::move(out), Feed::kOther);
 
     const auto [up, down] = feed_forward(FloatLinear(source.up), FloatLinear(source.down));
     const auto norm1 = norm(source.norm1);
@@ -172,7 +173,7 @@ class Writer {
       for (size_t i = 0; i < by_channel.columns; ++i)
         linear.weights.row(row)[i % 3 * channels + i / 3] = by_channel.row(row)[i];
     }
-    return mixed(std::move(linear));
+    return mixed(std::move(linear), Feed::kOther);
   }
 
   Offset<void> mel_input() {

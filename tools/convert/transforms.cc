@@ -8,10 +8,13 @@
 namespace enc8::tools {
 namespace {
 
-// Half of the way from `norm` to `other`, geometrically. A zero is as far away as can be.
-float halfway_factor(double norm, double other) {
+// (norm / other) to the power of `quarters` / 4, within 1/16 to 16.
+float damped_ratio(double norm, double other, int quarters) {
   if (norm == other) return 1;
-  return other == 0 ? 16 : static_cast<float>(std::clamp(std::sqrt(norm / other), 1.0 / 16, 16.0));
+  if (other == 0) return 16;
+  double power = 1;
+  for (int i = 0; i < quarters; ++i) power *= std::sqrt(std::sqrt(norm / other));
+  return static_cast<float>(std::clamp(power, 1.0 / 16, 16.0));
 }
 
 double norm_of(std::span<const float> values) {
@@ -58,7 +61,7 @@ float scrambling_sign(size_t index) {
   return hash >> 63 ? -1 : 1;
 }
 
-std::vector<float> equalize(Matrix& weights) {
+std::vector<float> equalize(Matrix& weights, Feed feed) {
   std::vector<double> squares(weights.columns);
   for (size_t row = 0; row < weights.rows; ++row) {
     const std::span<const float> values = weights.row(row);
@@ -69,7 +72,8 @@ std::vector<float> equalize(Matrix& weights) {
   const double median = std::sqrt(sorted[sorted.size() / 2]);
 
   std::vector<float> gains(weights.columns);
-  for (size_t i = 0; i < gains.size(); ++i) gains[i] = halfway_factor(std::sqrt(squares[i]), median);
+  const int quarters = feed == Feed::kResidualStream ? 3 : 2;
+  for (size_t i = 0; i < gains.size(); ++i) gains[i] = damped_ratio(std::sqrt(squares[i]), median, quarters);
   for (size_t row = 0; row < weights.rows; ++row) {
     const std::span<float> values = weights.row(row);
     for (size_t i = 0; i < values.size(); ++i) values[i] /= gains[i];
@@ -86,7 +90,7 @@ void fold_scores(FloatLinear& query, FloatLinear& key, size_t head_size) {
   const float to_base_2 = std::numbers::log2e_v<float> / std::sqrt(static_cast<float>(head_size));
   std::ranges::fill(key.bias, 0.0f);
   for (size_t row = 0; row < query.weights.rows; ++row) {
-    const float balance = halfway_factor(norm_of(key.weights.row(row)), norm_of(query.weights.row(row)));
+    const float balance = damped_ratio(norm_of(key.weights.row(row)), norm_of(query.weights.row(row)), 2);
     query.scale_output(row, balance * to_base_2);
     key.scale_output(row, 1 / balance);
   }

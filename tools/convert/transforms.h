@@ -21,9 +21,12 @@ void rotate(std::span<float> values, size_t block);
 // and a second rotation would undo the first.
 float scrambling_sign(size_t index);
 
-// Divides each column by the square root of its norm over the median norm, within 1/16 to 16. Returns the
-// divisors, by which the input must be multiplied.
-std::vector<float> equalize(Matrix& weights);
+// What a product reads. In the residual stream, a few channels are huge and their weights are small.
+enum class Feed { kResidualStream, kOther };
+
+// Divides each column by its norm over the median norm, to the power 3/4 for the residual stream and 1/2
+// otherwise, within 1/16 to 16. Returns the divisors, by which the input must be multiplied.
+std::vector<float> equalize(Matrix& weights, Feed feed);
 
 struct FloatLinear {
   explicit FloatLinear(const Affine& source)
