@@ -18,6 +18,7 @@ packaging_test(symbols
   COMMAND ${here}/check_symbols.sh ${CMAKE_NM} $<TARGET_FILE:enc8> $<TARGET_FILE:enc8_text>)
 
 add_executable(c_app app/c_app.c)
+set_target_properties(c_app PROPERTIES C_STANDARD 99)
 enc8_warnings(c_app)
 target_link_libraries(c_app PRIVATE enc8::enc8)
 target_link_options(c_app PRIVATE -s)
