@@ -5,8 +5,22 @@
 namespace enc8::detail {
 namespace {
 
+// A pass starts by reading rows that have left the core's caches, and in sequence-first layout not in order.
+// GCC deletes a call that does nothing but prefetch, hence the forced inlining.
+[[gnu::always_inline]] inline void prefetch_token(const Block& block, size_t i) {
+  constexpr size_t kLine = 64 / sizeof(float);
+  if (i >= block.size()) return;
+  const float* x = block.x(i);
+  const float* pos = block.batch.pos.first ? block.batch.pos[block.tokens[i]] : x;
+  for (size_t j = 0; j < block.config.width; j += kLine) {
+    __builtin_prefetch(x + j);
+    __builtin_prefetch(pos + j);
+  }
+}
+
 // Queries and keys see the positions; values never do.
 const float* placed_input(const Block& block, const Layer& layer, size_t i) {
+  prefetch_token(block, i + 2);
   const float* input = block.sublayer_input(i, layer.norm1);
   if (!block.batch.pos.first) return input;
   block.rows.add(input, block.batch.pos[block.tokens[i]], block.config.width, block.worker.staged);

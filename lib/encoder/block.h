@@ -2,6 +2,7 @@
 
 // Some consecutive tokens of a batch, in one thread's hands, and the steps that all stages are made of.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -30,26 +31,37 @@ struct Block {
     expect_finite(i, rows.normalize(x(i), addend, norm, config.width, out));
   }
 
-  // Makes `input` the `slot`th row of the next product. False if it is not finite.
-  [[nodiscard]] bool quantize(const Linear& linear, const float* input, size_t slot) const {
-    rows.mix(input, linear.mixing, linear.matrix.inputs, worker.mixed);
-    worker.scales[slot] =
-        rows.quantize(worker.mixed, linear.matrix.inputs, kernels.gemm.signed_rows, worker.bytes[slot]);
-    return worker.scales[slot].finite();
+  // Makes `count` rows, from input(0) on, ready for `linear` in worker.narrow_bytes.
+  template <class Input>
+  void quantize(const Linear& linear, size_t count, const Input& input) const {
+    const size_t length = linear.matrix.inputs;
+    const Rows<float> mixed = {worker.mixed, row_stride<float>(length)};
+    for (size_t first = 0; first < count; first += kRowGroup) {
+      const size_t group = std::min(kRowGroup, count - first);
+      for (size_t i = 0; i < group; ++i) rows.mix(input(first + i), linear.mixing, length, mixed[i]);
+      rows.quantize(mixed, group, length, kernels.gemm.signed_rows, worker.narrow_bytes.from(first));
+    }
   }
 
-  // Multiplies the first `count` rows that were quantized.
-  void multiply(const Linear& linear, size_t count, Rows<float> out, Stage stage) const {
-    kernels.gemm.multiply({worker.bytes, worker.scales, count}, linear.matrix, out);
+  // The same with a row for every token.
+  template <class Input>
+  void quantize_tokens(const Linear& linear, const Input& input) const {
+    quantize(linear, size(), input);
+    for (size_t i = 0; i < size(); ++i) expect_finite(i, worker.narrow_bytes.scales[i].finite());
+    worker.stopwatch.lap(Stage::kQuantize);
+  }
+
+  void multiply(const Linear& linear, const ByteRows& input, size_t count, Rows<float> out,
+                Stage stage) const {
+    kernels.gemm.multiply(input, count, linear.matrix, out);
     worker.stopwatch.lap(stage, uint64_t{2} * count * linear.matrix.inputs * linear.matrix.outputs);
   }
 
   // out[i] = linear(input(i)), for every token.
   template <class Input>
   void apply(const Linear& linear, const Input& input, Rows<float> out, Stage stage) const {
-    for (size_t i = 0; i < size(); ++i) expect_finite(i, quantize(linear, input(i), i));
-    worker.stopwatch.lap(Stage::kQuantize);
-    multiply(linear, size(), out, stage);
+    quantize_tokens(linear, input);
+    multiply(linear, worker.narrow_bytes, size(), out, stage);
   }
 
   // What a sublayer reads: the residual stream, normalized first in a pre-norm model. Valid until the next

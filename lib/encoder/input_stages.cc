@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "encoder/stages.h"
 
@@ -42,76 +43,93 @@ void gather_patch(const Config& config, const float* images, size_t sample, size
   }
 }
 
-void embed_patches(const Block& block) {
+size_t project_some(const Block& block, size_t first) {
   const InputStage& stage = block.network.input;
   Worker& worker = block.worker;
+  const size_t end = std::min(block.size(), first + block.batch.space.wide_rows);
   size_t patches = 0;
-  for (const Token token : block.tokens) {
+  for (const Token token : block.tokens.subspan(first, end - first)) {
     if (token.index == 0) continue;
     gather_patch(block.config, block.batch.inputs.src.values.data(), token.sample, token.index - 1,
                  worker.wide[patches++]);
   }
   block.rows.project(worker.wide, patches, stage.patch_projection, worker.deltas);
 
-  for (size_t i = 0, patch = 0; i < block.size(); ++i) {
+  for (size_t i = first, patch = 0; i < end; ++i) {
     const size_t index = block.tokens[i].index;
     const float* embedding = index == 0 ? stage.class_token : worker.deltas[patch++];
     block.rows.add(embedding, stage.positions[index], block.config.width, block.x(i));
   }
+  return end;
 }
 
-// The three frames around `frame`, which are zero outside the spectrogram.
-void gather_frames(const Config& config, const float* spectrograms, size_t sample, size_t frame, float* out) {
-  const float* first_bin = spectrograms + sample * config.mel_bins * config.mel_frames;
+// The three frames around `frame`, which are zero outside the spectrogram. Valid until the next call.
+const float* gather_frames(const Block& block, Token frame) {
+  const Config& config = block.config;
+  const float* first_bin =
+      block.batch.inputs.src.values.data() + frame.sample * config.mel_bins * config.mel_frames;
+  float* out = block.worker.staged;
   for (size_t tap = 0; tap < 3; ++tap) {
-    const size_t time = frame + tap - 1;  // wraps around before the start
+    const size_t time = frame.index + tap - 1;  // wraps around before the start
     for (size_t bin = 0; bin < config.mel_bins; ++bin) {
       *out++ = time < config.mel_frames ? first_bin[bin * config.mel_frames + time] : 0;
     }
   }
+  return block.worker.staged;
 }
 
-// Token t needs the first convolution at frames 2t - 1, 2t and 2t + 1. Neighbours share one of them. Takes as
-// many tokens from `first` on as the worker has rows for, and returns the next.
+// out = gelu(convolution(input(i))). A row that overflows is marked with NaN, which then reaches its tokens.
+template <class Input>
+void convolve(const Block& block, const Linear& convolution, size_t count, const Input& input,
+              Rows<float> out) {
+  block.quantize(convolution, count, input);
+  block.multiply(convolution, block.worker.narrow_bytes, count, out, Stage::kInput);
+  for (size_t i = 0; i < count; ++i) {
+    block.rows.gelu(kGeluErf, block.config.width, out[i]);
+    if (!block.worker.narrow_bytes.scales[i].finite()) out[i][0] = NAN;
+  }
+}
+
+// Token t needs the first convolution at frames 2t - 1, 2t and 2t + 1. Neighbours share one of them.
 size_t convolve_some(const Block& block, size_t first) {
   const InputStage& stage = block.network.input;
   const size_t width = block.config.width;
-  Worker& worker = block.worker;
+  const Worker& worker = block.worker;
 
-  std::array<uint8_t, Workspace::kMaxBlockRows> middles;  // for each token, the row of frame 2t
-  size_t end = first, frames = 0;
-  for (; end < block.size() && frames + 3 <= block.batch.space.block_rows; ++end) {
-    const Token token = block.tokens[end];
-    const bool follows =
-        end > first && block.batch.flat_index(block.tokens[end - 1]) + 1 == block.batch.flat_index(token);
-    const size_t middle = size_t{2} * token.index;
-    for (size_t frame = follows || middle == 0 ? middle : middle - 1; frame <= middle + 1; ++frame) {
-      gather_frames(block.config, block.batch.inputs.src.values.data(), token.sample, frame, worker.staged);
-      block.expect_finite(end, block.quantize(stage.conv1, worker.staged, frames++));
-    }
-    middles[end] = static_cast<uint8_t>(frames - 2);
+  std::array<Token, Workspace::kMaxBlockRows> frames;
+  std::array<uint8_t, Workspace::kMaxBlockRows> middles;  // for each token, where frame 2t is among those
+  size_t end = first, count = 0;
+  for (; end < block.size() && count + 3 <= block.batch.space.block_rows; ++end) {
+    const auto [sample, t] = block.tokens[end];
+    const bool shared =
+        count > 0 && frames[count - 1].sample == sample && frames[count - 1].index + 1 == 2 * t;
+    if (t > 0 && !shared) frames[count++] = {sample, 2 * t - 1};
+    middles[end] = static_cast<uint8_t>(count);
+    frames[count++] = {sample, 2 * t};
+    frames[count++] = {sample, 2 * t + 1};
   }
-  block.multiply(stage.conv1, frames, worker.heads, Stage::kInput);
-  for (size_t frame = 0; frame < frames; ++frame) block.rows.gelu(kGeluErf, width, worker.heads[frame]);
+  convolve(
+      block, stage.conv1, count, [&](size_t i) { return gather_frames(block, frames[i]); }, worker.heads);
 
-  for (size_t i = first; i < end; ++i) {
-    const size_t first_tap = block.tokens[i].index == 0 ? 1 : 0;
+  const auto three_rows = [&](size_t n) {
+    const size_t first_tap = block.tokens[first + n].index == 0 ? 1 : 0;
     std::fill_n(worker.staged, first_tap * width, 0.0f);
     for (size_t tap = first_tap; tap < 3; ++tap) {
-      std::copy_n(worker.heads[middles[i] + tap - 1], width, worker.staged + tap * width);
+      std::copy_n(worker.heads[middles[first + n] + tap - 1], width, worker.staged + tap * width);
     }
-    block.expect_finite(i, block.quantize(stage.conv2, worker.staged, i - first));
-  }
-  block.multiply(stage.conv2, end - first, worker.deltas, Stage::kInput);
+    return worker.staged;
+  };
+  convolve(block, stage.conv2, end - first, three_rows, worker.deltas);
   for (size_t i = first; i < end; ++i) {
-    block.rows.gelu(kGeluErf, width, worker.deltas[i - first]);
     block.rows.add(worker.deltas[i - first], stage.positions[block.tokens[i].index], width, block.x(i));
+    block.expect_finite(i, std::isfinite(block.x(i)[0]));
   }
   return end;
 }
 
-void embed_spectrogram(const Block& block) {
-  for (size_t first = 0; first < block.size();) first = convolve_some(block, first);
+// `take_some` does as many tokens from `first` on as the worker has rows for, and returns the next.
+void in_parts(const Block& block, size_t (*take_some)(const Block&, size_t first)) {
+  for (size_t first = 0; first < block.size();) first = take_some(block, first);
 }
 
 }  // namespace
@@ -120,8 +138,8 @@ void embed_inputs(const Block& block) {
   switch (block.config.input) {
     case InputKind::kFeatures: copy_features(block); break;
     case InputKind::kTokens: embed_tokens(block); break;
-    case InputKind::kPixels: embed_patches(block); break;
-    case InputKind::kMel: embed_spectrogram(block); break;
+    case InputKind::kPixels: in_parts(block, project_some); break;
+    case InputKind::kMel: in_parts(block, convolve_some); break;
   }
   block.worker.stopwatch.lap(Stage::kInput);
 }

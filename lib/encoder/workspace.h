@@ -37,17 +37,15 @@ struct SampleKeys {
 
 // One thread's memory. All rows are roomy, and there are Workspace::block_rows of each kind.
 struct alignas(Allotter::kAlignment) Worker {
-  Rows<float> heads;    // as wide as the model: queries, then attention's results; or keys
-  Rows<float> deltas;   // as wide as the model: what is added to the residual stream; or values
-  Rows<float> wide;     // the feed-forward block's hidden units; or patches
-  Rows<uint8_t> bytes;  // the input of the next product
-  RowScale* scales = nullptr;
+  Rows<float> heads;   // as wide as the model: queries, then attention's results; or keys
+  Rows<float> deltas;  // as wide as the model: what is added to the residual stream; or values
+  Rows<float> wide;    // the feed-forward block's hidden units, or patches; only Workspace::wide_rows of them
+  ByteRows narrow_bytes;  // the input of any product but `down`
+  ByteRows wide_bytes;    // the input of `down`
 
-  // Single rows, as long as any product's input.
-  float* staged = nullptr;
-  float* mixed = nullptr;
-  uint16_t* nonzero_indices = nullptr;
-  uint8_t* nonzero_values = nullptr;
+  float* staged = nullptr;  // one row, as long as any in narrow_bytes
+  float* mixed = nullptr;   // kRowGroup of those
+  Nonzeros nonzeros;
 
   std::byte* attention_scratch = nullptr;
   Stopwatch stopwatch;
@@ -66,6 +64,7 @@ struct Workspace {
   Profile* profile = nullptr;
 
   size_t block_rows = 0;
+  size_t wide_rows = 0;
   Worker* workers = nullptr;
 
   TokenState* states = nullptr;  // batch x tokens

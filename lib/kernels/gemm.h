@@ -47,16 +47,10 @@ PackedMatrix pack(const Packing& packing, const PlainMatrix& matrix, std::byte* 
 PackedMatrix pack_transposed(const Packing& packing, const PlainMatrix& matrix, size_t stride,
                              std::byte* panels);
 
-struct QuantizedRows {
-  Rows<const uint8_t> bytes;  // roomy
-  const RowScale* scales = nullptr;
-  size_t count = 0;
-};
-
 struct GemmKernel {
   // `out` is roomy. The int32 sums are exact, provided that columns 2i and 2i+1 of each row of weights sum to
   // at most 128 in magnitude; XNNPACK's kernels do not need even that.
-  void (*multiply)(const QuantizedRows& rows, const PackedMatrix& matrix, Rows<float> out) = nullptr;
+  void (*multiply)(const ByteRows& rows, size_t count, const PackedMatrix& matrix, Rows<float> out) = nullptr;
   Packing packing;
   bool signed_rows = true;
 };

@@ -38,6 +38,16 @@ struct RowScale {
   float scale = 0;
 };
 
+// Quantized rows, which are roomy.
+struct ByteRows {
+  ByteRows from(size_t row) const { return {{bytes[row], bytes.stride}, scales + row}; }
+
+  Rows<uint8_t> bytes;
+  RowScale* scales = nullptr;
+};
+
+inline constexpr size_t kRowGroup = 8;
+
 // Multiplies by `gains`, then applies the unnormalized Walsh-Hadamard transform to each `block` values.
 struct Mixing {
   const float* gains = nullptr;
@@ -55,6 +65,13 @@ struct FloatMatrix {
   const float* bias = nullptr;
   size_t outputs = 0;
   size_t inputs = 0;
+};
+
+// Roomy rows, as long as the one that is searched.
+struct Nonzeros {
+  uint32_t* indices = nullptr;
+  uint8_t* values = nullptr;
+  uint32_t* spare = nullptr;
 };
 
 // gelu(x) = max(x, 0) - |x| * 2^p(|x|), where p fits the logarithm of the tail's probability on 0..6. Both
@@ -78,18 +95,20 @@ struct RowKernels {
 
   void (*gelu)(const GeluTail& tail, size_t length, float* roomy);
 
+  // `roomy_out` may be `x`.
   void (*mix)(const float* x, const Mixing& mixing, size_t length, float* roomy_out);
 
-  // Asymmetric, to 0..255, or to -128..127 if `to_signed`. `roomy` is zero from `length` to the end of its
-  // last vector, as `mix` leaves it.
-  RowScale (*quantize)(const float* roomy, size_t length, bool to_signed, uint8_t* roomy_out);
+  // Up to kRowGroup rows, asymmetrically, to 0..255, or to -128..127 if `to_signed`. Each is zero from
+  // `length` to the end of its last vector, as `mix` leaves it.
+  void (*quantize)(Rows<const float> roomy, size_t count, size_t length, bool to_signed, const ByteRows& out);
 
   // max(x, 0) to 0..top.
   RowScale (*quantize_relu)(float* roomy, size_t length, int top, uint8_t* roomy_out);
 
-  // Finds the bytes that quantize_relu left above zero. Gives up, returning more than `limit`, if there are
-  // more than that. `roomy_indices` has room for `limit` + 64.
-  size_t (*find_nonzeros)(const uint8_t* roomy, size_t length, size_t limit, uint16_t* roomy_indices);
+  // Lists and counts the bytes that quantize_relu left above zero, in no particular order, and fills the
+  // lists up with zeros to a multiple of 4. If there are more than `limit`, it may give up, and returns more
+  // too.
+  size_t (*find_nonzeros)(const uint8_t* roomy, size_t length, size_t limit, const Nonzeros& out);
 
   // Symmetric, each of `heads` runs of `size` values by itself, zero-filled to a multiple of 16 bytes.
   // The values are finite. No scale is below 2^-40.

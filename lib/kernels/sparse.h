@@ -24,7 +24,7 @@ struct SparseMatrix {
 struct SparseRow {
   static constexpr size_t kGroup = 4;
 
-  const uint16_t* indices = nullptr;
+  const uint32_t* indices = nullptr;
   const uint8_t* values = nullptr;
   size_t count = 0;  // a multiple of kGroup, filled up with zero values
   float scale = 0;

@@ -7,12 +7,12 @@
 #include "kernels/rows.h"
 #include "kernels/sparse.h"
 
-#define ENC8_DECLARE_TARGET(target)                                                            \
-  namespace target {                                                                           \
-  extern const RowKernels kRows;                                                               \
-  extern const AttentionKernel kAttention;                                                     \
-  void multiply_dense(const QuantizedRows& rows, const PackedMatrix& matrix, Rows<float> out); \
-  void multiply_sparse(const SparseRow& row, const SparseMatrix& matrix, float* roomy_out);    \
+#define ENC8_DECLARE_TARGET(target)                                                                     \
+  namespace target {                                                                                    \
+  extern const RowKernels kRows;                                                                        \
+  extern const AttentionKernel kAttention;                                                              \
+  void multiply_dense(const ByteRows& rows, size_t count, const PackedMatrix& matrix, Rows<float> out); \
+  void multiply_sparse(const SparseRow& row, const SparseMatrix& matrix, float* roomy_out);             \
   }
 
 namespace enc8::detail {

@@ -28,26 +28,26 @@ constexpr xnn_qs8_packing_params kUnitZeroPoint = {1};
 
 // Even a single row goes through the full-height kernel: on ARM the one-row kernels round differently.
 template <auto kMicrokernel, size_t kMr, Packing kPacking>
-void multiply(const QuantizedRows& rows, const PackedMatrix& matrix, Rows<float> out) {
+void multiply(const ByteRows& rows, size_t count, const PackedMatrix& matrix, Rows<float> out) {
   constexpr float kInf = std::numeric_limits<float>::infinity();
   constexpr xnn_f32_minmax_params kNoClamp = {{-kInf, kInf}};
   constexpr size_t kCachedBytes = size_t{16} << 10;  // weights that stay in L1 while the rows pass by
 
-  if (rows.count == 0) return;
+  if (count == 0) return;
 
   // A low tile is filled up with its last row, whose result is then stored several times over. So the scales
   // after it must be copies of its own, as XNNPACK's operators make them.
-  const size_t last_tile = (rows.count - 1) / kMr * kMr;
+  const size_t last_tile = (count - 1) / kMr * kMr;
   std::array<RowScale, kMr + XNN_EXTRA_QUANTIZATION_PARAMS> last_scales;
   for (size_t i = 0; i < last_scales.size(); ++i)
-    last_scales[i] = rows.scales[std::min(last_tile + i, rows.count - 1)];
+    last_scales[i] = rows.scales[std::min(last_tile + i, count - 1)];
 
   const size_t panel_bytes = kPacking.panel_bytes(matrix.inputs);
   const size_t step = std::max<size_t>(kCachedBytes / panel_bytes, 1) * kPacking.nr;
   for (size_t column = 0; column < matrix.outputs; column += step) {
-    for (size_t row = 0; row < rows.count; row += kMr) {
+    for (size_t row = 0; row < count; row += kMr) {
       const RowScale* scales = row == last_tile ? last_scales.data() : rows.scales + row;
-      kMicrokernel(std::min(kMr, rows.count - row), std::min(step, matrix.outputs - column), matrix.inputs,
+      kMicrokernel(std::min(kMr, count - row), std::min(step, matrix.outputs - column), matrix.inputs,
                    reinterpret_cast<const int8_t*>(rows.bytes[row]), rows.bytes.stride,
                    matrix.panels + column / kPacking.nr * panel_bytes, out[row] + column,
                    out.stride * sizeof(float), kPacking.nr * sizeof(float), &kNoClamp,

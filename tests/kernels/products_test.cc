@@ -63,7 +63,7 @@ std::vector<float> multiply(const GemmKernel& kernel, const Problem& problem, co
     for (size_t i = 0; i < problem.inputs; ++i)
       bytes[row * in_stride + i] = problem.bytes[row * problem.inputs + i] ^ shift;
   }
-  kernel.multiply({{bytes.data(), in_stride}, scales.data(), problem.rows},
+  kernel.multiply({{bytes.data(), in_stride}, scales.data()}, problem.rows,
                   pack(kernel.packing, matrix, panels.data()), {out.data(), out_stride});
 
   std::vector<float> results;
@@ -125,7 +125,7 @@ void check_sparse(Isa isa, const Problem& problem) {
   const Guarded<float> ones(std::vector<float>(stride, 1)), zeros(std::vector<float>(stride, 0)), out(stride);
   pack_sparse(kernel, problem.matrix(), weights.data());
 
-  std::vector<uint16_t> indices;
+  std::vector<uint32_t> indices;
   std::vector<uint8_t> values;
   for (size_t i = 0; i < problem.inputs; ++i) {
     if (problem.bytes[i] == 0) continue;

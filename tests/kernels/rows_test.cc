@@ -116,8 +116,9 @@ TEST_CASE("Quantizing a row is within half a step") {
       const double step = (std::max(std::ranges::max(x), 0.0f) - std::min(std::ranges::min(x), 0.0f)) / 255.0;
       x.resize(row_stride<float>(length));
       const Guarded<uint8_t> bytes(row_stride<uint8_t>(length));
+      RowScale scale;
       for (const bool to_signed : {false, true}) {
-        const RowScale scale = rows.quantize(x.data(), length, to_signed, bytes.data());
+        rows.quantize({x.data()}, 1, length, to_signed, {{bytes.data()}, &scale});
         CHECK(largest_error(std::span(x).first(length), [&](size_t i) {
                 return ((to_signed ? static_cast<int8_t>(bytes[i]) : bytes[i]) - scale.zero_point) *
                        double{scale.scale};
@@ -125,7 +126,8 @@ TEST_CASE("Quantizing a row is within half a step") {
       }
       for (const float bad : {NAN, -NAN, INFINITY, -INFINITY}) {
         x[length - 1] = bad;
-        CHECK(!rows.quantize(x.data(), length, false, bytes.data()).finite());
+        rows.quantize({x.data()}, 1, length, false, {{bytes.data()}, &scale});
+        CHECK(!scale.finite());
       }
     }
   }
@@ -147,16 +149,15 @@ TEST_CASE("ReLU's zeros stay zero, and the rest are found") {
     CHECK(largest_error(x, [&](size_t i) { return bytes[i] * double{scale.scale}; }) <=
           std::ranges::max(x) / 128 * 0.501);
 
-    std::vector<uint16_t> expected;
-    for (size_t i = 0; i < length; ++i) {
-      if (bytes[i] != 0) expected.push_back(i);
-    }
-    const Guarded<uint16_t> indices(expected.size() + 64);
-    REQUIRE(rows.find_nonzeros(bytes.data(), length, expected.size(), indices.data()) == expected.size());
-    CHECK(std::ranges::equal(expected, indices.span().first(expected.size())));
-    if (!expected.empty())
-      CHECK(rows.find_nonzeros(bytes.data(), length, expected.size() / 2, indices.data()) >
-            expected.size() / 2);
+    const size_t count = length - std::ranges::count(bytes.span().first(length), 0);
+    const Guarded<uint32_t> indices(row_stride<uint32_t>(length)), spare(row_stride<uint32_t>(length));
+    const Guarded<uint8_t> values(row_stride<uint8_t>(length));
+    const Nonzeros found = {indices.data(), values.data(), spare.data()};
+    REQUIRE(rows.find_nonzeros(bytes.data(), length, count, found) == count);
+    std::vector<uint8_t> rebuilt(length);
+    for (size_t i = 0; i < round_up(count, 4); ++i) rebuilt.at(indices[i]) += values[i];
+    CHECK(std::ranges::equal(rebuilt, bytes.span().first(length)));
+    if (count > 0) CHECK(rows.find_nonzeros(bytes.data(), length, count / 5, found) > count / 5);
   }
 }
 

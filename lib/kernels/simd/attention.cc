@@ -60,12 +60,12 @@ class Tile {
     const auto* panels = reinterpret_cast<const std::byte*>(block.keys());
     const std::byte* value_panels = panels + packed_values_offset(gemm_.packing, job_.head_size);
 
-    gemm_.multiply({queries_, query_scales_, count_}, {panels, keys, job_.head_size}, products_);
+    gemm_.multiply({queries_, query_scales_}, count_, {panels, keys, job_.head_size}, products_);
     for (size_t i = 0; i < count_; ++i) {
       apply_masks(i, first_key, keys);
       weigh(i, block, keys);
     }
-    gemm_.multiply({weights_, weight_scales_, count_}, {value_panels, job_.head_size, keys}, products_);
+    gemm_.multiply({weights_, weight_scales_}, count_, {value_panels, job_.head_size, keys}, products_);
     for (size_t i = 0; i < count_; ++i) {
       for (size_t j = 0; j < job_.head_size; j += kLanes) {
         store(hn::MulAdd(load(sums_[i] + j), splat(fades_[i]), load(products_[i] + j)), sums_[i] + j);

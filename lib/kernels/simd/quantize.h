@@ -37,22 +37,39 @@ HWY_INLINE void write_bytes(const float* x, size_t length, float factor, float o
   }
 }
 
-inline RowScale quantize(const float* x, size_t length, bool to_signed, uint8_t* out) {
-  Ints highest = hn::Zero(kI32);
-  auto lowest = hn::BitCast(kU32, splat(-0.0f));
-  for (size_t i = 0; i < length; i += kLanes) {
-    highest = hn::Max(highest, hn::BitCast(kI32, load(x + i)));
-    lowest = hn::Max(lowest, hn::BitCast(kU32, load(x + i)));
+// Each step is taken for all rows before the next, so that one row's latencies hide behind another's work.
+inline void quantize(Rows<const float> x, size_t count, size_t length, bool to_signed, const ByteRows& out) {
+  float lows[kRowGroup], highs[kRowGroup], factors[kRowGroup];
+  for (size_t row = 0; row < count; ++row) {
+    Ints highest = hn::Zero(kI32);
+    Uints lowest = hn::BitCast(kU32, splat(-0.0f));
+    size_t i = 0;
+    for (; i + kLanes < length; i += 2 * kLanes) {
+      const Floats a = load(x[row] + i), b = load(x[row] + i + kLanes);
+      highest = hn::Max(highest, hn::Max(hn::BitCast(kI32, a), hn::BitCast(kI32, b)));
+      lowest = hn::Max(lowest, hn::Max(hn::BitCast(kU32, a), hn::BitCast(kU32, b)));
+    }
+    if (i < length) {
+      highest = hn::Max(highest, hn::BitCast(kI32, load(x[row] + i)));
+      lowest = hn::Max(lowest, hn::BitCast(kU32, load(x[row] + i)));
+    }
+    lows[row] = std::bit_cast<float>(hn::ReduceMax(kU32, lowest));
+    highs[row] = largest_as_float(highest);
   }
-  const float low = std::bit_cast<float>(hn::ReduceMax(kU32, lowest));
-  const float range = largest_as_float(highest) - low + kLeastRange;
-  if (!std::isfinite(range)) return {};
-
-  const float factor = 255 / range;
-  const auto zero_point =
-      static_cast<int32_t>(0.5f - low * factor);  // NOLINT(*-incorrect-roundings): not negative
-  write_bytes(x, length, factor, static_cast<float>(zero_point), to_signed ? 0x80 : 0, out);
-  return {to_signed ? zero_point - 128 : zero_point, range * (1.0f / 255)};
+  for (size_t row = 0; row < count; ++row) {
+    const float range = highs[row] - lows[row] + kLeastRange;
+    factors[row] = 255 / range;
+    out.scales[row] = {};
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): the value is not negative
+    if (std::isfinite(range))
+      out.scales[row] = {static_cast<int32_t>(0.5f - lows[row] * factors[row]), range * (1.0f / 255)};
+  }
+  for (size_t row = 0; row < count; ++row) {
+    int32_t& zero_point = out.scales[row].zero_point;
+    write_bytes(x[row], length, factors[row], static_cast<float>(zero_point), to_signed ? 0x80 : 0,
+                out.bytes[row]);
+    if (to_signed) zero_point -= 128;
+  }
 }
 
 inline RowScale quantize_relu(float* x, size_t length, int top, uint8_t* out) {
@@ -73,27 +90,43 @@ inline RowScale quantize_relu(float* x, size_t length, int top, uint8_t* out) {
   return {0, range / static_cast<float>(top)};
 }
 
-inline size_t find_nonzeros(const uint8_t* bytes, size_t length, size_t limit, uint16_t* indices) {
-  size_t count = 0;
-  for (size_t i = 0; i < length && count <= limit; i += 64) {
-    uint8_t flags[16];  // StoreMaskBits may write 8
-    ENC8_UNROLL
-    for (size_t j = 0; j < 64; j += kVectorBytes) {
-      hn::StoreMaskBits(kU8, hn::LoadU(kU8, bytes + i + j) != hn::Zero(kU8), flags + j / 8);
-    }
-    uint64_t bits = 0;
-    std::memcpy(&bits, flags, sizeof bits);
+// Appends the lanes of `v` that `keep` marks. Not CompressStore, whose instruction is very slow on Zen 4.
+HWY_INLINE size_t append(Uints v, hn::Mask<hn::ScalableTag<uint32_t>> keep, uint32_t* to) {
+  hn::StoreU(hn::Compress(v, keep), kU32, to);
+  return hn::CountTrue(kU32, keep);
+}
 
-    // Four at a time, needed or not, so that the branch is nearly always predicted.
-    uint16_t* next = indices + count;
-    count += hwy::PopCount(bits);
-    do {
-      ENC8_UNROLL
-      for (size_t j = 0; j < 4; ++j) {
-        *next++ = static_cast<uint16_t>(i + std::countr_zero(bits));
-        bits &= bits - 1;
-      }
-    } while (bits != 0);
+// Without a branch on the data: first the groups of four bytes that hold anything, then the bytes in those.
+inline size_t find_nonzeros(const uint8_t* bytes, size_t length, size_t limit, const Nonzeros& out) {
+  uint32_t* const quads = out.spare;
+  uint32_t* const starts = quads + row_stride<uint32_t>(length) / 2;
+  uint32_t* const entries = out.indices;  // index * 256 + value, until the last step
+  size_t found = 0;
+  Uints start = hn::ShiftLeft<10>(hn::Iota(kU32, 0));
+  for (size_t i = 0; i < length; i += kVectorBytes, start += hn::Set(kU32, kVectorBytes << 8)) {
+    const Uints quad = hn::BitCast(kU32, hn::LoadU(kU8, bytes + i));
+    append(start, quad != hn::Zero(kU32), starts + found);
+    found += append(quad, quad != hn::Zero(kU32), quads + found);
+  }
+  if (found > limit) return found;
+  hn::StoreU(hn::Zero(kU32), kU32, quads + found);
+
+  size_t count = 0;
+  for (size_t i = 0; i < found; i += kLanes) {
+    Uints quad = hn::LoadU(kU32, quads + i), index = hn::LoadU(kU32, starts + i);
+    ENC8_UNROLL
+    for (size_t n = 0; n < 4; ++n, quad = hn::ShiftRight<8>(quad), index += hn::Set(kU32, 256)) {
+      const Uints value = quad & hn::Set(kU32, 255);
+      count += append(index | value, value != hn::Zero(kU32), entries + count);
+    }
+  }
+  hn::StoreU(hn::Zero(kU32), kU32, entries + count);
+
+  constexpr hn::Rebind<uint8_t, hn::ScalableTag<uint32_t>> kNarrow;
+  for (size_t i = 0; i < count; i += kLanes) {
+    const Uints entry = hn::LoadU(kU32, entries + i);
+    hn::StoreU(hn::TruncateTo(kNarrow, entry), kNarrow, out.values + i);
+    hn::StoreU(hn::ShiftRight<8>(entry), kU32, entries + i);
   }
   return count;
 }

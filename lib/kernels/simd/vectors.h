@@ -27,6 +27,7 @@ inline constexpr hn::ScalableTag<uint8_t> kU8;
 
 using Floats = hn::Vec<hn::ScalableTag<float>>;
 using Ints = hn::Vec<hn::ScalableTag<int32_t>>;
+using Uints = hn::Vec<hn::ScalableTag<uint32_t>>;
 using Bytes = hn::Vec<hn::ScalableTag<uint8_t>>;
 
 inline constexpr size_t kLanes = hn::MaxLanes(kF32);

@@ -74,14 +74,14 @@ constexpr auto tiles_by_height(std::index_sequence<kIndices...>) {
 
 }  // namespace
 
-void multiply_dense(const QuantizedRows& rows, const PackedMatrix& matrix, Rows<float> out) {
+void multiply_dense(const ByteRows& rows, size_t count, const PackedMatrix& matrix, Rows<float> out) {
   static constexpr auto kTiles = tiles_by_height(std::make_index_sequence<kTileRows>());
   const size_t inputs = kPacking.padded_inputs(matrix.inputs);
   const size_t panel_bytes = kPacking.panel_bytes(matrix.inputs);
-  const size_t tiles = divide_up(rows.count, kTileRows);
+  const size_t tiles = divide_up(count, kTileRows);
   if (tiles == 0) return;
   // Tiles of even height, because a low one cannot hide the latency of its sums.
-  const size_t low_height = rows.count / tiles, high_tiles = rows.count % tiles;
+  const size_t low_height = count / tiles, high_tiles = count % tiles;
 
   const std::byte* panel = matrix.panels;
   for (size_t column = 0; column < matrix.outputs; column += kPacking.nr, panel += panel_bytes) {
