@@ -39,7 +39,8 @@ bool multiply_if_sparse(const Block& block, const SparseMatrix& matrix, size_t i
   const size_t count =
       block.rows.find_nonzeros(worker.wide_bytes.bytes[i], block.config.hidden, limit, worker.nonzeros);
   if (count > limit) return false;
-  const SparseRow row = {worker.nonzeros.indices, worker.nonzeros.values, round_up(count, SparseRow::kGroup),
+  const SparseRow row = {worker.nonzeros.indices, worker.nonzeros.values,
+                         round_up(std::max<size_t>(count, 1), SparseRow::kGroup),
                          worker.wide_bytes.scales[i].scale};
   block.kernels.sparse.multiply(row, matrix, worker.deltas[i]);
   return true;

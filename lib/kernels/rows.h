@@ -106,8 +106,8 @@ struct RowKernels {
   RowScale (*quantize_relu)(float* roomy, size_t length, int top, uint8_t* roomy_out);
 
   // Lists and counts the bytes that quantize_relu left above zero, in no particular order, and fills the
-  // lists up with zeros to a multiple of 4. If there are more than `limit`, it may give up, and returns more
-  // too.
+  // lists up with zeros to the next multiple of 4. If there are more than `limit`, it may give up, and
+  // returns more too.
   size_t (*find_nonzeros)(const uint8_t* roomy, size_t length, size_t limit, const Nonzeros& out);
 
   // Symmetric, each of `heads` runs of `size` values by itself, zero-filled to a multiple of 16 bytes.

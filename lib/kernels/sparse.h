@@ -26,7 +26,7 @@ struct SparseRow {
 
   const uint32_t* indices = nullptr;
   const uint8_t* values = nullptr;
-  size_t count = 0;  // a multiple of kGroup, filled up with zero values
+  size_t count = 0;  // whole groups, at least one, filled up with zero values
   float scale = 0;
 };
 

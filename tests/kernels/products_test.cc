@@ -132,7 +132,7 @@ void check_sparse(Isa isa, const Problem& problem) {
     indices.push_back(i);
     values.push_back(problem.bytes[i]);
   }
-  indices.resize(round_up(indices.size(), SparseRow::kGroup));
+  indices.resize(round_up(indices.size() + 1, SparseRow::kGroup));
   values.resize(indices.size());
   kernel.multiply({indices.data(), values.data(), indices.size(), 1},
                   {weights.data(), ones.data(), zeros.data(), stride}, out.data());

@@ -155,7 +155,7 @@ TEST_CASE("ReLU's zeros stay zero, and the rest are found") {
     const Nonzeros found = {indices.data(), values.data(), spare.data()};
     REQUIRE(rows.find_nonzeros(bytes.data(), length, count, found) == count);
     std::vector<uint8_t> rebuilt(length);
-    for (size_t i = 0; i < round_up(count, 4); ++i) rebuilt.at(indices[i]) += values[i];
+    for (size_t i = 0; i < round_up(count + 1, 4); ++i) rebuilt.at(indices[i]) += values[i];
     CHECK(std::ranges::equal(rebuilt, bytes.span().first(length)));
     if (count > 0) CHECK(rows.find_nonzeros(bytes.data(), length, count / 5, found) > count / 5);
   }

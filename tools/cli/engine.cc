@@ -1,5 +1,9 @@
 #include "cli/engine.h"
 
+#include <sys/mman.h>
+
+#include "base/sizes.h"
+
 namespace enc8::tools {
 namespace {
 
@@ -15,7 +19,19 @@ Model open_model(const MappedFile& file, const Path& path) {
   return *model;
 }
 
+// Huge pages, where the system grants them, make `prepare` and runs faster.
+std::byte* allocate_pages(size_t size) {
+  constexpr size_t kHugePage = size_t{2} << 20;
+  size = detail::round_up(size, kHugePage);
+  void* pages = std::aligned_alloc(kHugePage, size);
+  if (!pages) throw std::bad_alloc();
+  madvise(pages, size, MADV_HUGEPAGE);
+  return static_cast<std::byte*>(pages);
+}
+
 }  // namespace
+
+Buffer::Buffer(size_t size) : bytes_(allocate_pages(size), std::free), arena_({bytes_.get(), size}) {}
 
 OpenModel::OpenModel(const Path& path) : file(refuse_folder(path)), model(open_model(file, path)) {}
 

@@ -2,6 +2,7 @@
 
 // The library's objects, with the memory that they live in, and errors as exceptions.
 
+#include <cstdlib>
 #include <memory>
 #include <optional>
 
@@ -32,12 +33,12 @@ struct OpenModel {
 // An arena's buffer. Pages that are never used are never resident.
 class Buffer {
  public:
-  explicit Buffer(size_t size) : bytes_(new std::byte[size]), arena_({bytes_.get(), size}) {}
+  explicit Buffer(size_t size);
 
   Arena& arena() { return arena_; }
 
  private:
-  std::unique_ptr<std::byte[]> bytes_;
+  std::unique_ptr<std::byte, decltype(&std::free)> bytes_;
   Arena arena_;
 };
 

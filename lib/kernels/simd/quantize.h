@@ -123,7 +123,7 @@ inline size_t find_nonzeros(const uint8_t* bytes, size_t length, size_t limit, c
   hn::StoreU(hn::Zero(kU32), kU32, entries + count);
 
   constexpr hn::Rebind<uint8_t, hn::ScalableTag<uint32_t>> kNarrow;
-  for (size_t i = 0; i < count; i += kLanes) {
+  for (size_t i = 0; i <= count; i += kLanes) {
     const Uints entry = hn::LoadU(kU32, entries + i);
     hn::StoreU(hn::TruncateTo(kNarrow, entry), kNarrow, out.values + i);
     hn::StoreU(hn::ShiftRight<8>(entry), kU32, entries + i);

@@ -69,7 +69,7 @@ void project(Rows<const float> x, size_t rows, const FloatMatrix& matrix, Rows<f
       const auto row_at = [&](size_t i) { return std::min(row + i, rows - 1); };
       Floats sums[kTileRows * kTileOutputs];
       ENC8_UNROLL
-      for (Floats& sum : sums) sum = splat(0);
+      for (size_t n = 0; n < kTileRows * kTileOutputs; ++n) sums[n] = splat(0);
       along(matrix.inputs, [&](size_t k, auto lanes) HWY_ATTR {
         ENC8_UNROLL
         for (size_t n = 0; n < kTileRows * kTileOutputs; ++n) {

@@ -43,7 +43,7 @@ void multiply_sparse(const SparseRow& row, const SparseMatrix& matrix, float* ou
     const Rows<const int8_t> weights = {matrix.weights + column, matrix.stride};
     Ints sums[4 * kVectors];
     ENC8_UNROLL
-    for (Ints& sum : sums) sum = hn::Zero(kI32);
+    for (size_t v = 0; v < 4 * kVectors; ++v) sums[v] = hn::Zero(kI32);
     for (size_t i = 0; i < row.count; i += 2) {
       ENC8_UNROLL
       for (size_t j = 0; j < kVectors; ++j) {

@@ -96,7 +96,9 @@ HWY_INLINE Floats polynomial(Floats x, const std::array<float, kTerms>& coeffici
 template <size_t kTerms>
 HWY_INLINE Floats exp2_by(Floats x, const std::array<float, kTerms>& curve) {
 #if HWY_TARGET == HWY_AVX3
-  const Floats fraction{_mm512_reduce_ps(x.raw, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)};
+  // At -inf the fraction is NaN, and vscalefps still gives 0. The subtraction goes to the multipliers, which
+  // have less to do here than the adders.
+  const Floats fraction = hn::NegMulAdd(hn::Floor(x), splat(1), x);
   return Floats{_mm512_scalef_ps(polynomial(fraction, curve).raw, x.raw)};
 #else
   // Adding 2^23 rounds to an integer in the low bits, from where a shift makes it an exponent.

@@ -13,19 +13,20 @@ inline constexpr bool kVnni = ENC8_VNNI;
 inline constexpr bool kAvx512 = HWY_TARGET == HWY_AVX3;
 
 // Without VNNI, two neighbouring products are first added in int16, and must not exceed it.
-// VNNI is written as assembly because Highway's VNNI target demands extensions that Cascade Lake lacks, and
-// because GCC 12 copies the accumulator around each use of the intrinsic.
+// This is assembly because Highway's VNNI target demands extensions that Cascade Lake lacks, and because
+// GCC 12 copies the accumulator around each use of an intrinsic.
 HWY_INLINE void add_dot(Ints& sums, Ints unsigned_bytes, Ints signed_bytes) {
+  auto raw = sums.raw;  // an operand that is a member would keep a tile's whole array in memory
   if constexpr (kVnni && kAvx512) {
-    asm("vpdpbusd %2, %1, %0" : "+v"(sums.raw) : "v"(unsigned_bytes.raw), "v"(signed_bytes.raw));
+    asm("vpdpbusd %2, %1, %0" : "+v"(raw) : "v"(unsigned_bytes.raw), "v"(signed_bytes.raw));
   } else if constexpr (kVnni) {
-    asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums.raw) : "x"(unsigned_bytes.raw), "x"(signed_bytes.raw));
+    asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(raw) : "x"(unsigned_bytes.raw), "x"(signed_bytes.raw));
   } else {
     const auto pairs =
         hn::SatWidenMulPairwiseAdd(kI16, hn::BitCast(kU8, unsigned_bytes), hn::BitCast(kI8, signed_bytes));
-    sums += hn::WidenMulPairwiseAdd(kI32, pairs, hn::Set(kI16, 1));
-    asm("" : "+v"(sums.raw));  // keeps the compiler from piling up products before it adds them
+    asm("vpaddd %1, %0, %0" : "+v"(raw) : "v"(hn::WidenMulPairwiseAdd(kI32, pairs, hn::Set(kI16, 1)).raw));
   }
+  sums.raw = raw;
 }
 
 HWY_INLINE Ints load_quads(const void* from) {

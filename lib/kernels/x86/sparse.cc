@@ -14,10 +14,12 @@ void multiply_columns(const SparseRow& row, const SparseMatrix& matrix, size_t c
   const Rows<const int8_t> weights = {matrix.weights + column, matrix.stride};
   Ints sums[4 * kVectors];
   ENC8_UNROLL
-  for (Ints& sum : sums) sum = hn::Zero(kI32);
+  for (size_t v = 0; v < 4 * kVectors; ++v) sums[v] = hn::Zero(kI32);
 
-  for (size_t i = 0; i < row.count; i += SparseRow::kGroup) {
+  size_t i = 0;
+  do {
     const Ints values = splat_quad(row.values + i);
+
     ENC8_UNROLL
     for (size_t v = 0; v < kVectors; ++v) {
       const auto input = [&](size_t n) HWY_ATTR {
@@ -31,7 +33,7 @@ void multiply_columns(const SparseRow& row, const SparseMatrix& matrix, size_t c
       add_dot(sums[4 * v + 2], values, hn::ZipLower(kI32, ab_high, cd_high));
       add_dot(sums[4 * v + 3], values, hn::ZipUpper(kI32, ab_high, cd_high));
     }
-  }
+  } while ((i += SparseRow::kGroup) < row.count);
 
   ENC8_UNROLL
   for (size_t v = 0; v < 4 * kVectors; ++v) {
