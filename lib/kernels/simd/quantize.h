@@ -147,8 +147,12 @@ inline void quantize_heads(const float* x, size_t heads, size_t size, Rows<int8_
 }
 
 inline void dequantize(const int8_t* bytes, float scale, size_t length, float* out) {
-  for (size_t i = 0; i < length; ++i)
-    out[i] = static_cast<float>(bytes[i]) * scale;  // compilers vectorize this
+  constexpr hn::Rebind<int8_t, hn::ScalableTag<float>> kNarrow;
+  size_t i = 0;
+  for (; i + kLanes <= length; i += kLanes) {
+    store(hn::ConvertTo(kF32, hn::PromoteTo(kI32, hn::LoadU(kNarrow, bytes + i))) * splat(scale), out + i);
+  }
+  for (; i < length; ++i) out[i] = static_cast<float>(bytes[i]) * scale;
 }
 
 }  // namespace enc8::detail::ENC8_TARGET

@@ -48,13 +48,21 @@ bool normalize(const float* x, const float* addend, const Norm& norm, size_t len
   return std::isfinite(variance);
 }
 
+// Four vectors at a time, because each is one long chain of dependent steps.
 void gelu(const GeluTail& tail, size_t length, float* x) {
   const GeluTail coefficients = tail;  // a copy that the stores cannot alias stays in registers
-  for (size_t i = 0; i < length; i += kLanes) {
-    const Floats v = load(x + i);
-    const Floats distance = hn::Min(hn::Abs(v), splat(6));
-    const Floats positive = hn::IfThenZeroElse(v < splat(0), v);  // keeps NaN
-    store(hn::NegMulAdd(distance, exp2(polynomial(distance, coefficients)), positive), x + i);
+  for (size_t i = 0; i < length; i += 4 * kLanes) {
+    Floats distances[4], logarithms[4];
+    ENC8_UNROLL
+    for (size_t j = 0; j < 4; ++j) {
+      distances[j] = hn::Min(hn::Abs(load(x + i + j * kLanes)), splat(6));
+      logarithms[j] = polynomial(distances[j], coefficients);
+    }
+    ENC8_UNROLL
+    for (size_t j = 0; j < 4; ++j) {
+      const Floats positive = hn::Max(load(x + i + j * kLanes), splat(0));
+      store(hn::NegMulAdd(distances[j], exp2(logarithms[j]), positive), x + i + j * kLanes);
+    }
   }
 }
 

@@ -62,12 +62,15 @@ HWY_INLINE void along(size_t length, const Body& body) {
   if (i < length) body(i, Part{length - i});
 }
 
-// For values within the range of int32, so without the repair that NearestInt adds on x86.
+// For values below 2^22. One that is far below zero stays far below zero.
 HWY_INLINE Ints round_to_int(Floats v) {
 #if HWY_TARGET == HWY_AVX3
   return Ints{_mm512_cvtps_epi32(v.raw)};
 #elif HWY_TARGET == HWY_AVX2
   return Ints{_mm256_cvtps_epi32(v.raw)};
+#elif HWY_ARCH_ARM_V7  // no instruction for it; adding 1.5 * 2^23 leaves the integer in the low bits
+  const Floats rounder = splat(0x1.8p23f);
+  return hn::SaturatedSub(hn::BitCast(kI32, v + rounder), hn::BitCast(kI32, rounder));
 #else
   return hn::NearestInt(v);
 #endif
@@ -103,12 +106,11 @@ HWY_INLINE Floats exp2_by(Floats x, const std::array<float, kTerms>& curve) {
 #else
   // Adding 2^23 rounds to an integer in the low bits, from where a shift makes it an exponent.
   constexpr float kBiasedRounding = 0x1p23f + 127;
-  x = hn::Max(x, splat(-127));
+  x = hn::Max(x, splat(-126.9f));
 #if HWY_TARGET == HWY_AVX2 || HWY_ARCH_ARM_A64
   const Floats whole = hn::Floor(x);
-#else  // no instruction for it
-  const Floats nearest = (x + splat(0x1.8p23f)) - splat(0x1.8p23f);
-  const Floats whole = nearest - hn::IfThenElseZero(nearest > x, splat(1));
+#else  // No instruction for it. This is one less at odd integers, where curve(1) makes up for it.
+  const Floats whole = (x - splat(0.5f) + splat(0x1.8p23f)) - splat(0x1.8p23f);
 #endif
   const Ints exponent = hn::ShiftLeft<23>(hn::BitCast(kI32, whole + splat(kBiasedRounding)));
   return polynomial(x - whole, curve) * hn::BitCast(kF32, exponent);
