@@ -33,13 +33,14 @@ void conclude(const Block& block) {
 // Padding that was skipped or overflowed becomes zero. Any other overflow is an error, and the earliest is
 // named.
 Status settle(const Batch& batch) {
+  const bool for_head = batch.stream.first == batch.space.hidden_states;  // which never reads padding
   Token culprit;
   uint16_t earliest = TokenState::kSound;
   for (Token token; token.sample < batch.extent.batch; ++token.sample) {
     for (token.index = 0; token.index < batch.extent.tokens; ++token.index) {
       const TokenState& state = batch.state(token);
       if (state.padding && (!state.computed || state.overflow != TokenState::kSound)) {
-        std::fill_n(batch.stream[token], batch.space.network->config.width, 0.0f);
+        if (!for_head) std::fill_n(batch.stream[token], batch.space.network->config.width, 0.0f);
       } else if (state.overflow < earliest) {
         earliest = state.overflow;
         culprit = token;

@@ -16,30 +16,35 @@ Texts::Texts(const Model& model, const Flags& flags)
     throw Error(flags.text_file, " has ", size(), " lines, but ", flags.pair_file, " has ", pairs);
 }
 
-// Into the `row`th max_tokens() of ids_ and types_.
-size_t Texts::encode(size_t line, size_t row) {
-  const size_t length = max_tokens();
-  ids_.resize((row + 1) * length);
-  types_.resize(ids_.size());
-  const std::span<int32_t> ids = std::span(ids_).last(length), types = std::span(types_).last(length);
-  const std::string_view text = texts_.lines()[line];
-  return require(pairs_ ? tokenizer_.encode_pair(text, pairs_->lines()[line], ids, types)
-                        : tokenizer_.encode(text, ids));
-}
-
 std::span<const int32_t> Texts::ids(size_t line) {
-  const size_t length = encode(line, 0);
-  return std::span(ids_).first(length);
+  const std::string_view text = texts_.lines()[line];
+  const size_t length =
+      require(pairs_ ? tokenizer_.encode_pair(text, pairs_->lines()[line], line_ids_, line_types_)
+                     : tokenizer_.encode(text, line_ids_));
+  return std::span(line_ids_).first(length);
 }
 
-// Every row is as long as the limit. That is free: padding is skipped, whatever it holds.
 Inputs Texts::batch(size_t first, size_t count) {
-  const Shape shape = {count, max_tokens()};
+  std::vector<std::pair<std::vector<int32_t>, std::vector<int32_t>>> rows;
+  size_t longest = 1;
+  for (size_t line = first; line < first + count; ++line) {
+    const std::span<const int32_t> row = ids(line);
+    rows.emplace_back(std::vector(row.begin(), row.end()),
+                      std::vector(line_types_.data(), line_types_.data() + row.size()));
+    longest = std::max(longest, row.size());
+  }
+
+  const Shape shape = {count, longest};
+  ids_.assign(shape.count(), tokenizer_.padding_id());
+  types_.assign(shape.count(), 0);
   kept_.assign(shape.count(), 0);
-  for (size_t row = 0; row < count; ++row)
-    std::fill_n(&kept_[row * max_tokens()], encode(first + row, row), 1);
+  for (size_t i = 0; i < count; ++i) {
+    std::ranges::copy(rows[i].first, &ids_[i * longest]);
+    std::ranges::copy(rows[i].second, &types_[i * longest]);
+    std::fill_n(&kept_[i * longest], rows[i].first.size(), 1);
+  }
   Inputs inputs = {.ids = {ids_, shape}, .attention_mask = {kept_, shape}};
-  if (pairs_ && typed_) inputs.token_types = {types_, shape};
+  if (typed_) inputs.token_types = {types_, shape};
   return inputs;
 }
 

@@ -24,13 +24,12 @@ class Texts {
   Inputs batch(size_t first, size_t count);
 
  private:
-  size_t encode(size_t line, size_t row);
-
   Tokenizer tokenizer_;
   bool typed_;  // whether the model tells the second text of a pair from the first
   TextFile texts_;
   std::optional<TextFile> pairs_;
-  std::vector<int32_t> ids_, types_;
+  std::vector<int32_t> line_ids_ = std::vector<int32_t>(max_tokens()), line_types_ = line_ids_;
+  std::vector<int32_t> ids_, types_;  // of a batch
   std::vector<uint8_t> kept_;
 };
 
