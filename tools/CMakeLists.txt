@@ -36,3 +36,7 @@ add_executable(enc8_tool cli/main.cc)
 set_target_properties(enc8_tool PROPERTIES OUTPUT_NAME enc8)
 enc8_warnings(enc8_tool)
 target_link_libraries(enc8_tool PRIVATE enc8_cli)
+
+add_executable(enc8_products EXCLUDE_FROM_ALL benchmarks/products.cc)
+enc8_warnings(enc8_products)
+target_link_libraries(enc8_products PRIVATE enc8_cli)

@@ -7,12 +7,6 @@
 namespace enc8::detail {
 namespace {
 
-PlainMatrix plain(const schema::Linear& linear) {
-  const size_t outputs = linear.scales()->size();
-  return {linear.weights()->data(), linear.scales()->data(), linear.bias()->data(), outputs,
-          linear.weights()->size() / outputs};
-}
-
 // Copies each part of a verified file into the arena.
 class Loader {
  public:

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "enc8/model.h"
+#include "kernels/gemm.h"
 #include "model_generated.h"
 
 namespace enc8::detail {
@@ -23,6 +24,12 @@ template <class T>
 std::span<const T> view(const flatbuffers::Vector<T>* vector) {
   static_assert(FLATBUFFERS_LITTLEENDIAN);
   return vector ? std::span<const T>(vector->data(), vector->size()) : std::span<const T>();
+}
+
+inline PlainMatrix plain(const schema::Linear& linear) {
+  const size_t outputs = linear.scales()->size();
+  return {linear.weights()->data(), linear.scales()->data(), linear.bias()->data(), outputs,
+          linear.weights()->size() / outputs};
 }
 
 }  // namespace enc8::detail

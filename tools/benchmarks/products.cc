@@ -1,0 +1,68 @@
+// Times our dense product beside XNNPACK's on each ISA where we replace it, with the weights of a model's
+// first layer. Neither kernel's time depends on the activations, so those are random bytes.
+//
+//   enc8_products MODEL ROWS
+
+#include <chrono>
+#include <cstdio>
+#include <random>
+#include <string>
+
+#include "cli/engine.h"
+#include "kernels/kernel_set.h"
+#include "kernels/xnnpack.h"
+#include "memory/allotter.h"
+#include "model/file.h"
+
+namespace enc8::tools {
+namespace {
+
+using namespace detail;
+
+double gop_per_second(const GemmKernel& kernel, const PlainMatrix& matrix, size_t count) {
+  const size_t in_stride = row_stride<uint8_t>(matrix.inputs), out_stride = row_stride<float>(matrix.outputs);
+  const size_t packed_bytes = kernel.packing.bytes(matrix.outputs, matrix.inputs);
+  std::vector<std::byte> buffer(packed_bytes + count * (in_stride + sizeof(float) * out_stride) +
+                                4 * Allotter::kAlignment);
+  Allotter memory(buffer);
+  const PackedMatrix packed = pack(kernel.packing, matrix, memory.array<std::byte>(packed_bytes));
+  std::vector<RowScale> scales(count, {1, 1});
+  const ByteRows rows = {{memory.array<uint8_t>(in_stride, count), in_stride}, scales.data()};
+  const Rows<float> out = {memory.array<float>(out_stride, count), out_stride};
+  std::generate_n(rows.bytes.first, count * in_stride, std::mt19937());
+
+  std::chrono::duration<double, std::nano> best = std::chrono::hours(1);
+  for (int run = 0; run < 200; ++run) {
+    const auto start = std::chrono::steady_clock::now();
+    kernel.multiply(rows, count, packed, out);
+    best = std::min<decltype(best)>(best, std::chrono::steady_clock::now() - start);
+  }
+  return 2 * static_cast<double>(count * matrix.outputs * matrix.inputs) / best.count();
+}
+
+void compare(const Path& path, size_t rows) {
+  const OpenModel opened(path);
+  const schema::Layer& layer = *root(opened.model).layers()->Get(0);
+  std::puts("isa          inputs outputs  ours XNNPACK (Gop/s)  ratio");
+  for (const Isa isa : {Isa::kAvx2, Isa::kAvxVnni, Isa::kAvx512, Isa::kAvx512Vnni}) {
+    if (!isa_supported(isa)) continue;
+    for (const schema::Linear* linear : {layer.query(), layer.up(), layer.down()}) {
+      const PlainMatrix matrix = plain(*linear);
+      const double ours = gop_per_second(kernel_set(isa).gemm, matrix, rows);
+      const double theirs = gop_per_second(xnnpack_avx_gemm(isa), matrix, rows);
+      std::printf("%-12s %6zu %7zu %5.0f %7.0f %14.2f\n", isa_name(isa), matrix.inputs, matrix.outputs, ours,
+                  theirs, ours / theirs);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace enc8::tools
+
+int main(int argc, char** argv) try {
+  if (argc != 3) throw std::invalid_argument("usage: enc8_products MODEL ROWS");
+  enc8::tools::compare(argv[1], std::clamp(std::stoi(argv[2]), 1, 4096));
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}
