@@ -1,3 +1,6 @@
+#include <fcntl.h>
+
+#include <iostream>
 #include <sstream>
 
 #include "cli/commands.h"
@@ -156,6 +159,20 @@ TEST_CASE_METHOD(Program, "convert will not overwrite any file that it reads") {
     fail({"convert", folder.path(), "-o", folder / name}, 1, name);
     CHECK(contents_of(folder / name) == contents_of(fixture_folder("sentence") / name));
   }
+}
+
+TEST_CASE_METHOD(Program, "A model that goes to standard output is not followed by the report") {
+  const std::string expected = contents_of(convert("detr"));
+  std::cout.flush();
+  const int saved = dup(STDOUT_FILENO), file = creat(output.c_str(), 0600);
+  dup2(file, STDOUT_FILENO);
+  const int code = call({"convert", fixture_folder("detr"), "-o", "/dev/stdout"});
+  dup2(saved, STDOUT_FILENO);
+  close(saved);
+  close(file);
+  CHECK(code == 0);
+  CHECK(out.empty());
+  CHECK(contents_of(output) == expected);
 }
 
 TEST_CASE_METHOD(Program, "embed and tokenize match Hugging Face, however the lines end") {

@@ -138,6 +138,15 @@ TEST_CASE("What no config gives is asked for in one error, and never guessed") {
   text.flags = {.given = {4, "post", "gelu"}, .family = "bert"};
   CHECK(same_file(text.convert(), fixture("sentence")));
 
+  Variant disguised("roberta");
+  disguised.flags = {{4, "post", "gelu"}};
+  CHECK_REFUSED(disguised.rename("^roberta", "bert").without("config.json").convert(), "--family roberta");
+
+  Variant described("pre-gelu");
+  described.flags = {};
+  described.set("nhead", 4).set("norm_first", true).set("activation", "gelu").set("layer_norm_eps", 1e-12);
+  CHECK(same_file(described.convert(), fixture("pre-gelu")));
+
   Variant speech("whisper");
   speech.flags = {{4, "pre", "gelu"}};
   CHECK(same_file(speech.without("config.json").convert(), fixture("whisper")));
@@ -156,6 +165,14 @@ TEST_CASE("Several encoders are listed, and --prefix picks one") {
   }
   both.flags.prefix = "stud";
   CHECK_REFUSED(both.convert(), "there is no encoder at");
+}
+
+TEST_CASE("What an encoder has around its layers is refused, unless --prefix names the layers alone") {
+  const std::string name = GENERATE("query_scale.layers.0.weight", "layer_norm.weight");
+  Variant wrapped("detr");
+  CHECK_REFUSED(wrapped.put("model.encoder." + name, {32}).convert(), name);
+  wrapped.flags.prefix = "model.encoder.layers";
+  CHECK(same_file(wrapped.convert(), fixture("detr")));
 }
 
 TEST_CASE("A broken tensor is named") {

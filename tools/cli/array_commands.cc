@@ -69,7 +69,9 @@ void print_profile(const nlohmann::ordered_json& stages, std::ostream& out) {
 }
 
 // Where a checkpoint is silent, the model file already knows.
-SourceFlags with_settings_of(const Config& config, SourceFlags flags) {
+SourceFlags with_settings_of(const Model& model, SourceFlags flags) {
+  const Config& config = model.config();
+  flags.fallback_family = model.family();
   flags.fallback = {config.heads, config.pre_norm ? "pre" : "post", activation_name(config.activation),
                     config.epsilon};
   flags.pooling = "none";
@@ -130,7 +132,8 @@ void bench_command(const Flags& flags, std::ostream& out) {
 void check_command(const Flags& flags, std::ostream& out) {
   Job job(flags);
   const Config& config = job.engine.config();
-  const SourceModel source = SourceModel::open(flags.checkpoint, with_settings_of(config, flags.source));
+  const SourceModel source =
+      SourceModel::open(flags.checkpoint, with_settings_of(job.engine.model(), flags.source));
   require_same_shape(config, source.config);
   job.run();  // the reference relies on the library's checks of the inputs
   const ReferenceStates expected = run_reference(source, job.files.inputs());

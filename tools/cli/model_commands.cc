@@ -1,6 +1,7 @@
 // convert and inspect
 
 #include <iomanip>
+#include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
@@ -78,10 +79,14 @@ void convert_command(const Flags& flags, std::ostream& out) {
   if (header_file) header_file->commit();
   if (model_file) model_file->commit();
 
-  for (const Setting& setting : source.settings) print(setting, out);
+  const auto takes_out = [](const std::optional<OutputFile>& file) {
+    return file && file->is_standard_output();
+  };
+  std::ostream& report = takes_out(model_file) || takes_out(header_file) ? std::cerr : out;
+  for (const Setting& setting : source.settings) print(setting, report);
   if (model_file)
-    print({"wrote", flags.output.string(), std::to_string(model.bytes().size()) + " bytes"}, out);
-  if (header_file) print({"wrote", flags.header.string(), "the array " + array_name(flags.header)}, out);
+    print({"wrote", flags.output.string(), std::to_string(model.bytes().size()) + " bytes"}, report);
+  if (header_file) print({"wrote", flags.header.string(), "the array " + array_name(flags.header)}, report);
 }
 
 void inspect_command(const Flags& flags, std::ostream& out) {

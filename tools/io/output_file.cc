@@ -19,7 +19,7 @@ bool same_file(const struct stat& a, const struct stat& b) {
   return a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
-bool is_standard_output(const struct stat& file) {
+bool same_as_standard_output(const struct stat& file) {
   struct stat output {};
   return fstat(STDOUT_FILENO, &output) == 0 && same_file(file, output);
 }
@@ -47,7 +47,8 @@ OutputFile::OutputFile(const fs::path& target, const std::vector<fs::path>& inpu
   }
 
   int descriptor = -1;
-  if (exists && is_standard_output(status)) {
+  standard_output_ = exists && same_as_standard_output(status);
+  if (standard_output_) {
     descriptor = dup(STDOUT_FILENO);  // reopening would lose the position that >> gave it
   } else if (exists && !regular) {
     descriptor = open(target.c_str(), O_WRONLY | O_CLOEXEC);

@@ -21,6 +21,8 @@ class OutputFile {
   OutputFile(const std::filesystem::path& target, const std::vector<std::filesystem::path>& inputs);
   ~OutputFile();
 
+  bool is_standard_output() const { return standard_output_; }
+
   // Buffered, so small writes are cheap.
   void write(std::span<const std::byte> bytes);
   void write(std::string_view text);
@@ -37,6 +39,7 @@ class OutputFile {
 
   std::filesystem::path target_;
   std::filesystem::path destination_;  // target_ with its links followed
+  bool standard_output_ = false;
   std::unique_ptr<TemporaryFile> temporary_;
   std::unique_ptr<std::FILE, Close> stream_;
 };

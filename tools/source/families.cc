@@ -35,6 +35,12 @@ constexpr LayerNames kVitLayer = {"attention.attention.query|attention.q_proj",
 
 constexpr ConfigKeys kBartKeys = {
     "d_model", "encoder_ffn_dim", "encoder_layers", "encoder_attention_heads", "activation_function", ""};
+constexpr ConfigKeys kTorchKeys = {"d_model",
+                                   "encoder_ffn_dim",
+                                   "encoder_layers",
+                                   "encoder_attention_heads|nhead",
+                                   "activation_function|activation",
+                                   "layer_norm_eps"};
 constexpr ConfigKeys kBertKeys = {"hidden_size",         "intermediate_size", "num_hidden_layers",
                                   "num_attention_heads", "hidden_act",        "layer_norm_eps"};
 constexpr ConfigKeys kDistilBertKeys = {"dim", "hidden_dim", "n_layers", "n_heads", "activation", ""};
@@ -47,7 +53,7 @@ constexpr Family kFamilies[] = {
      .stack = "layers",
      .layer = kTorchLayer,
      .final_norm = "norm",
-     .keys = kBartKeys,
+     .keys = kTorchKeys,
      .pre_norm = false,
      .epsilon = 1e-5},
     {.name = "detr",

@@ -73,17 +73,16 @@ std::vector<const Family*> possible_families(const ConfigFile& config, const Sou
   return possible;
 }
 
-// Families that share their layers' names are told apart by their input stage, or by the module's own name.
-void narrow_families(const Tensors& tensors, std::vector<Location>& locations) {
+// Families that share their layers' names are told apart by their input stage. A module's name is no
+// evidence: scripts call a RoBERTa `bert` too.
+void narrow_families(const Tensors& tensors, const SourceFlags& flags, std::vector<Location>& locations) {
   const auto keep_if_any = [&](const auto& wanted) {
     if (std::ranges::any_of(locations, wanted)) std::erase_if(locations, std::not_fn(wanted));
   };
   keep_if_any([&](const Location& location) {
     return (location.family->input == InputKind::kMel) == tensors.has(location.module + "conv1.weight");
   });
-  keep_if_any([](const Location& location) {
-    return ("." + location.module).ends_with("." + std::string(location.family->name) + ".");
-  });
+  keep_if_any([&](const Location& location) { return location.family->name == flags.fallback_family; });
 }
 
 }  // namespace
@@ -117,7 +116,7 @@ Location locate_encoder(const Tensors& tensors, const ConfigFile& config, const 
     throw Error("the checkpoint holds several encoders; pass one of: ", choices);
   }
 
-  narrow_families(tensors, locations);
+  narrow_families(tensors, flags, locations);
   if (locations.size() > 1) {
     throw Error(
         "no config.json says which architecture this is. Put it beside the weights, or pass --heads, --norm, "

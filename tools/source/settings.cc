@@ -91,6 +91,10 @@ void read_settings(Reading& reading) {
       .offer(reading.config, family.keys.heads)
       .offer(arguments, "nheads");
   norm.offer(flags.given.norm, "--norm");
+  if (const auto first = reading.config.get<bool>("norm_first");
+      first && family.input == InputKind::kFeatures) {
+    norm.offer(*first ? "pre" : "post", reading.config.origin("norm_first"));
+  }
   if (const auto pre_norm = arguments.get<bool>("pre_norm"))
     norm.offer(*pre_norm ? "pre" : "post", arguments.origin("pre_norm"));
   if (reading.config.has("model_type"))
@@ -102,7 +106,9 @@ void read_settings(Reading& reading) {
       reading.location.module.ends_with("transformer.encoder.")) {
     activation.offer("relu", "args of DETR's training script, which has no other");
   }
-  epsilon.offer(flags.given.epsilon, "--eps").offer(reading.config, family.keys.epsilon);
+  epsilon.offer(flags.given.epsilon, "--eps")
+      .offer(reading.config, family.keys.epsilon)
+      .offer(arguments, "layer_norm_eps");
 
   const std::string fallback = "the model file";
   heads.offer(flags.fallback.heads, fallback);

@@ -101,6 +101,23 @@ void refuse_strangers(const Reading& reading, const std::string& prefix) {
   }
 }
 
+// Around a stack that takes features, anything but embeddings may act between the layers or after them, as in
+// DAB-DETR. Only the user can tell, by naming the stack itself.
+void refuse_wrappings(const Reading& reading) {
+  const Location& location = reading.location;
+  if (!("." + location.module).ends_with(".encoder.") ||
+      plain_name(reading.flags.prefix.value_or("")) + "." == location.stack)
+    return;
+  for (const std::string& name : reading.tensors.left_over(location.module)) {
+    if (name.starts_with(location.stack) || name.find("embed", location.module.size()) != std::string::npos)
+      continue;
+    throw Error("the tensor ", quote(name),
+                " is part of the encoder, and what it does is not implemented. To convert the layers alone, "
+                "pass --prefix ",
+                quote(location.stack.substr(0, location.stack.size() - 1)));
+  }
+}
+
 // Groups what is left by the first part of each name that the encoder's own path does not share.
 void report_skipped(Reading& reading) {
   constexpr size_t kShown = 20;
@@ -147,8 +164,11 @@ SourceModel SourceModel::open(const std::filesystem::path& path, const SourceFla
   read_final_norm(reading);
   read_settings(reading);
   read_input_stage(reading);
-  if (model.config.input != InputKind::kFeatures)
+  if (model.config.input == InputKind::kFeatures) {
+    refuse_wrappings(reading);
+  } else {
     refuse_strangers(reading, reading.location.module + "embeddings.");
+  }
   read_head(reading);
   report_skipped(reading);
   return model;

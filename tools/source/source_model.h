@@ -108,6 +108,7 @@ struct LayerSettings {
 struct SourceFlags {
   LayerSettings given;     // these override a config
   LayerSettings fallback;  // these count only where nothing else speaks
+  std::string fallback_family;
   std::optional<std::string> prefix;
   std::optional<std::string> family;
   std::optional<std::string> pooling;  // "mean", "first" or "none"
