@@ -8,7 +8,7 @@ function(enc8_test_on_cpu cpu isa)
   foreach(test kernels encoder model detr)
     add_test(NAME ${test}@${cpu} CONFIGURATIONS Extended COMMAND ${emulator} $<TARGET_FILE:test_${test}>)
     set_tests_properties(${test}@${cpu} PROPERTIES LABELS each-cpu
-      ENVIRONMENT "QEMU_CPU=${cpu};ENC8_EXPECT_ISA=${isa};ENC8_DEMO_DIR=${ENC8_DEMO_DIR}")
+      ENVIRONMENT "QEMU_CPU=${cpu}${cpu_options};ENC8_EXPECT_ISA=${isa};ENC8_DEMO_DIR=${ENC8_DEMO_DIR}")
   endforeach()
   # For ENC8_DETR_MODEL and ENC8_DETR_REFERENCE, made by a native run: FP32 is too slow to emulate.
   set_tests_properties(detr@${cpu} PROPERTIES LABELS detr-on-each-cpu FIXTURES_REQUIRED detr_weights)
@@ -17,6 +17,7 @@ endfunction()
 set(emulator ${CMAKE_CROSSCOMPILING_EMULATOR})
 if(ENC8_ARCHITECTURE STREQUAL "x86_64")
   set(emulator qemu-x86_64)
+  set(cpu_options ,check=off)  # or each new thread prints the features that qemu lacks
   enc8_test_on_cpu(Nehalem sse4.1)
   enc8_test_on_cpu(Haswell avx2)
 elseif(emulator AND ENC8_ARCHITECTURE STREQUAL "aarch64")
