@@ -25,7 +25,8 @@ T at(const Tensor<T>& tensor, std::initializer_list<size_t> indices) {
 float addend(const HideMask& mask, std::initializer_list<size_t> indices) {
   if (mask.flags.given()) return at(mask.flags, indices) ? kHidden : 0;
   const float value = at(mask.addends, indices);
-  return value <= -1e4f ? kHidden : value;
+  if (value <= -1e4f) return kHidden;
+  return value;
 }
 
 // Runs one sample; its matrices have a row per token.

@@ -31,7 +31,7 @@ struct ClassifierNames {
   std::string_view output;
 };
 
-struct Family {
+struct Family {  // NOLINT(clang-analyzer-optin.performance.Padding): in reading order, and there are few
   std::string_view name;
   std::string_view model_types;  // in config.json
   InputKind input;
