@@ -57,10 +57,6 @@ size_t allocations_in(const Work& work) {
   return allocations - before;
 }
 
-Limits limits_for(const Config& config, size_t threads) {
-  return {4, config.max_tokens != 0 ? 0 : size_t{70}, threads};
-}
-
 TEST_CASE("The counter sees the heap, and mappings") {
   CHECK(allocations_in([] { Catch::Benchmark::deoptimize_value(std::vector<int>(100)); }) == 1);
   CHECK(allocations_in([] { Guarded<float> mapped(1); }) == 1);
@@ -85,7 +81,7 @@ TEST_CASE("Nothing allocates from open through run, with any family, mask or hea
               const Result<Model> model = Model::open(converted.file.bytes());
               const Result<Encoder> encoder = Encoder::prepare(*model, arena, {isa});
               Result<Session> session = Session::create(
-                  *encoder, limits_for(config, isa == best_isa() ? 2 : 1), arena, pool.executor());
+                  *encoder, limits_for(converted, isa == best_isa() ? 2 : 1), arena, pool.executor());
               ok = session->run(inputs, out) &&
                    (config.head != HeadKind::kPooling || session->embed(inputs, head)) &&
                    (config.head != HeadKind::kClassifier || session->classify(inputs, head));
@@ -157,7 +153,7 @@ TEST_CASE("A run uses at most 16 KB of stack") {
       const Inputs inputs = example.inputs();
       std::vector<float> out(example["expected"].size());
       for (const Isa isa : supported_isas()) {
-        Runner runner(converted.file.bytes(), limits_for(converted.source.config, 1), {isa});
+        Runner runner(converted.file.bytes(), limits_for(converted), {isa});
         Status status;
         deepest = std::max(deepest, stack_used_by([&] { status = runner.session.run(inputs, out); }));
         require_ok(status);

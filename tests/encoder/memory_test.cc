@@ -87,7 +87,7 @@ TEST_CASE("The file may be unmapped after prepare") {
   const Converted model = fixture(name);
   Case example = fixture_cases(name).rbegin()->second;
   std::optional<Guarded<std::byte>> file(std::in_place, model.file.bytes(), Model::kAlignment);
-  Runner runner(file->span(), {4, model.source.config.max_tokens != 0 ? 0 : size_t{70}});
+  Runner runner(file->span(), limits_for(model));
   file.reset();
   check_close(runner.run(example.inputs()), example["expected"], model.source.config.width);
 }

@@ -10,10 +10,6 @@
 namespace enc8::testing {
 namespace {
 
-Limits limits_for(const Converted& model, size_t threads = 1) {
-  return {4, model.source.config.max_tokens != 0 ? 0 : size_t{70}, threads};
-}
-
 TEST_CASE("The FP32 reference is within 1e-4 of PyTorch") {
   const std::string name = GENERATE(from_range(kFixtures));
   const Converted model = fixture(name);

@@ -61,6 +61,11 @@ struct Converted {
 
 Converted fixture(const std::string& name);
 
+// Limits that take every case of a fixture.
+inline Limits limits_for(const Converted& model, size_t threads = 1) {
+  return {4, model.source.config.max_tokens != 0 ? 0 : size_t{70}, threads};
+}
+
 // An nn.TransformerEncoder's weights. Of `config`, only the layer's settings count.
 Arrays random_weights(const Config& config, Random& random);
 Converted convert_weights(const Config& config, const Arrays& weights);
