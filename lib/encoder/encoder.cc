@@ -162,6 +162,10 @@ Status Session::classify(const Inputs& inputs, std::span<float> out) {
   return run_with_head(*workspace_, inputs, out, config.labels);
 }
 
+const Config& Session::config() const { return workspace_->network->config; }
+
+const Limits& Session::limits() const { return workspace_->limits; }
+
 void Session::set_profile(Profile* profile) { workspace_->profile = profile; }
 
 Result<ArenaSizes> portable_arena_sizes(const Model& model, const Limits& limits, bool skip_zeros) {

@@ -41,8 +41,6 @@ struct InputStage {
   Linear conv1, conv2;
 };
 
-enum class Scoring { kSoftmax, kSigmoid, kIdentity };
-
 // Only the part for Config::head is filled.
 struct Head {
   bool mean = false;  // of the tokens; otherwise the first

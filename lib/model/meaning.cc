@@ -152,6 +152,7 @@ void check_tokens(Checker& check, const schema::TokenInput& input, Config& confi
   const size_t reserved = input.padding_id() < 0 ? 0 : static_cast<size_t>(input.padding_id()) + 1;
   check.require(reserved < positions, "the padding id", "leaves no positions");
   config.max_tokens = positions - reserved;
+  config.padding_id = std::max(input.tokenizer_padding_id(), -1);
 }
 
 void check_patches(Checker& check, const schema::PatchInput& input, Config& config) {
@@ -199,6 +200,7 @@ void check_head(Checker& check, const schema::Model& model, Config& config) {
     check.require(classifier->pooler_activation() <= schema::PoolerActivation::MAX &&
                       classifier->scoring() <= schema::Scoring::MAX,
                   "the classifier", "has an unknown activation");
+    config.scoring = static_cast<Scoring>(classifier->scoring());
   } else {
     check.require(model.head_type() == schema::Head::NONE, "the head", "is missing or of an unknown kind");
   }
@@ -216,6 +218,9 @@ Result<Config> verify_meaning(const schema::Model& model, size_t file_bytes) {
   config.layers = check.size(model.layers()->size(), Config::kMaxLayers, "the number of layers");
   check.require(model.activation() <= schema::Activation::MAX, "the activation", "is unknown");
   config.activation = static_cast<Activation>(model.activation());
+  config.head_size = config.width / config.heads;
+  config.positions = static_cast<PositionKind>(model.positions());
+  config.layout = static_cast<Layout>(model.layout());
   config.pre_norm = model.pre_norm();
   config.epsilon = model.epsilon();
   check.require(std::isnormal(config.epsilon) && config.epsilon > 0, "epsilon",

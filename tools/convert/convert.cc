@@ -53,7 +53,9 @@ class Writer {
                                                 static_cast<schema::Activation>(config_.activation),
                                                 config_.pre_norm, config_.epsilon, &layers, final_norm,
                                                 input_kind, input, head_kind, head_table, tokenizer,
-                                                preparation.empty() ? nullptr : preparation.c_str())};
+                                                preparation.empty() ? nullptr : preparation.c_str(),
+                                                static_cast<schema::Positions>(config_.positions),
+                                                static_cast<schema::Layout>(config_.layout))};
   }
 
  private:
@@ -151,7 +153,7 @@ class Writer {
     const auto types = config_.token_types != 0 ? floats(input.types) : 0;
     const auto norm_table = norm(input.norm);
     return schema::CreateTokenInput(builder_, words, scale_vector, gain_vector, rotation, positions, types,
-                                    norm_table, input.padding_id)
+                                    norm_table, input.padding_id, config_.padding_id)
         .Union();
   }
 

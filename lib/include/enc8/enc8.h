@@ -196,7 +196,7 @@ typedef struct enc8_hide_mask {
 } enc8_hide_mask;
 
 typedef int32_t enc8_layout;
-enum { ENC8_SEQUENCE_FIRST, ENC8_BATCH_FIRST };
+enum { ENC8_DEFAULT_LAYOUT, ENC8_SEQUENCE_FIRST, ENC8_BATCH_FIRST };
 
 typedef struct enc8_inputs {
   enc8_floats src, pos;
@@ -272,25 +272,10 @@ enc8_status enc8_sine_positions_2d(const enc8_grid* grid, const enc8_inputs* inp
                                    size_t count);
 enc8_status enc8_sine_positions_1d(size_t tokens, size_t channels, float* out, size_t count);
 
-// ---- Text: tokenizer.h. These calls are in the library enc8_text.
-
-typedef struct enc8_tokenizer {
-  void* opaque[1];
-} enc8_tokenizer;
-
-enc8_status enc8_tokenizer_open(const enc8_model* model, enc8_tokenizer* tokenizer);
-enc8_status enc8_tokenizer_max_tokens(const enc8_tokenizer* tokenizer, size_t* max_tokens);
-enc8_status enc8_tokenizer_padding_id(const enc8_tokenizer* tokenizer, int32_t* id);
-// `text` is `size` bytes of UTF-8 and needs no NUL. Writes at most `capacity` ids, and their number.
-enc8_status enc8_tokenizer_encode(const enc8_tokenizer* tokenizer, const char* text, size_t size,
-                                  int32_t* ids, size_t capacity, size_t* count);
-// `types` is null, or has the capacity of `ids`.
-enc8_status enc8_tokenizer_encode_pair(const enc8_tokenizer* tokenizer, const char* first, size_t first_size,
-                                       const char* second, size_t second_size, int32_t* ids, int32_t* types,
-                                       size_t capacity, size_t* count);
-
 #ifdef __cplusplus
 }
 #endif
+
+#include "enc8/enc8_text.h"
 
 #endif  // ENC8_ENC8_H_

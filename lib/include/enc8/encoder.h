@@ -24,6 +24,9 @@ struct Options {
   Isa isa = Isa::kBest;
   // ReLU models only: keep a second layout of each down projection, which lets a run skip ReLU's zeros.
   bool skip_zeros = true;
+  // Read the weights where the model's bytes are, with no copy. The bytes must then be aligned to
+  // Model::kInPlaceAlignment, and stay as they are for as long as the encoder is in use.
+  bool in_place = false;
 };
 
 // The largest run that a session must take.
@@ -52,9 +55,9 @@ struct Inputs {
   KeepMask attention_mask;    // (B, T), (B, 1, T), (B, T, T), or (B, H, T, T) with broadcast
   bool causal = false;
 
-  Layout layout = Layout::kSequenceFirst;  // of features, their `pos` and their output
-  bool skip_padded_rows = false;           // spend no time on them; they come out zero
-  std::optional<size_t> layers;            // stop after this many layers, before any final norm
+  Layout layout = Layout::kDefault;  // of features, their `pos` and their output
+  bool skip_padded_rows = false;     // spend no time on them; they come out zero
+  std::optional<size_t> layers;      // stop after this many layers, before any final norm
 };
 
 // A model's weights, packed for one ISA. Immutable: any number of sessions and threads may share it. This is
@@ -103,6 +106,9 @@ class Session {
 
   // Writes B x Config::labels logits, for HeadKind::kClassifier. Padding costs no time.
   Status classify(const Inputs& inputs, std::span<float> out);
+
+  const Config& config() const;
+  const Limits& limits() const;  // with `tokens` filled in
 
   // Later runs add their times to `profile`, until it is set to null.
   void set_profile(Profile* profile);

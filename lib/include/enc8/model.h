@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "enc8/status.h"
+#include "enc8/tensor.h"
 
 namespace enc8 {
 
@@ -15,6 +16,12 @@ inline constexpr uint32_t kFormatVersion = 1;
 enum class Activation { kRelu, kGelu, kGeluTanh };
 enum class InputKind { kFeatures, kTokens, kPixels, kMel };
 enum class HeadKind { kNone, kPooling, kClassifier };
+
+// The positions that a model of features was trained with. Unless they are optional, a run needs `pos`.
+enum class PositionKind { kOptional, kSine2d, kLearned2d };
+
+// How a classifier's logits become scores. With sigmoid, any number of labels may hold at once.
+enum class Scoring { kSoftmax, kSigmoid, kIdentity };
 
 // What a model computes. Fields that do not apply to its input or head are zero.
 struct Config {
@@ -45,12 +52,19 @@ struct Config {
 
   HeadKind head = HeadKind::kNone;
   size_t labels = 0;
+  Scoring scoring = Scoring::kSoftmax;
+
+  size_t head_size = 0;
+  PositionKind positions = PositionKind::kOptional;
+  Layout layout = Layout::kDefault;  // of features, where the checkpoint states one
+  int32_t padding_id = -1;           // what the tokenizer pads with; -1 if that is not known
 };
 
 // A verified view of a model file. It and the text that it returns are valid as long as the bytes are.
 class Model {
  public:
   static constexpr size_t kAlignment = 8;
+  static constexpr size_t kInPlaceAlignment = 64;
 
   // Checks the version, the checksum, the structure and the meaning. Copies nothing. `bytes` must start at a
   // multiple of kAlignment, as memory from malloc, new or mmap does.

@@ -59,7 +59,8 @@ struct KeepMask {
   Tensor<uint8_t> flags;
 };
 
-// The order of the axes of features: (tokens, batch, width) or (batch, tokens, width).
-enum class Layout { kSequenceFirst, kBatchFirst };
+// The order of the axes of features: (tokens, batch, width) or (batch, tokens, width). The default is the
+// model's own Config::layout, and sequence first where it has none.
+enum class Layout { kDefault, kSequenceFirst, kBatchFirst };
 
 }  // namespace enc8
