@@ -12,17 +12,18 @@ add_subdirectory(io)
 add_subdirectory(checkpoint)
 add_subdirectory(vocabulary)
 
-enc8_tool_library(enc8_source
-  source/config_file.cc source/families.cc source/heads.cc source/input_stages.cc source/locate.cc
-  source/settings.cc source/source_model.cc source/tensors.cc)
-target_link_libraries(enc8_source PUBLIC enc8 enc8_schema enc8_json enc8_io enc8_checkpoint enc8_vocabulary)
+enc8_tool_library(enc8_import
+  import/config_file.cc import/families.cc import/heads.cc import/input_stages.cc import/locate.cc
+  import/settings.cc import/import.cc import/tensors.cc)
+target_link_libraries(enc8_import PUBLIC enc8 enc8_json enc8_io enc8_checkpoint enc8_vocabulary)
 
-enc8_tool_library(enc8_convert convert/c_header.cc convert/convert.cc convert/quantize.cc convert/transforms.cc)
+enc8_tool_library(enc8_convert convert/c_header.cc convert/convert.cc convert/quantize.cc convert/transforms.cc
+  convert/word_piece.cc)
 target_include_directories(enc8_convert PUBLIC ${PROJECT_SOURCE_DIR}/lib)
-target_link_libraries(enc8_convert PUBLIC enc8_source)
+target_link_libraries(enc8_convert PUBLIC enc8_import enc8_schema)
 
 enc8_tool_library(enc8_reference reference/accuracy.cc reference/arithmetic.cc reference/reference.cc)
-target_link_libraries(enc8_reference PUBLIC enc8_source)
+target_link_libraries(enc8_reference PUBLIC enc8_import)
 
 enc8_header_library(cli11 include)
 enc8_tool_library(enc8_cli

@@ -208,7 +208,7 @@ TEST_CASE_METHOD(Program, "embed and tokenize match Hugging Face, however the li
 
 // Logits that are nearly equal may swap, so the label is judged by its score in FP32.
 void check_verdicts(const std::string& text, const std::string& name, size_t count) {
-  const std::vector<std::string> labels = fixture(name).source.head.labels;
+  const std::vector<std::string> labels = std::get<tools::ClassifierHead>(fixture(name).source.head).labels;
   const std::vector<float> logits = fixture_cases(name)["plain"]["head"];
   const nlohmann::json verdicts = tools::parse_json(text, "");
   REQUIRE(verdicts.size() == count);

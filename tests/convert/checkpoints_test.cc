@@ -12,13 +12,14 @@ namespace enc8::testing {
 namespace {
 
 using nlohmann::json;
-using tools::SourceModel;
+using tools::FloatModel;
+using tools::import_model;
 
 bool same_file(const Converted& a, const Converted& b) {
   return std::ranges::equal(a.file.bytes(), b.file.bytes());
 }
 
-std::string setting(const SourceModel& model, const std::string& name) {
+std::string setting(const FloatModel& model, const std::string& name) {
   std::string lines;
   for (const tools::Setting& each : model.settings) {
     if (each.name == name) lines += (lines.empty() ? "" : "; ") + each.value + " from " + each.origin;
@@ -69,12 +70,12 @@ struct Variant {
   Converted convert() const {
     std::filesystem::remove(folder / "model.safetensors");  // an earlier result may still map it
     write_safetensors(folder / "model.safetensors", arrays);
-    return Converted(SourceModel::open(folder.path(), flags));
+    return Converted(import_model(folder.path(), flags));
   }
 
   Scratch folder;
   Arrays arrays;
-  tools::SourceFlags flags;
+  tools::ImportFlags flags;
 };
 
 TEST_CASE("Every spelling of DETR gives the same file") {
@@ -83,7 +84,7 @@ TEST_CASE("Every spelling of DETR gives the same file") {
   CHECK(same_file(Variant("detr").rename("^", "module._orig_mod.").convert(), expected));
   CHECK(same_file(Variant("detr").rename("encoder\\.", "encoder._orig_mod.").convert(), expected));
   for (const char* file : {"zip.pth", "legacy.pth"}) {
-    const Converted original(SourceModel::open(fixture_folder("detr-original") / file, {}));
+    const Converted original(import_model(fixture_folder("detr-original") / file, {}));
     CHECK(same_file(original, expected));
     CHECK(setting(original.source, "heads") == "4 from args: nheads");
     CHECK(setting(original.source, "norm") == "post from args: pre_norm");
@@ -249,8 +250,8 @@ TEST_CASE("Settings that are implemented are honoured") {
   CHECK(Variant("bert").set("layer_norm_eps", 1e-3).convert().source.config.epsilon == 1e-3f);
   CHECK(setting(Variant("bert").set("num_hidden_layers", 1).convert().source, "skipped") ==
         "bert.encoder.layer.1 from 16 tensors");
-  CHECK(Variant("bert").set("problem_type", "multi_label_classification").convert().source.head.scoring ==
-        schema::Scoring::Sigmoid);
+  CHECK(Variant("bert").set("problem_type", "multi_label_classification").convert().source.config.scoring ==
+        Scoring::kSigmoid);
   CHECK(Variant("bert").set("architectures", {"BertForTokenClassification"}).convert().source.config.head ==
         HeadKind::kNone);
   CHECK(setting(Variant("bert")
@@ -259,9 +260,9 @@ TEST_CASE("Settings that are implemented are honoured") {
                     .source,
                 "scores") == "logits from config.json: sentence_transformers: activation_fn");
   CHECK(Variant("roberta").set("pad_token_id", 3).convert().source.config.max_tokens == 20);
-  CHECK(
-      Variant("sentence").set("pooling_mode", "cls", "1_Pooling/config.json").convert().source.head.pooling ==
-      schema::PoolingMode::FirstToken);
+  CHECK(std::get<tools::PoolingHead>(
+            Variant("sentence").set("pooling_mode", "cls", "1_Pooling/config.json").convert().source.head)
+            .mode == tools::PoolingMode::kFirstToken);
 }
 
 }  // namespace

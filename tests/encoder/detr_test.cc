@@ -17,10 +17,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-tools::SourceModel checkpoint() {
+tools::FloatModel checkpoint() {
   const char* folder = std::getenv("ENC8_DEMO_DIR");
   REQUIRE(folder != nullptr);
-  return tools::SourceModel::open(fs::path(folder) / "detr-resnet-50", {});
+  return tools::import_model(fs::path(folder) / "detr-resnet-50", {});
 }
 
 std::vector<float> reference_output(const Inputs& inputs) {

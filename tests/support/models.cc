@@ -67,7 +67,7 @@ std::filesystem::path fixture_folder(const std::string& name) {
   return std::filesystem::path(ENC8_TEST_DATA) / "encoders" / name;
 }
 
-tools::SourceFlags fixture_flags(const std::string& name) {
+tools::ImportFlags fixture_flags(const std::string& name) {
   if (name == "post-relu") return {{4, "post", "relu"}};
   if (name == "pre-gelu") return {{4, "pre", "gelu", 1e-12}};
   if (name == "odd-gelu-tanh") return {{3, "post", "gelu-tanh"}};
@@ -79,7 +79,7 @@ std::map<std::string, Case> fixture_cases(const std::string& name) {
 }
 
 Converted fixture(const std::string& name) {
-  return Converted(tools::SourceModel::open(fixture_folder(name), fixture_flags(name)));
+  return Converted(tools::import_model(fixture_folder(name), fixture_flags(name)));
 }
 
 Arrays random_weights(const Config& config, Random& random) {
@@ -109,10 +109,10 @@ Arrays random_weights(const Config& config, Random& random) {
 Converted convert_weights(const Config& config, const Arrays& weights) {
   const Scratch folder;  // the mapping outlives it
   write_safetensors(folder / "model.safetensors", weights);
-  tools::SourceFlags flags = {
+  tools::ImportFlags flags = {
       {config.heads, config.pre_norm ? "pre" : "post", tools::activation_name(config.activation)}};
   if (config.epsilon != 0) flags.given.epsilon = config.epsilon;
-  return Converted(tools::SourceModel::open(folder.path(), flags));
+  return Converted(tools::import_model(folder.path(), flags));
 }
 
 }  // namespace enc8::testing

@@ -9,7 +9,7 @@
 
 #include "convert/convert.h"
 #include "enc8/encoder.h"
-#include "source/source_model.h"
+#include "import/import.h"
 #include "support/random.h"
 
 namespace enc8::testing {
@@ -48,14 +48,14 @@ inline const std::vector<std::string> kFixtures = {"post-relu", "pre-gelu", "odd
                                                    "vit",       "whisper"};
 
 std::filesystem::path fixture_folder(const std::string& name);
-tools::SourceFlags fixture_flags(const std::string& name);
+tools::ImportFlags fixture_flags(const std::string& name);
 std::map<std::string, Case> fixture_cases(const std::string& name);
 
 // A checkpoint, and its conversion.
 struct Converted {
-  explicit Converted(tools::SourceModel opened) : source(std::move(opened)), file(tools::convert(source)) {}
+  explicit Converted(tools::FloatModel opened) : source(std::move(opened)), file(tools::convert(source)) {}
 
-  tools::SourceModel source;
+  tools::FloatModel source;
   tools::ModelFile file;
 };
 

@@ -1,3 +1,3 @@
 enc8_test(text SOURCES encode_test.cc table_test.cc unicode_test.cc vocabulary_test.cc
-               LIBRARIES enc8_io enc8_json enc8_text enc8_vocabulary)
+               LIBRARIES enc8_convert enc8_text)
 target_include_directories(test_text PRIVATE ${PROJECT_SOURCE_DIR}/lib)

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "convert/word_piece.h"
 #include "text/encode.h"
 #include "text/table.h"
 #include "vocabulary/vocabulary.h"
@@ -25,7 +26,7 @@ inline schema::WordPieceT read_table(const std::filesystem::path& folder) {
   tools::Vocabulary vocabulary = tools::read_vocabulary(folder, kVocabulary, kPositions);
   INFO(vocabulary.description);
   REQUIRE(vocabulary.table);
-  return std::move(*vocabulary.table);
+  return tools::word_piece_table(*vocabulary.table);
 }
 
 // A table as a model file holds it.

@@ -69,7 +69,7 @@ void print_profile(const nlohmann::ordered_json& stages, std::ostream& out) {
 }
 
 // Where a checkpoint is silent, the model file already knows.
-SourceFlags with_settings_of(const Model& model, SourceFlags flags) {
+ImportFlags with_settings_of(const Model& model, ImportFlags flags) {
   const Config& config = model.config();
   flags.fallback_family = model.family();
   flags.fallback = {config.heads, config.pre_norm ? "pre" : "post", activation_name(config.activation),
@@ -132,8 +132,8 @@ void bench_command(const Flags& flags, std::ostream& out) {
 void check_command(const Flags& flags, std::ostream& out) {
   Job job(flags);
   const Config& config = job.engine.config();
-  const SourceModel source =
-      SourceModel::open(flags.checkpoint, with_settings_of(job.engine.model(), flags.source));
+  const FloatModel source =
+      import_model(flags.checkpoint, with_settings_of(job.engine.model(), flags.source));
   require_same_shape(config, source.config);
   job.run();  // the reference relies on the library's checks of the inputs
   const ReferenceStates expected = run_reference(source, job.files.inputs());

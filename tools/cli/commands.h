@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "enc8/encoder.h"
-#include "source/source_model.h"
+#include "import/import.h"
 
 namespace enc8::tools {
 
@@ -33,7 +33,7 @@ struct InputFlags {
 struct Flags {
   EngineFlags engine;
   InputFlags inputs;
-  SourceFlags source;
+  ImportFlags source;
   Path checkpoint;
   Path output;
   Path header;

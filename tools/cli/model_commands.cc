@@ -64,7 +64,7 @@ void convert_command(const Flags& flags, std::ostream& out) {
     throw Error(flags.checkpoint,
                 ": no such file or folder. enc8 reads local checkpoints, so download a hub model first");
   }
-  const SourceModel source = SourceModel::open(flags.checkpoint, flags.source);
+  const FloatModel source = import_model(flags.checkpoint, flags.source);
   std::optional<OutputFile> model_file, header_file;
   if (!flags.output.empty()) model_file.emplace(flags.output, source.files);
   if (!flags.header.empty()) header_file.emplace(flags.header, source.files);

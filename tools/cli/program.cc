@@ -5,8 +5,8 @@
 #include <regex>
 
 #include "cli/commands.h"
+#include "import/import.h"
 #include "io/escape.h"
-#include "source/families.h"
 
 namespace enc8::tools {
 namespace {
@@ -37,7 +37,7 @@ void add_engine(CLI::App* command, Flags& flags) {
   command
       ->add_option_function<std::string>("--isa", choose,
                                          "Kernels to use (default: the best that this CPU runs)")
-      ->check(CLI::IsMember(names));
+      ->check(CLI::IsMember(family_names()));
   command->add_flag_callback(
       "--no-skip-zeros", [&engine] { engine.options.skip_zeros = false; },
       "Save the memory that skipping ReLU's zeros takes, and run slower");
@@ -75,9 +75,7 @@ void add_inputs(CLI::App* command, InputFlags& inputs) {
                   "Spend no time on padded rows; they come out zero");
 }
 
-void add_source(CLI::App* command, SourceFlags& source) {
-  std::vector<std::string> names;
-  for (const Family& family : families()) names.emplace_back(family.name);
+void add_source(CLI::App* command, ImportFlags& source) {
   CLI::App* group =
       command->add_option_group("Settings", "For what no config gives. A flag overrides a config");
   group->add_option("--heads", source.given.heads, "Attention heads")->check(count_up_to(Config::kMaxWidth));
@@ -88,7 +86,7 @@ void add_source(CLI::App* command, SourceFlags& source) {
   group->add_option("--eps", source.given.epsilon, "The norms' epsilon (default: the architecture's)");
   group->add_option("--prefix", source.prefix, "The encoder's module, where the checkpoint holds several");
   group->add_option("--family", source.family, "The architecture, where the names fit several")
-      ->check(CLI::IsMember(names));
+      ->check(CLI::IsMember(family_names()));
 }
 
 CLI::Option* add_text_file(CLI::App* command, Flags& flags) {

@@ -8,6 +8,7 @@
 #include "base/sizes.h"
 #include "convert/quantize.h"
 #include "convert/transforms.h"
+#include "convert/word_piece.h"
 #include "io/error.h"
 #include "model/file.h"
 
@@ -19,15 +20,22 @@ using flatbuffers::Offset;
 constexpr size_t kWeightAlignment = 16;
 
 // More than the file will take. The buffer then never moves, and what stays unused is never touched.
-size_t capacity_for(const SourceModel& source) {
+size_t capacity_for(const FloatModel& source) {
   const Config& config = source.config;
-  const SourceInput& input = source.input;
   const auto count = [](const Weights& weights) { return uint64_t{weights.rows} * (weights.columns + 8); };
   const uint64_t layer = (config.width + uint64_t{32}) * (4 * config.width + 2 * config.hidden + 64);
-  const uint64_t bytes =
-      config.layers * layer + count(input.words) + count(input.conv1.weight) + count(input.conv2.weight);
-  const uint64_t floats = count(input.positions) + count(input.types) + count(input.patch_projection.weight) +
-                          count(source.head.output.weight) + uint64_t{config.width} * config.width;
+  uint64_t bytes = config.layers * layer, floats = uint64_t{config.width} * config.width;
+  if (const auto* stem = std::get_if<TokenStem>(&source.stem)) {
+    bytes += count(stem->words);
+    floats += count(stem->positions) + count(stem->types);
+  }
+  if (const auto* stem = std::get_if<PatchStem>(&source.stem))
+    floats += count(stem->positions) + count(stem->projection.weight);
+  if (const auto* stem = std::get_if<MelStem>(&source.stem)) {
+    bytes += count(stem->conv1.weight) + count(stem->conv2.weight);
+    floats += count(stem->positions);
+  }
+  if (const auto* head = std::get_if<ClassifierHead>(&source.head)) floats += count(head->output.weight);
   const uint64_t total = bytes + 4 * floats + (uint64_t{32} << 20);
   if (total >= FLATBUFFERS_MAX_BUFFER_SIZE) throw Error("the model would pass the format's limit of 2 GiB");
   return total;
@@ -36,17 +44,17 @@ size_t capacity_for(const SourceModel& source) {
 // The order of evaluation decides the order in the file, so each table is made in a statement of its own.
 class Writer {
  public:
-  explicit Writer(const SourceModel& source)
+  explicit Writer(const FloatModel& source)
       : source_(source), config_(source.config), builder_(ModelFile::start(capacity_for(source))) {}
 
   ModelFile write() {
     std::vector<Offset<schema::Layer>> layers;
     layers.reserve(config_.layers);
-    for (const SourceLayer& each : source_.layers) layers.push_back(layer(each));
+    for (const FloatLayer& each : source_.layers) layers.push_back(layer(each));
     const auto final_norm = config_.final_norm ? norm(source_.final_norm) : 0;
     const auto [input_kind, input] = input_stage();
     const auto [head_kind, head_table] = head();
-    const auto tokenizer = source_.tokenizer ? schema::CreateWordPiece(builder_, source_.tokenizer.get()) : 0;
+    const auto tokenizer = source_.tokenizer ? word_piece(*source_.tokenizer) : 0;
     const std::string& preparation = source_.image_preparation;
     return {builder_, schema::CreateModelDirect(builder_, kFormatVersion, source_.family.c_str(),
                                                 config_.width, config_.heads, config_.hidden,
@@ -61,6 +69,11 @@ class Writer {
  private:
   Offset<flatbuffers::Vector<float>> floats(const Weights& weights) {
     return builder_.CreateVector(weights.read().values);
+  }
+
+  Offset<schema::WordPiece> word_piece(const WordPiece& tokenizer) {
+    const schema::WordPieceT table = word_piece_table(tokenizer);
+    return schema::CreateWordPiece(builder_, &table);
   }
 
   Offset<schema::Norm> norm(const Affine& source) {
@@ -109,29 +122,29 @@ class Writer {
     return {mixed(std::move(up), Feed::kResidualStream), quantized(down, nullptr, 1)};
   }
 
-  Offset<schema::Layer> layer(const SourceLayer& source) {
+  Offset<schema::Layer> layer(const FloatLayer& source) {
     const size_t head_size = config_.width / config_.heads;
-    FloatLinear query(source.query), key(source.key);
+    FloatLinear query(source.attention.query), key(source.attention.key);
     fold_scores(query, key, head_size);
     const auto query_table = mixed(std::move(query), Feed::kResidualStream);
     const auto key_table = mixed(std::move(key), Feed::kResidualStream);
 
-    FloatLinear value(source.value), out(source.out);
+    FloatLinear value(source.attention.value), out(source.attention.out);
     fold_values(value, out, head_size);
     const std::vector<float> value_bias = std::exchange(value.bias, std::vector<float>(config_.width));
     const auto value_table = mixed(std::move(value), Feed::kResidualStream);
     const auto out_table = mixed(std::move(out), Feed::kOther);
 
-    const auto [up, down] = feed_forward(FloatLinear(source.up), FloatLinear(source.down));
-    const auto norm1 = norm(source.norm1);
-    const auto norm2 = norm(source.norm2);
+    const auto [up, down] =
+        feed_forward(FloatLinear(source.feed_forward.up), FloatLinear(source.feed_forward.down));
+    const auto norm1 = norm(source.attention.norm);
+    const auto norm2 = norm(source.feed_forward.norm);
     return schema::CreateLayerDirect(builder_, query_table, key_table, value_table, &value_bias, out_table,
                                      up, down, norm1, norm2);
   }
 
-  Offset<void> token_input() {
+  Offset<void> token_input(const TokenStem& input) {
     constexpr size_t kRowsAtOnce = 1024;
-    const SourceInput& input = source_.input;
     const size_t width = config_.width, rotation = rotation_for(width);
     std::vector<float> gains(width), scales(config_.vocabulary);
     for (size_t i = 0; i < width; ++i) gains[i] = scrambling_sign(i) / static_cast<float>(rotation);
@@ -153,14 +166,14 @@ class Writer {
     const auto types = config_.token_types != 0 ? floats(input.types) : 0;
     const auto norm_table = norm(input.norm);
     return schema::CreateTokenInput(builder_, words, scale_vector, gain_vector, rotation, positions, types,
-                                    norm_table, input.padding_id, config_.padding_id)
+                                    norm_table, input.position_padding_id, config_.padding_id)
         .Union();
   }
 
-  Offset<void> patch_input() {
-    const auto projection = dense(source_.input.patch_projection);
-    const auto class_token = floats(source_.input.class_token);
-    const auto positions = floats(source_.input.positions);
+  Offset<void> patch_input(const PatchStem& input) {
+    const auto projection = dense(input.projection);
+    const auto class_token = floats(input.class_token);
+    const auto positions = floats(input.positions);
     return schema::CreatePatchInput(builder_, config_.channels, config_.image_height, config_.image_width,
                                     config_.patch_size, projection, class_token, positions)
         .Union();
@@ -178,38 +191,44 @@ class Writer {
     return mixed(std::move(linear), Feed::kOther);
   }
 
-  Offset<void> mel_input() {
-    const auto conv1 = convolution(source_.input.conv1);
-    const auto conv2 = convolution(source_.input.conv2);
-    const auto positions = floats(source_.input.positions);
+  Offset<void> mel_input(const MelStem& input) {
+    const auto conv1 = convolution(input.conv1);
+    const auto conv2 = convolution(input.conv2);
+    const auto positions = floats(input.positions);
     return schema::CreateMelInput(builder_, config_.mel_bins, conv1, conv2, positions).Union();
   }
 
   std::pair<schema::Input, Offset<void>> input_stage() {
     switch (config_.input) {
-      case InputKind::kTokens: return {schema::Input::TokenInput, token_input()};
-      case InputKind::kPixels: return {schema::Input::PatchInput, patch_input()};
-      case InputKind::kMel: return {schema::Input::MelInput, mel_input()};
+      case InputKind::kTokens:
+        return {schema::Input::TokenInput, token_input(std::get<TokenStem>(source_.stem))};
+      case InputKind::kPixels:
+        return {schema::Input::PatchInput, patch_input(std::get<PatchStem>(source_.stem))};
+      case InputKind::kMel: return {schema::Input::MelInput, mel_input(std::get<MelStem>(source_.stem))};
       default: return {schema::Input::NONE, 0};
     }
   }
 
   std::pair<schema::Head, Offset<void>> head() {
-    const SourceHead& source = source_.head;
     if (config_.head == HeadKind::kNone) return {schema::Head::NONE, 0};
-    if (config_.head == HeadKind::kPooling) {
-      return {schema::Head::Pooling,
-              schema::CreatePooling(builder_, source.pooling, source.normalize).Union()};
+    if (const auto* pooling = std::get_if<PoolingHead>(&source_.head)) {
+      return {
+          schema::Head::Pooling,
+          schema::CreatePooling(builder_, static_cast<schema::PoolingMode>(pooling->mode), pooling->normalize)
+              .Union()};
     }
+    const auto& source = std::get<ClassifierHead>(source_.head);
     const auto pooler = source.pooler ? dense(*source.pooler) : 0;
     const auto output = dense(source.output);
     const auto labels = builder_.CreateVectorOfStrings(source.labels);
-    return {schema::Head::Classifier, schema::CreateClassifier(builder_, pooler, source.pooler_activation,
-                                                               output, labels, source.scoring)
-                                          .Union()};
+    return {schema::Head::Classifier,
+            schema::CreateClassifier(builder_, pooler,
+                                     static_cast<schema::PoolerActivation>(source.pooler_activation), output,
+                                     labels, static_cast<schema::Scoring>(config_.scoring))
+                .Union()};
   }
 
-  const SourceModel& source_;
+  const FloatModel& source_;
   const Config& config_;
   flatbuffers::FlatBufferBuilder builder_;
 };
@@ -230,7 +249,7 @@ ModelFile::ModelFile(flatbuffers::FlatBufferBuilder& builder, Offset<schema::Mod
   std::memcpy(buffer_.data() + covered, &checksum, sizeof checksum);
 }
 
-ModelFile convert(const SourceModel& source) {
+ModelFile convert(const FloatModel& source) {
   ModelFile file = Writer(source).write();
   if (const Result<Model> model = Model::open(file.bytes()); !model) {
     throw Error("this checkpoint cannot be converted: ", model.status().message());

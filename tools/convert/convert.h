@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <span>
 
+#include "import/float_model.h"
 #include "model_generated.h"
-#include "source/source_model.h"
 
 namespace enc8::tools {
 
@@ -26,6 +26,6 @@ class ModelFile {
 };
 
 // Reads and quantizes two matrices at a time at most. The result has been through Model::open.
-ModelFile convert(const SourceModel& source);
+ModelFile convert(const FloatModel& source);
 
 }  // namespace enc8::tools

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "source/source_model.h"
+#include "import/weights.h"
 
 namespace enc8::tools {
 

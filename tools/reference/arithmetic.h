@@ -2,7 +2,8 @@
 
 #include <vector>
 
-#include "source/source_model.h"
+#include "enc8/model.h"
+#include "import/weights.h"
 
 namespace enc8::tools {
 

@@ -29,34 +29,64 @@ float addend(const HideMask& mask, std::initializer_list<size_t> indices) {
   return value;
 }
 
+bool is_sequence_first(const Config& config, const Inputs& inputs) {
+  const Layout layout = inputs.layout == Layout::kDefault ? config.layout : inputs.layout;
+  return config.input == InputKind::kFeatures && layout != Layout::kBatchFirst;
+}
+
+// A head sees the rows of a sample's tokens, without the padding. Of no rows, it pools zeros.
+Matrix pooled(const Matrix& tokens, PoolingMode mode) {
+  const size_t count = mode == PoolingMode::kMean ? tokens.rows : std::min<size_t>(tokens.rows, 1);
+  Matrix shares(1, count);
+  for (float& share : shares.values) share = 1 / static_cast<float>(count);
+  return product(shares, tokens);
+}
+
+Matrix apply_head(const Matrix&, std::monostate) { return {1, 0}; }
+
+Matrix apply_head(const Matrix& tokens, const PoolingHead& head) {
+  Matrix embedding = pooled(tokens, head.mode);
+  if (!head.normalize) return embedding;
+  // The floor is that of torch.nn.functional.normalize.
+  const float length = std::max(std::sqrt(product(embedding, transposed(embedding)).values[0]), 1e-12f);
+  for (float& value : embedding.values) value /= length;
+  return embedding;
+}
+
+Matrix apply_head(const Matrix& tokens, const ClassifierHead& head) {
+  Matrix x = pooled(tokens, PoolingMode::kFirstToken);
+  if (head.pooler) {
+    x = linear(x, *head.pooler);
+    for (float& value : x.values)
+      value = head.pooler_activation == PoolerActivation::kRelu ? std::max(value, 0.0f) : std::tanh(value);
+  }
+  return linear(x, head.output);
+}
+
 // Runs one sample; its matrices have a row per token.
 class Sample {
  public:
-  Sample(const SourceModel& model, const Inputs& inputs, size_t batch, size_t index)
+  Sample(const FloatModel& model, const Inputs& inputs, size_t batch, size_t index)
       : model_(model), config_(model.config), inputs_(inputs), batch_(batch), index_(index) {}
 
   Matrix embed() const {
-    switch (config_.input) {
-      case InputKind::kTokens: return embed_tokens();
-      case InputKind::kPixels: return embed_patches();
-      case InputKind::kMel: return embed_spectrogram();
-      default: return features(inputs_.src);
-    }
+    return std::visit([this](const auto& stem) { return this->embed(stem); }, model_.stem);
   }
 
-  Matrix layer(Matrix x, const SourceLayer& layer) const {
+  Matrix layer(Matrix x, const FloatLayer& layer) const {
     const auto feed = [&](const Matrix& in) {
-      return linear(activated(linear(in, layer.up), config_.activation), layer.down);
+      return linear(activated(linear(in, layer.feed_forward.up), config_.activation),
+                    layer.feed_forward.down);
     };
     const auto norm = [&](const Matrix& in, const Affine& which) {
       return layer_norm(in, which, config_.epsilon);
     };
     if (config_.pre_norm) {
-      x = x + attend(norm(x, layer.norm1), layer);
-      return x + feed(norm(x, layer.norm2));
+      x = x + attend(norm(x, layer.attention.norm), layer.attention);
+      return x + feed(norm(x, layer.feed_forward.norm));
     }
-    x = norm(x + attend(x, layer), layer.norm1);
-    return norm(x + feed(x), layer.norm2);
+    x = norm(x + attend(x, layer.attention), layer.attention.norm);
+    return norm(x + feed(x), layer.feed_forward.norm);
   }
 
   bool is_padding(size_t key) const {
@@ -72,7 +102,7 @@ class Sample {
 
  private:
   Matrix features(const Tensor<float>& tensor) const {
-    const bool batch_first = inputs_.layout == Layout::kBatchFirst;
+    const bool batch_first = !is_sequence_first(config_, inputs_);
     Matrix x(tensor.shape[batch_first ? 1 : 0], config_.width);
     for (size_t t = 0; t < x.rows; ++t) {
       for (size_t i = 0; i < x.columns; ++i)
@@ -81,16 +111,17 @@ class Sample {
     return x;
   }
 
-  Matrix embed_tokens() const {
-    const SourceInput& input = model_.input;
+  Matrix embed(std::monostate) const { return features(inputs_.src); }
+
+  Matrix embed(const TokenStem& input) const {
     Matrix x(inputs_.ids.shape[1], config_.width);
+    const int padding_id = input.position_padding_id;
     size_t counted = 0;
     for (size_t t = 0; t < x.rows; ++t) {
       const int32_t id = at(inputs_.ids, {index_, t});
       if (id < 0 || static_cast<size_t>(id) >= config_.vocabulary)
         continue;  // skipped padding may hold anything
-      const size_t position =
-          input.padding_id < 0 ? t : input.padding_id + (id == input.padding_id ? 0 : ++counted);
+      const size_t position = padding_id < 0 ? t : padding_id + (id == padding_id ? 0 : ++counted);
       Matrix row = input.words.slice(id, 1).read() + input.positions.slice(position, 1).read();
       const size_t type = inputs_.token_types.given() ? at(inputs_.token_types, {index_, t}) : 0;
       if (type < config_.token_types) row = row + input.types.slice(type, 1).read();
@@ -99,7 +130,7 @@ class Sample {
     return layer_norm(x, input.norm, config_.epsilon);
   }
 
-  Matrix embed_patches() const {
+  Matrix embed(const PatchStem& input) const {
     const size_t side = config_.patch_size, across = config_.image_width / side;
     Matrix patches(config_.max_tokens, config_.channels * side * side);
     for (size_t t = 1; t < patches.rows; ++t) {
@@ -109,9 +140,9 @@ class Sample {
             at(inputs_.src, {index_, i / (side * side), top + i / side % side, left + i % side});
       }
     }
-    Matrix x = linear(patches, model_.input.patch_projection);
-    std::ranges::copy(model_.input.class_token.read().values, x.row(0).begin());
-    return x + model_.input.positions.read();
+    Matrix x = linear(patches, input.projection);
+    std::ranges::copy(input.class_token.read().values, x.row(0).begin());
+    return x + input.positions.read();
   }
 
   static Matrix convolve(const Matrix& frames, const Affine& kernel, size_t stride) {
@@ -125,11 +156,10 @@ class Sample {
     return activated(linear(windows, kernel), Activation::kGelu);
   }
 
-  Matrix embed_spectrogram() const {
+  Matrix embed(const MelStem& input) const {
     Matrix bins(config_.mel_bins, config_.mel_frames);
     std::ranges::copy(inputs_.src.values.subspan(index_ * bins.values.size(), bins.values.size()),
                       bins.values.begin());
-    const SourceInput& input = model_.input;
     return convolve(convolve(transposed(bins), input.conv1, 1), input.conv2, 2) + input.positions.read();
   }
 
@@ -170,8 +200,8 @@ class Sample {
     for (float& score : scores) score = top == kHidden ? 0 : score / total;
   }
 
-  Matrix attend(const Matrix& x, const SourceLayer& layer) const {
-    const size_t size = config_.width / config_.heads;
+  Matrix attend(const Matrix& x, const FloatAttention& layer) const {
+    const size_t size = config_.head_size;
     const Matrix placed = inputs_.pos.given() ? x + features(inputs_.pos) : x;
     Matrix merged(x.rows, config_.width), scores(1, x.rows), query(1, size);
     for (size_t head = 0; head < config_.heads; ++head) {
@@ -188,7 +218,7 @@ class Sample {
     return linear(merged, layer.out);
   }
 
-  const SourceModel& model_;
+  const FloatModel& model_;
   const Config& config_;
   const Inputs& inputs_;
   size_t batch_;
@@ -197,9 +227,9 @@ class Sample {
 
 }  // namespace
 
-ReferenceStates run_reference(const SourceModel& model, const Inputs& inputs) {
+ReferenceStates run_reference(const FloatModel& model, const Inputs& inputs) {
   const Config& config = model.config;
-  const bool sequence_first = config.input == InputKind::kFeatures && inputs.layout == Layout::kSequenceFirst;
+  const bool sequence_first = is_sequence_first(config, inputs);
   const size_t batch =
       config.input == InputKind::kTokens ? inputs.ids.shape[0] : inputs.src.shape[sequence_first ? 1 : 0];
 
@@ -221,7 +251,15 @@ ReferenceStates run_reference(const SourceModel& model, const Inputs& inputs) {
     if (config.final_norm) x = layer_norm(x, model.final_norm, config.epsilon);
     record(states.output);
     states.padding.resize(batch * x.rows);
-    for (size_t t = 0; t < x.rows; ++t) states.padding[row_of(t)] = sample.is_padding(t);
+    Matrix tokens(0, x.columns);
+    for (size_t t = 0; t < x.rows; ++t) {
+      states.padding[row_of(t)] = sample.is_padding(t);
+      if (states.padding[row_of(t)]) continue;
+      tokens.values.insert(tokens.values.end(), x.row(t).begin(), x.row(t).end());
+      ++tokens.rows;
+    }
+    const Matrix result = std::visit([&](const auto& head) { return apply_head(tokens, head); }, model.head);
+    states.head.insert(states.head.end(), result.values.begin(), result.values.end());
   }
   return states;
 }

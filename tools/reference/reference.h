@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "enc8/encoder.h"
-#include "source/source_model.h"
+#include "import/float_model.h"
 
 namespace enc8::tools {
 
@@ -15,9 +15,11 @@ struct ReferenceStates {
   std::vector<std::vector<float>> after_layer;  // [0] is what enters the first layer
   std::vector<float> output;                    // after the final norm
   std::vector<bool> padding;                    // for each row of those
+  // For each sample, its embedding or its logits. Empty if the model has no head.
+  std::vector<float> head;
 };
 
 // `inputs` are ones that Session::run accepts. Padded rows are computed, whatever they ask.
-ReferenceStates run_reference(const SourceModel& model, const Inputs& inputs);
+ReferenceStates run_reference(const FloatModel& model, const Inputs& inputs);
 
 }  // namespace enc8::tools

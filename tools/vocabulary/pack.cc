@@ -12,18 +12,6 @@
 namespace enc8::tools::wordpiece {
 namespace {
 
-// A std::map of strings is already in the order of their bytes.
-std::unique_ptr<schema::LexiconT> pack_lexicon(const Ids& ids) {
-  if (ids.empty()) return nullptr;
-  auto lexicon = std::make_unique<schema::LexiconT>();
-  for (const auto& [text, id] : ids) {
-    lexicon->text.insert(lexicon->text.end(), text.begin(), text.end());
-    lexicon->ends.push_back(static_cast<uint32_t>(lexicon->text.size()));
-    lexicon->ids.push_back(id);
-  }
-  return lexicon;
-}
-
 // Punctuation is a word on its own, so entries such as "[unused7]" and "##ing" never begin one.
 bool fits_in_word(std::string_view piece) {
   size_t length = 0;
@@ -36,7 +24,7 @@ bool fits_in_word(std::string_view piece) {
   return length == 1 || (length > 1 && !punctuation);
 }
 
-void pack_pieces(const Pipeline& pipeline, schema::WordPieceT& table) {
+void pack_pieces(const Pipeline& pipeline, WordPiece& table) {
   Ids first;
   Ids later;
   for (const auto& [piece, id] : pipeline.pieces.value) {
@@ -45,8 +33,8 @@ void pack_pieces(const Pipeline& pipeline, schema::WordPieceT& table) {
     const std::string rest = piece.substr(pipeline.continuation_prefix.size());
     if (fits_in_word(rest)) later.emplace(rest, id);
   }
-  table.first_pieces = pack_lexicon(first);
-  table.later_pieces = pack_lexicon(later);
+  table.first_pieces = std::move(first);
+  table.later_pieces = std::move(later);
 }
 
 std::string normalize(std::string_view token, const Pipeline& pipeline, bool isolate_ideographs) {
@@ -76,7 +64,7 @@ void check_spaces(const Pipeline& pipeline, const AddedTokens& added) {
   }
 }
 
-void pack_added_tokens(const Pipeline& pipeline, const AddedTokens& added, schema::WordPieceT& table) {
+void pack_added_tokens(const Pipeline& pipeline, const AddedTokens& added, WordPiece& table) {
   check_spaces(pipeline, added);
   Ids verbatim;
   Ids normalized;
@@ -91,11 +79,11 @@ void pack_added_tokens(const Pipeline& pipeline, const AddedTokens& added, schem
       throw Unsupported("the added token \"", text, "\", once normalized, is empty or the same as another");
     }
   }
-  table.verbatim_tokens = pack_lexicon(verbatim);
-  table.normalized_tokens = pack_lexicon(normalized);
+  table.verbatim_tokens = std::move(verbatim);
+  table.normalized_tokens = std::move(normalized);
 }
 
-void pack_special_ids(const Pipeline& pipeline, const AddedTokens& added, schema::WordPieceT& table) {
+void pack_special_ids(const Pipeline& pipeline, const AddedTokens& added, WordPiece& table) {
   const auto has = [&](const char* role) {
     return added.roles.contains(role) && !added.roles.at(role).empty();
   };
@@ -117,28 +105,27 @@ void pack_special_ids(const Pipeline& pipeline, const AddedTokens& added, schema
   table.unknown_id = piece->second;
 }
 
-uint32_t highest_id(const schema::WordPieceT& table) {
+uint32_t highest_id(const WordPiece& table) {
   uint32_t highest = std::max({table.start_id, table.separator_id, table.unknown_id, table.padding_id});
-  for (const auto* lexicon : {table.first_pieces.get(), table.later_pieces.get(), table.verbatim_tokens.get(),
-                              table.normalized_tokens.get()}) {
-    if (lexicon) highest = std::max(highest, *std::max_element(lexicon->ids.begin(), lexicon->ids.end()));
+  for (const auto* lexicon :
+       {&table.first_pieces, &table.later_pieces, &table.verbatim_tokens, &table.normalized_tokens}) {
+    for (const auto& [text, id] : *lexicon) highest = std::max(highest, id);
   }
   return highest;
 }
 
 }  // namespace
 
-std::unique_ptr<schema::WordPieceT> pack(const Pipeline& pipeline, const AddedTokens& added,
-                                         size_t vocabulary_size) {
-  auto table = std::make_unique<schema::WordPieceT>();
-  table->max_word_length = pipeline.max_word_length;
-  table->isolate_ideographs = pipeline.isolate_ideographs.value;
-  table->strip_accents = pipeline.strip_accents.value;
-  table->lowercase = pipeline.lowercase.value;
-  pack_special_ids(pipeline, added, *table);
-  pack_pieces(pipeline, *table);
-  pack_added_tokens(pipeline, added, *table);
-  if (const uint32_t id = highest_id(*table); id >= vocabulary_size) {
+WordPiece pack(const Pipeline& pipeline, const AddedTokens& added, size_t vocabulary_size) {
+  WordPiece table;
+  table.max_word_length = pipeline.max_word_length;
+  table.isolate_ideographs = pipeline.isolate_ideographs.value;
+  table.strip_accents = pipeline.strip_accents.value;
+  table.lowercase = pipeline.lowercase.value;
+  pack_special_ids(pipeline, added, table);
+  pack_pieces(pipeline, table);
+  pack_added_tokens(pipeline, added, table);
+  if (const uint32_t id = highest_id(table); id >= vocabulary_size) {
     throw Unsupported("the tokenizer has the id ", id, ", but the model's vocabulary has ", vocabulary_size,
                       " words");
   }

@@ -51,10 +51,10 @@ Vocabulary read_vocabulary(const std::filesystem::path& folder, size_t vocabular
     const AddedTokens added = read_added_tokens(files, pipeline);
     const Sourced<size_t> max_tokens = read_max_tokens(files, max_positions);
     auto table = pack(pipeline, added, vocabulary_size);
-    table->max_tokens = static_cast<uint32_t>(max_tokens.value);
+    table.max_tokens = static_cast<uint32_t>(max_tokens.value);
     return {std::move(table), describe(pipeline, added, max_tokens), files.files_read()};
   } catch (const Unsupported& reason) {
-    return {nullptr, printable(reason.what()), files.files_read()};
+    return {std::nullopt, printable(reason.what()), files.files_read()};
   }
 }
 

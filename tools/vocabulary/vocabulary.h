@@ -2,17 +2,17 @@
 
 #include <cstddef>
 #include <filesystem>
-#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "wordpiece_generated.h"
+#include "vocabulary/word_piece.h"
 
 namespace enc8::tools {
 
 struct Vocabulary {
-  // Null if the folder has no WordPiece tokenizer that enc8 reproduces exactly.
-  std::unique_ptr<schema::WordPieceT> table;
+  // Absent if the folder has no WordPiece tokenizer that enc8 reproduces exactly.
+  std::optional<WordPiece> table;
   // One line: the settings and where they came from, or why there is no table.
   std::string description;
   // Those that were read.

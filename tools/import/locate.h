@@ -2,10 +2,10 @@
 
 #include <string>
 
-#include "source/config_file.h"
-#include "source/families.h"
-#include "source/source_model.h"
-#include "source/tensors.h"
+#include "import/config_file.h"
+#include "import/families.h"
+#include "import/import.h"
+#include "import/tensors.h"
 
 namespace enc8::tools {
 
@@ -19,6 +19,6 @@ struct Location {
 };
 
 // Throws unless the names, the config and the flags leave exactly one encoder of one family.
-Location locate_encoder(const Tensors& tensors, const ConfigFile& config, const SourceFlags& flags);
+Location locate_encoder(const Tensors& tensors, const ConfigFile& config, const ImportFlags& flags);
 
 }  // namespace enc8::tools

@@ -1,4 +1,4 @@
-#include "source/config_file.h"
+#include "import/config_file.h"
 
 #include "io/json.h"
 

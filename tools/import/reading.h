@@ -1,15 +1,15 @@
 #pragma once
 
-// The steps of SourceModel::open, and the state that they share.
+// The steps of import_model, and the state that they share.
 
 #include <filesystem>
 #include <sstream>
 #include <string>
 
-#include "source/config_file.h"
-#include "source/locate.h"
-#include "source/source_model.h"
-#include "source/tensors.h"
+#include "import/config_file.h"
+#include "import/import.h"
+#include "import/locate.h"
+#include "import/tensors.h"
 
 namespace enc8::tools {
 
@@ -33,13 +33,13 @@ struct Reading {
     return size;
   }
 
-  const SourceFlags& flags;
+  const ImportFlags& flags;
   const std::filesystem::path& folder;
   const ConfigFile& config;     // config.json
   const ConfigFile& arguments;  // a torch checkpoint's `args`
   Tensors& tensors;
   Location location;
-  SourceModel& model;
+  FloatModel& model;
 };
 
 // Refuses a config that asks for a computation that enc8 does not implement.

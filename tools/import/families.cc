@@ -1,11 +1,11 @@
-#include "source/families.h"
+#include "import/families.h"
 
 #include <sstream>
 
+#include "import/import.h"
+
 namespace enc8::tools {
 namespace {
-
-using schema::PoolerActivation;
 
 constexpr LayerNames kTorchLayer = {"self_attn.in_proj",
                                     "self_attn.in_proj",
@@ -75,7 +75,7 @@ constexpr Family kFamilies[] = {
      .pre_norm = false,
      .epsilon = 1e-12,
      .token_types = true,
-     .classifier = {"ForSequenceClassification", ".pooler.dense", PoolerActivation::Tanh, "classifier"}},
+     .classifier = {"ForSequenceClassification", ".pooler.dense", PoolerActivation::kTanh, "classifier"}},
     {.name = "roberta",
      .model_types = "roberta|xlm-roberta|camembert",
      .input = InputKind::kTokens,
@@ -87,7 +87,7 @@ constexpr Family kFamilies[] = {
      .epsilon = 1e-12,
      .token_types = true,
      .positions_follow_padding_id = true,
-     .classifier = {"ForSequenceClassification", "classifier.dense", PoolerActivation::Tanh,
+     .classifier = {"ForSequenceClassification", "classifier.dense", PoolerActivation::kTanh,
                     "classifier.out_proj"}},
     {.name = "distilbert",
      .model_types = "distilbert",
@@ -98,7 +98,7 @@ constexpr Family kFamilies[] = {
      .keys = kDistilBertKeys,
      .pre_norm = false,
      .epsilon = 1e-12,
-     .classifier = {"ForSequenceClassification", "pre_classifier", PoolerActivation::Relu, "classifier"}},
+     .classifier = {"ForSequenceClassification", "pre_classifier", PoolerActivation::kRelu, "classifier"}},
     {.name = "vit",
      .model_types = "vit",
      .input = InputKind::kPixels,
@@ -108,7 +108,7 @@ constexpr Family kFamilies[] = {
      .keys = kBertKeys,
      .pre_norm = true,
      .epsilon = 1e-12,
-     .classifier = {"ForImageClassification", "", PoolerActivation::Tanh, "classifier"}},
+     .classifier = {"ForImageClassification", "", PoolerActivation::kTanh, "classifier"}},
     {.name = "whisper",
      .model_types = "whisper",
      .input = InputKind::kMel,
@@ -123,6 +123,12 @@ constexpr Family kFamilies[] = {
 }  // namespace
 
 std::span<const Family> families() { return kFamilies; }
+
+std::vector<std::string> family_names() {
+  std::vector<std::string> names;
+  for (const Family& family : kFamilies) names.emplace_back(family.name);
+  return names;
+}
 
 std::vector<std::string> alternatives(std::string_view names) {
   std::vector<std::string> parts;

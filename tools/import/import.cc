@@ -1,10 +1,10 @@
-#include "source/source_model.h"
+#include "import/import.h"
 
 #include <map>
 
 #include "checkpoint/checkpoint.h"
+#include "import/reading.h"
 #include "io/escape.h"
-#include "source/reading.h"
 
 namespace enc8::tools {
 namespace {
@@ -57,23 +57,23 @@ Affine take_module(Reading& reading, size_t layer, std::string_view names, const
                                      reading.tensors.has(module_in(neighbour) + ".bias"));
 }
 
-SourceLayer read_layer(Reading& reading, size_t index) {
+FloatLayer read_layer(Reading& reading, size_t index) {
   const LayerNames& names = reading.family().layer;
   const size_t width = reading.model.config.width, hidden = reading.model.config.hidden;
-  SourceLayer layer;
+  FloatLayer layer;
   if (names.query == names.key) {
     const Affine fused = take_module(reading, index, names.query, {3 * width, width});
-    layer = {fused.slice(0, width), fused.slice(width, width), fused.slice(2 * width, width)};
+    layer.attention = {fused.slice(0, width), fused.slice(width, width), fused.slice(2 * width, width)};
   } else {
-    layer.query = take_module(reading, index, names.query, {width, width});
-    layer.key = take_module(reading, index, names.key, {width, width});
-    layer.value = take_module(reading, index, names.value, {width, width});
+    layer.attention.query = take_module(reading, index, names.query, {width, width});
+    layer.attention.key = take_module(reading, index, names.key, {width, width});
+    layer.attention.value = take_module(reading, index, names.value, {width, width});
   }
-  layer.out = take_module(reading, index, names.out, {width, width});
-  layer.up = take_module(reading, index, names.up, {hidden, width});
-  layer.down = take_module(reading, index, names.down, {width, hidden});
-  layer.norm1 = take_module(reading, index, names.norm1, {width});
-  layer.norm2 = take_module(reading, index, names.norm2, {width});
+  layer.attention.out = take_module(reading, index, names.out, {width, width});
+  layer.feed_forward.up = take_module(reading, index, names.up, {hidden, width});
+  layer.feed_forward.down = take_module(reading, index, names.down, {width, hidden});
+  layer.attention.norm = take_module(reading, index, names.norm1, {width});
+  layer.feed_forward.norm = take_module(reading, index, names.norm2, {width});
   return layer;
 }
 
@@ -85,7 +85,7 @@ void read_final_norm(Reading& reading) {
       family.pre_norm || (!family.final_norm.empty() && reading.tensors.has_any_under(module + "."));
   if (config.final_norm) {
     reading.model.final_norm = reading.tensors.take_affine(
-        module, {config.width}, reading.model.layers[0].norm1.bias.tensor.has_value());
+        module, {config.width}, reading.model.layers[0].attention.norm.bias.tensor.has_value());
   }
   reading.report("final norm", config.final_norm ? "yes" : "no", "the weights");
 }
@@ -136,9 +136,9 @@ void report_skipped(Reading& reading) {
 
 }  // namespace
 
-SourceModel SourceModel::open(const std::filesystem::path& path, const SourceFlags& flags) {
+FloatModel import_model(const std::filesystem::path& path, const ImportFlags& flags) {
   const Checkpoint checkpoint = Checkpoint::open(path);
-  SourceModel model;
+  FloatModel model;
   model.files = checkpoint.files;
   const ConfigFile config = ConfigFile::read(checkpoint.folder, "config.json", model.files);
   const ConfigFile arguments(checkpoint.arguments, "args");

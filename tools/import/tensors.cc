@@ -1,11 +1,11 @@
-#include "source/tensors.h"
+#include "import/tensors.h"
 
 #include <algorithm>
 #include <sstream>
 
+#include "import/families.h"
 #include "io/error.h"
 #include "io/escape.h"
-#include "source/families.h"
 
 namespace enc8::tools {
 namespace {

@@ -1,4 +1,4 @@
-#include "source/locate.h"
+#include "import/locate.h"
 
 #include <algorithm>
 #include <set>
@@ -55,7 +55,7 @@ bool is_decoder(const Tensors& tensors, const Location& location) {
              [&](const std::string& name) { return tensors.has_any_under(location.layer(0) + name); });
 }
 
-std::vector<const Family*> possible_families(const ConfigFile& config, const SourceFlags& flags) {
+std::vector<const Family*> possible_families(const ConfigFile& config, const ImportFlags& flags) {
   const std::optional<std::string> type = config.get<std::string>("model_type");
   std::vector<const Family*> possible;
   for (const Family& family : families()) {
@@ -75,7 +75,7 @@ std::vector<const Family*> possible_families(const ConfigFile& config, const Sou
 
 // Families that share their layers' names are told apart by their input stage. A module's name is no
 // evidence: scripts call a RoBERTa `bert` too.
-void narrow_families(const Tensors& tensors, const SourceFlags& flags, std::vector<Location>& locations) {
+void narrow_families(const Tensors& tensors, const ImportFlags& flags, std::vector<Location>& locations) {
   const auto keep_if_any = [&](const auto& wanted) {
     if (std::ranges::any_of(locations, wanted)) std::erase_if(locations, std::not_fn(wanted));
   };
@@ -87,7 +87,7 @@ void narrow_families(const Tensors& tensors, const SourceFlags& flags, std::vect
 
 }  // namespace
 
-Location locate_encoder(const Tensors& tensors, const ConfigFile& config, const SourceFlags& flags) {
+Location locate_encoder(const Tensors& tensors, const ConfigFile& config, const ImportFlags& flags) {
   const std::vector<std::string> names = tensors.names();
   std::vector<Location> locations;
   for (const Family* family : possible_families(config, flags)) {

@@ -1,16 +1,16 @@
 #include <algorithm>
 #include <map>
 
+#include "import/reading.h"
 #include "io/escape.h"
 #include "io/json.h"
-#include "source/reading.h"
 
 namespace enc8::tools {
 namespace {
 
 void use_pooling(Reading& reading, bool mean, const std::string& origin) {
   reading.model.config.head = HeadKind::kPooling;
-  reading.model.head.pooling = mean ? schema::PoolingMode::Mean : schema::PoolingMode::FirstToken;
+  reading.model.head = PoolingHead{mean ? PoolingMode::kMean : PoolingMode::kFirstToken};
   reading.report("pooling", mean ? "mean" : "first token", origin);
 }
 
@@ -61,8 +61,9 @@ void read_modules(Reading& reading) {
     if (order[i] == ".Pooling") read_pooling(reading, module.get<std::string>("path").value_or(""));
   }
   if (reading.model.config.head != HeadKind::kPooling) return;
-  reading.model.head.normalize = modules.size() == order.size();
-  reading.report("normalize", reading.model.head.normalize ? "yes" : "no", "modules.json");
+  std::get<PoolingHead>(reading.model.head).normalize = modules.size() == order.size();
+  reading.report("normalize", std::get<PoolingHead>(reading.model.head).normalize ? "yes" : "no",
+                 "modules.json");
 
   const ConfigFile settings = reading.read_beside("config_sentence_transformers.json");
   for (const char* key : {"default_prompt_name", "truncate_dim"}) {
@@ -71,7 +72,7 @@ void read_modules(Reading& reading) {
 }
 
 void read_labels(Reading& reading) {
-  SourceHead& head = reading.model.head;
+  auto& head = std::get<ClassifierHead>(reading.model.head);
   const size_t count = head.output.weight.rows;
   const auto names = reading.config.get<std::map<std::string, std::string>>("id2label");
   for (size_t i = 0; i < count; ++i) {
@@ -86,15 +87,14 @@ void read_labels(Reading& reading) {
   reading.report("labels", count, names ? reading.config.origin("id2label") : "the weights");
 }
 
-void use_scoring(Reading& reading, schema::Scoring scoring, const std::string& origin) {
-  reading.model.head.scoring = scoring;
+void use_scoring(Reading& reading, Scoring scoring, const std::string& origin) {
+  reading.model.config.scoring = scoring;
   reading.report("scores", std::array{"softmax", "sigmoid", "logits"}.at(static_cast<size_t>(scoring)),
                  origin);
 }
 
 // A cross-encoder names a torch module, in one of three places. Otherwise, as in Hugging Face's pipelines.
 void read_scoring(Reading& reading) {
-  using schema::Scoring;
   const ConfigFile& config = reading.config;
   const ConfigFile beside = reading.read_beside("config_sentence_transformers.json");
   const ConfigFile nested(
@@ -104,16 +104,16 @@ void read_scoring(Reading& reading) {
                                   std::pair(&config, "sbert_ce_default_activation_function")}) {
     const std::optional<std::string> module = file->get<std::string>(key);
     if (!module) continue;
-    if (module->ends_with(".Identity")) return use_scoring(reading, Scoring::Identity, file->origin(key));
-    if (module->ends_with(".Sigmoid")) return use_scoring(reading, Scoring::Sigmoid, file->origin(key));
+    if (module->ends_with(".Identity")) return use_scoring(reading, Scoring::kIdentity, file->origin(key));
+    if (module->ends_with(".Sigmoid")) return use_scoring(reading, Scoring::kSigmoid, file->origin(key));
     file->refuse(key, "and enc8 implements only Identity and Sigmoid");
   }
 
   const std::optional<std::string> problem = config.get<std::string>("problem_type");
-  if (problem == "regression") return use_scoring(reading, Scoring::Identity, config.origin("problem_type"));
+  if (problem == "regression") return use_scoring(reading, Scoring::kIdentity, config.origin("problem_type"));
   if (problem == "multi_label_classification")
-    return use_scoring(reading, Scoring::Sigmoid, config.origin("problem_type"));
-  use_scoring(reading, reading.model.config.labels == 1 ? Scoring::Sigmoid : Scoring::Softmax,
+    return use_scoring(reading, Scoring::kSigmoid, config.origin("problem_type"));
+  use_scoring(reading, reading.model.config.labels == 1 ? Scoring::kSigmoid : Scoring::kSoftmax,
               "the number of labels");
 }
 
@@ -132,7 +132,7 @@ void read_classifier(Reading& reading) {
   const std::string outer =
       module.substr(0, module.size() < 2 ? 0 : module.rfind('.', module.size() - 2) + 1);
   const size_t width = reading.model.config.width;
-  SourceHead& head = reading.model.head;
+  auto& head = reading.model.head.emplace<ClassifierHead>();
   if (!names.pooler.empty()) {
     const std::string pooler(names.pooler);
     head.pooler = reading.tensors.take_affine(pooler[0] == '.' ? module + pooler.substr(1) : outer + pooler,

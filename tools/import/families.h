@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "enc8/model.h"
-#include "model_generated.h"
+#include "import/float_model.h"
 
 namespace enc8::tools {
 
@@ -27,7 +27,7 @@ struct ConfigKeys {
 struct ClassifierNames {
   std::string_view architecture;  // how its name ends
   std::string_view pooler;        // starts with '.' if it is inside the encoder's module
-  schema::PoolerActivation activation;
+  PoolerActivation activation;
   std::string_view output;
 };
 

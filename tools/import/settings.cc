@@ -1,8 +1,8 @@
 #include <cmath>
 #include <map>
 
+#include "import/reading.h"
 #include "io/escape.h"
-#include "source/reading.h"
 
 namespace enc8::tools {
 namespace {
@@ -80,7 +80,7 @@ void refuse_unimplemented(const Reading& reading) {
 }
 
 void read_settings(Reading& reading) {
-  const SourceFlags& flags = reading.flags;
+  const ImportFlags& flags = reading.flags;
   const Family& family = reading.family();
   const ConfigFile& arguments = reading.arguments;
   Found<size_t> heads;
@@ -129,6 +129,7 @@ void read_settings(Reading& reading) {
   if (config.heads == 0 || config.width % config.heads != 0) {
     throw Error(config.heads, " heads (", heads.origin, ") do not divide the width of ", config.width);
   }
+  config.head_size = config.width / config.heads;
   if (!std::isnormal(config.epsilon) || config.epsilon < 0) {
     throw Error("epsilon is ", *epsilon.value, " (", epsilon.origin, "), and must be a positive float");
   }

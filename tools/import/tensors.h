@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "checkpoint/checkpoint.h"
-#include "source/source_model.h"
+#include "import/weights.h"
 
 namespace enc8::tools {
 

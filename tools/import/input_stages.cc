@@ -1,7 +1,7 @@
 #include <cmath>
 
+#include "import/reading.h"
 #include "io/image.h"
-#include "source/reading.h"
 #include "vocabulary/vocabulary.h"
 
 namespace enc8::tools {
@@ -11,7 +11,7 @@ constexpr size_t kAny = Tensors::kAny;
 
 void read_tokens(Reading& reading) {
   Config& config = reading.model.config;
-  SourceInput& input = reading.model.input;
+  auto& input = reading.model.stem.emplace<TokenStem>();
   Tensors& tensors = reading.tensors;
   const std::string prefix = reading.location.module + "embeddings.";
 
@@ -29,7 +29,7 @@ void read_tokens(Reading& reading) {
     const size_t padding_id = given.value_or(1);
     if (padding_id + 1 >= config.max_tokens)
       throw Error("the padding id, ", padding_id, ", leaves no positions");
-    input.padding_id = static_cast<int>(padding_id);
+    input.position_padding_id = static_cast<int>(padding_id);
     config.max_tokens -= padding_id + 1;
     reading.report("padding id", padding_id,
                    given ? reading.config.origin("pad_token_id") : "the architecture's default");
@@ -72,14 +72,14 @@ void read_image_preparation(Reading& reading) {
 
 void read_patches(Reading& reading) {
   Config& config = reading.model.config;
-  SourceInput& input = reading.model.input;
+  auto& input = reading.model.stem.emplace<PatchStem>();
   Tensors& tensors = reading.tensors;
   const std::string prefix = reading.location.module + "embeddings.",
                     projection = prefix + "patch_embeddings.projection";
 
   const std::vector<size_t>& shape = tensors.shape(projection + ".weight");
   const size_t side = shape.empty() ? kAny : shape.back();
-  input.patch_projection = tensors.take_affine(projection, {config.width, kAny, side, side});
+  input.projection = tensors.take_affine(projection, {config.width, kAny, side, side});
   input.class_token = tensors.take(prefix + "cls_token", {1, 1, config.width});
   input.positions = tensors.take(prefix + "position_embeddings", {1, kAny, config.width}, 1);
   config.channels = reading.confirm("channels", shape[1], "num_channels");
@@ -101,7 +101,7 @@ void read_patches(Reading& reading) {
 
 void read_convolutions(Reading& reading) {
   Config& config = reading.model.config;
-  SourceInput& input = reading.model.input;
+  auto& input = reading.model.stem.emplace<MelStem>();
   const std::string& prefix = reading.location.module;
   input.conv1 = reading.tensors.take_affine(prefix + "conv1", {config.width, kAny, 3});
   input.conv2 = reading.tensors.take_affine(prefix + "conv2", {config.width, config.width, 3});

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "vocabulary/word_piece.h"
+#include "wordpiece_generated.h"
+
+namespace enc8::tools {
+
+// The tokenizer as a model file holds it.
+schema::WordPieceT word_piece_table(const WordPiece& tokenizer);
+
+}  // namespace enc8::tools

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "import/float_model.h"
+
+namespace enc8::tools {
+
+// What weights cannot tell.
+struct LayerSettings {
+  std::optional<size_t> heads;
+  std::optional<std::string> norm;  // "pre" or "post"
+  std::optional<std::string> activation;
+  std::optional<double> epsilon;
+};
+
+struct ImportFlags {
+  LayerSettings given;     // the user's; one that contradicts the checkpoint is refused
+  LayerSettings fallback;  // these count only where nothing else speaks
+  std::string fallback_family;
+  std::optional<std::string> prefix;
+  std::optional<std::string> family;
+  std::optional<std::string> pooling;  // "mean", "first" or "none"
+};
+
+// What ImportFlags::family may be.
+std::vector<std::string> family_names();
+
+// Throws Error for anything that the model would not compute as the checkpoint's own library does.
+FloatModel import_model(const std::filesystem::path& checkpoint, const ImportFlags& flags);
+
+}  // namespace enc8::tools
