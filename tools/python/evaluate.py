@@ -9,6 +9,7 @@ import transformers as hf
 
 import checkpoints
 import corpora
+import speech_task
 from detection_task import coco_box_ap
 from program import converted
 from text_tasks import sst2_accuracy, stsb_spearman, tokenized_differently
@@ -41,6 +42,19 @@ def coco(args: argparse.Namespace) -> None:
         report("Box AP", *coco_box_ap(checkpoint, model, args.coco))
 
 
+def speech(args: argparse.Namespace) -> None:
+    """Whisper's words from the states of `enc8 run`, against those from its FP32 encoder."""
+    recordings = [corpora.read_speech(path) for path in args.recordings]
+    for size in speech_task.SIZES:
+        checkpoint = checkpoints.download(f"openai/whisper-{size}")
+        with converted(args.enc8, checkpoint) as model:
+            comparisons = speech_task.compare_transcripts(checkpoint, model, recordings)
+        for path, comparison in zip(args.recordings, comparisons, strict=True):
+            print(f"whisper-{size}, {path.name}: {speech_task.summarize([comparison])}")
+            print(f"  FP32: {comparison.fp32_text}\n  enc8: {comparison.enc8_text}")
+        print(f"whisper-{size}, in all: {speech_task.summarize(comparisons)}")
+
+
 def tokens(args: argparse.Namespace) -> None:
     """Ids from `enc8 tokenize` against Hugging Face's, on both text sets. Fails if any differ."""
     texts = [text for pair in corpora.read_stsb(args.stsb) for text in (pair.first, pair.second)]
@@ -57,14 +71,21 @@ def tokens(args: argparse.Namespace) -> None:
 
 
 def parse_arguments() -> argparse.Namespace:
-    data_help = {"stsb": corpora.STSB_HELP, "sst2": corpora.SST2_HELP, "coco": corpora.COCO_HELP}
+    data_help = {
+        "stsb": corpora.STSB_HELP,
+        "sst2": corpora.SST2_HELP,
+        "coco": corpora.COCO_HELP,
+        "recordings": "English speech, as mono 16-bit WAV files of up to 30 s",
+    }
+    tasks = {stsb: ["stsb"], sst2: ["sst2"], coco: ["coco"], speech: ["recordings"], tokens: ["stsb", "sst2"]}
     parser = argparse.ArgumentParser(description=__doc__, epilog="`TASK --help` describes the task's data.")
     commands = parser.add_subparsers(metavar="TASK", required=True)
-    for task, data_sets in {stsb: ["stsb"], sst2: ["sst2"], coco: ["coco"], tokens: ["stsb", "sst2"]}.items():
+    for task, data_sets in tasks.items():
         command = commands.add_parser(task.__name__, help=task.__doc__, description=task.__doc__)
         command.set_defaults(task=task)
         for name in data_sets:
-            command.add_argument(name, type=Path, metavar=name.upper(), help=data_help[name])
+            count = "+" if name == "recordings" else None
+            command.add_argument(name, type=Path, nargs=count, metavar=name.upper(), help=data_help[name])
         command.add_argument("--enc8", default="enc8", help="the enc8 program (default: the one on PATH)")
     return parser.parse_args()
 
