@@ -1,97 +1,97 @@
-"""Writes tests/data/images: small pictures, and what transformers' ViT processor makes of them."""
+"""Writes tests/data/images: small files, Pillow's pixels for them, and what transformers' processors give."""
 
 import json
 import shutil
-import struct
 import zlib
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
-from transformers.image_utils import load_image
+import picture_files
+from PIL import Image, ImageOps
+from transformers.models.deit.image_processing_pil_deit import DeiTImageProcessorPil
 from transformers.models.vit.image_processing_pil_vit import ViTImageProcessorPil
 
 OUT = Path(__file__).resolve().parent.parent / "data" / "images"
-ORIENTATION = 0x0112
-SMALL = {"size": {"height": 5, "width": 7}}
 
 
-def write_png(name, width, height, depth, colour_type, rows):
-    """For the files that Pillow cannot write."""
-
-    def chunk(kind, data):
-        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
-
-    header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, depth, colour_type, 0, 0, 0))
-    data = chunk(b"IDAT", zlib.compress(rows, 9))
-    (OUT / name).write_bytes(b"\x89PNG\r\n\x1a\n" + header + data + chunk(b"IEND", b""))
+def upright_on_white(name):
+    image = ImageOps.exif_transpose(Image.open(OUT / name))
+    if image.mode == "I;16":  # Pillow would clip these to white. Of 16-bit colour it keeps the high byte.
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    white = Image.new("RGBA", image.size, "white")
+    return Image.alpha_composite(white, image.convert("RGBA")).convert("RGB")
 
 
-def exif(orientation, endian):
-    data = Image.Exif()
-    data.endian = endian
-    data[ORIENTATION] = orientation
-    return data
+def pixels(name):
+    image = upright_on_white(name)
+    return {"height": image.height, "width": image.width, "crc32": zlib.crc32(image.tobytes())}
 
 
-def write_pictures():
-    """Returns the names of those that transformers reads as it should."""
-    random = np.random.default_rng(0)
-    noise = Image.fromarray(random.integers(0, 256, (13, 18, 4), np.uint8))
-    rgb = noise.convert("RGB")
-    for mode in ("RGB", "RGBA", "L", "LA", "P", "1"):
-        noise.convert(mode).save(OUT / f"{mode.lower()}.png")
-    deep = random.integers(0, 65536, (4, 6, 3)).astype(">u2")
-    write_png("rgb16.png", 6, 4, 16, 2, b"".join(b"\0" + row.tobytes() for row in deep))
-    for orientation in range(2, 9):
-        tiny = rgb.crop((0, 0, 4, 3))
-        tiny.save(OUT / f"turned{orientation}.png", exif=exif(orientation, "<>"[orientation % 2]))
-
-    smooth = rgb.resize((3, 2)).resize((40, 24), Image.Resampling.BICUBIC)
-    smooth.save(OUT / "baseline.jpg", restart_marker_rows=1)
-    smooth.save(OUT / "progressive.jpg", progressive=True)
-    smooth.convert("L").save(OUT / "grey.jpg")
-    smooth.convert("CMYK").save(OUT / "cmyk.jpg")
-    rgb.save(OUT / "turned_exif.jpg", exif=exif(6, ">"), subsampling=0)
-    rgb.save(OUT / "turned_xmp.jpg", xmp=b'<rdf:Description tiff:Orientation="8"/>', subsampling=0)
-    names = sorted(path.name for path in OUT.iterdir())
-
-    # Pillow clips 16-bit grey to white instead of scaling it, so this one is compared with l.png.
-    Image.fromarray(np.asarray(noise.convert("L")).astype(np.uint16) * 257).save(OUT / "l16.png")
-    write_png("huge.png", 16_000, 16_000, 8, 0, b"")
-    write_png("bomb.png", 1, 1, 8, 0, bytes(1 << 20))
-    write_png("narrow.png", 1, 1000, 8, 0, bytes(2000))
-    return names
+def refusal(name, message):
+    try:
+        upright_on_white(name)
+    except OSError:
+        return {"refusal": message}
+    raise AssertionError(f"Pillow reads {name}")
 
 
-def main():
-    shutil.rmtree(OUT, ignore_errors=True)
-    OUT.mkdir(parents=True)
-
-    cases = [(name, SMALL) for name in write_pictures()]
+def preparations():
+    """Pairs of a file's name and a preprocessor_config.json."""
+    cases = [(name, {"size": {"height": 5, "width": 7}}) for name in ("turned_exif.jpg", "ring.png")]
     for resample in range(6):
-        cases.append(("rgb.png", {**SMALL, "resample": resample}))
-        cases.append(("turned2.png", {"size": [5, 7], "resample": resample}))
+        cases += [(name, {"size": [5, 7], "resample": resample}) for name in ("rgb.png", "turned2.png")]
     crop = {"do_center_crop": True, "crop_size": {"height": 4, "width": 5}}
+    harmless = {
+        "data_format": "channels_first",
+        "device": None,
+        "do_convert_rgb": True,
+        "do_pad": False,
+        "processor_class": "TrOCRProcessor",
+        "crop_pct": 0.5,
+        "crop_size": 2,
+    }
     configs = [
         {"size": 4, "image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]},
         {"size": 4, "image_mean": 0.25, "image_std": 2, "rescale_factor": 0.01},
         {"size": 4, "do_rescale": False, "do_normalize": False},
         {"size": 4, "do_convert_rgb": None, "do_rescale": None},
+        {"size": 4, "image_processor_type": "ViTImageProcessorFast", **harmless},
         {**crop, "size": 7},
         {**crop, "size": 2},
         {**crop, "size": {"shortest_edge": 6}},
+        {**crop, "size": 6, "default_to_square": False},
+        {**crop, "default_to_square": False},
         {**crop, "do_resize": False},
         crop,
+        {"image_processor_type": "DeiTImageProcessor", "crop_size": 4},
+        {"feature_extractor_type": "DeiTFeatureExtractor", "size": 7, "crop_size": 4},
+        {"image_processor_type": "DeiTImageProcessor", "size": 4, "do_center_crop": False},
     ]
-    cases += [("rgb.png", config) for config in configs]
+    return cases + [("rgb.png", config) for config in configs]
 
-    lines = []
-    for name, config in cases:
-        pixels = ViTImageProcessorPil.from_dict(config)(load_image(str(OUT / name)))["pixel_values"][0]
-        values = [round(value, 6) for value in pixels.flatten().tolist()]
-        lines.append(json.dumps({"image": name, "config": config, "shape": pixels.shape, "values": values}))
-    (OUT / "expected.json").write_text("[\n" + ",\n".join(lines) + "\n]\n")
+
+def prepared(name, config):
+    processor = DeiTImageProcessorPil if "DeiT" in str(config) else ViTImageProcessorPil
+    values = processor.from_dict(config)(upright_on_white(name))["pixel_values"][0]
+    rounded = [round(value, 6) for value in values.flatten().tolist()]
+    return {"image": name, "config": config, "shape": values.shape, "values": rounded}
+
+
+def main():
+    shutil.rmtree(OUT, ignore_errors=True)
+    OUT.mkdir(parents=True)
+    readable = picture_files.readable_files()
+    broken = picture_files.broken_files(readable)
+    files = readable | {name: data for name, (data, _) in broken.items()} | picture_files.files_past_limits()
+    for name, data in files.items():
+        (OUT / name).write_bytes(data)
+
+    decoded = {name: pixels(name) for name in readable}
+    decoded |= {name: refusal(name, message) for name, (_, message) in broken.items()}
+    lines = [f'"{name}": {json.dumps(verdict)}' for name, verdict in decoded.items()]
+    (OUT / "decoded.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    lines = [json.dumps(prepared(name, config)) for name, config in preparations()]
+    (OUT / "prepared.json").write_text("[\n" + ",\n".join(lines) + "\n]\n")
 
 
 if __name__ == "__main__":

@@ -11,9 +11,9 @@
 #include "cli/progress.h"
 #include "cli/texts.h"
 #include "io/escape.h"
-#include "io/image.h"
 #include "io/json.h"
 #include "io/npy.h"
+#include "picture/preparation.h"
 
 namespace enc8::tools {
 namespace {

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "import/reading.h"
-#include "io/image.h"
+#include "picture/preparation.h"
 #include "vocabulary/vocabulary.h"
 
 namespace enc8::tools {

@@ -1,9 +1,8 @@
-enc8_fetch(stb)
 enc8_fetch(utf8proc)
 
 enc8_tool_library(enc8_io
-  escape.cc image.cc image_metadata.cc json.cc mapped_file.cc npy.cc npy_header.cc output_file.cc picture.cc
-  resize.cc stb.cc temporary_file.cc text_file.cc ${enc8_utf8proc_SOURCE_DIR}/utf8proc.c)
-target_include_directories(enc8_io SYSTEM PRIVATE ${enc8_stb_SOURCE_DIR} ${enc8_utf8proc_SOURCE_DIR})
+  escape.cc json.cc mapped_file.cc npy.cc npy_header.cc output_file.cc
+  temporary_file.cc text_file.cc ${enc8_utf8proc_SOURCE_DIR}/utf8proc.c)
+target_include_directories(enc8_io SYSTEM PRIVATE ${enc8_utf8proc_SOURCE_DIR})
 target_compile_definitions(enc8_io PRIVATE UTF8PROC_STATIC)
 target_link_libraries(enc8_io PUBLIC enc8_json)

@@ -18,6 +18,7 @@ inline constexpr size_t kMaxImagePixels = size_t{1} << 26;
 inline constexpr size_t kMaxImageSide = 32'768;
 inline constexpr size_t kMaxPreparedSide = 2'048;
 inline constexpr size_t kMaxJpegScans = 100;  // each is a pass over the image; encoders write about ten
+inline constexpr size_t kMaxPngMetadataBytes = size_t{64} << 20;  // in memory, once inflated
 
 inline constexpr size_t kMaxRank = 32;
 inline constexpr size_t kMaxNameBytes = 1'024;
