@@ -125,7 +125,7 @@ def png_files():
         "no_checksum_or_end.png": tiny[:-16],
         "surplus_rows.png": png(1, 1, 8, 0, bytes(1 << 20)),
         "long_text.png": tiny_png(before=chunk(b"zTXt", b"Comment\0\0" + zlib.compress(b" " * (1 << 20)))),
-        "turned_late.png": tiny_png(after=chunk(b"eXIf", turn[6:]))[:-12],
+        "turned_late.png": tiny_png(after=chunk(b"eXIf", turn[6:]))[:-14],
         "turned_prefixed.png": tiny_png(before=chunk(b"eXIf", turn)),
         "turned_text.png": tiny_png(before=chunk(b"tEXt", b"Raw profile type exif\0" + profile)),
         "turned_ztxt.png": tiny_png(
@@ -227,6 +227,7 @@ def broken_files(readable):
         tiny[: tiny.index(b"IDAT") - 4] + chunk(b"IDAT", pixels[:10] + b"oops" + pixels[14:]) + tiny[-12:]
     )
     return files | {
+        "cut_exif.png": (readable["turned_late.png"][:-9], "cut short"),
         "bad_header_checksum.png": (patched(tiny, b"IDAT", -8, b"oops"), "IHDR: CRC error"),
         "bad_text_checksum.png": (tiny_png(before=chunk(b"tEXt", b"a\0b")[:-4] + b"oops"), "tEXt: CRC error"),
         "damaged_pixels.png": (damaged, "incorrect data check"),

@@ -1,5 +1,5 @@
 // PNG, through libpng. It is made as strict as Pillow and no more: a checksum counts only in the chunks
-// before the pixels, and the file may end or go wrong anywhere after the last pixel.
+// before the pixels, and after the last pixel the file may end anywhere but in the middle of metadata.
 
 #include <png.h>
 
@@ -16,6 +16,8 @@
 
 namespace enc8::tools {
 namespace {
+
+constexpr png_uint_32 kIdat = 0x49444154;  // "IDAT"
 
 // ImageMagick writes EXIF as text: an empty line, a line with its name, one with its size, and lines of hex.
 std::string parse_raw_profile(std::string_view text) {
@@ -53,7 +55,7 @@ class PngDecoder {
       png_read_image(png_, rows.data());
       png_read_end(png_, info_);  // metadata may follow the pixels
     } catch (const Error&) {
-      if (!has_every_row() || out_of_memory()) throw;
+      if (!has_every_row() || out_of_memory() || (is_at(PNG_IO_CHUNK_DATA) && !is_in_pixels())) throw;
     }
     return {lay_on_white(extent, rgba.data()), metadata()};
   }
@@ -90,6 +92,8 @@ class PngDecoder {
     return rows > 0 && rows == png_get_image_height(png_, info_);
   }
 
+  bool is_at(png_uint_32 part_of_chunk) const { return (png_get_io_state(png_) & part_of_chunk) != 0; }
+  bool is_in_pixels() const { return png_get_io_chunk_type(png_) == kIdat; }
   bool out_of_memory() const { return allocated_ > kMaxPngMetadataBytes; }
 
   PictureMetadata metadata() const {
@@ -133,10 +137,14 @@ class PngDecoder {
     }
     // After the last row the stream should hold only its checksum. libpng would inflate gigabytes if it had
     // them.
-    constexpr uint32_t kIdat = 0x49444154;
-    if (png_get_io_chunk_type(png) == kIdat && self.has_every_row()) {
+    if (self.is_in_pixels() && self.has_every_row()) {
       self.surplus_ += size;
       if (self.surplus_ > PNG_IDAT_READ_SIZE) throw Error("it has more pixels than its header gives");
+    }
+    // A chunk that lacks only its checksum still counts.
+    if (self.is_at(PNG_IO_CHUNK_CRC) && self.has_every_row() && self.file_.rest().size() < size) {
+      std::fill_n(target, size, 0);
+      return;
     }
     std::ranges::copy(self.file_.take(size), reinterpret_cast<std::byte*>(target));
   }
