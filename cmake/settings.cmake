@@ -35,7 +35,9 @@ add_compile_options(-ffp-contract=off -fno-fast-math)  # in the other order, Cla
 # Sealing needs machine code, and leaves one object from which the app's linker drops what is not used.
 add_compile_options(-fno-lto -ffunction-sections -fdata-sections)
 if(ENC8_ARCHITECTURE STREQUAL "armv7")
-  add_compile_options(-mfpu=neon-vfpv4)  # with less, Highway silently builds scalar code
+  # Highway's 32-bit NEON code needs exactly ARMv7, and without VFPv4 it silently becomes scalar. A toolchain may
+  # default to ARMv6 or name an ARMv8 core, and its -mcpu would contradict our -march, so that is replaced too.
+  add_compile_options(-march=armv7-a -mfpu=neon-vfpv4 -mcpu=$<IF:$<CXX_COMPILER_ID:GNU>,generic-armv7-a,generic>)
 endif()
 
 # Marks a target as enc8's own code.

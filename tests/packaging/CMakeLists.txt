@@ -45,11 +45,13 @@ packaging_test(installed_tool AFTER unpack app_model COMMAND ${prefix}/bin/enc8 
 packaging_test(pkg_config AFTER unpack app_model
   COMMAND ${here}/use_pkg_config.sh ${CMAKE_C_COMPILER} ${prefix}/${CMAKE_INSTALL_LIBDIR} ${model} ${cases})
 
+# app_test(<name> <options of CMake>... [AFTER <tests>...]). A later option prevails over those below.
 function(app_test name)
-  packaging_test(app_${name} AFTER unpack app_model
+  cmake_parse_arguments(PARSE_ARGV 1 app "" "" AFTER)
+  packaging_test(app_${name} AFTER unpack app_model ${app_AFTER}
     COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${here}/app ${work}/${name} --build-generator ${CMAKE_GENERATOR}
       --build-options --no-warn-unused-cli -DSOURCE=${PROJECT_SOURCE_DIR} -DMODEL=${model} -DCASES=${cases}
-        -DENC8_DOWNLOADS=${ENC8_DOWNLOADS} -DENC8_WERROR=${ENC8_WERROR} ${ARGN}
+        -DENC8_DOWNLOADS=${ENC8_DOWNLOADS} -DENC8_WERROR=${ENC8_WERROR} ${app_UNPARSED_ARGUMENTS}
       --test-command ${CMAKE_CTEST_COMMAND} --output-on-failure --no-tests=error)
 endfunction()
 
@@ -59,5 +61,30 @@ app_test(subdirectory -DROUTE=subdirectory -DCROWDED=ON -DENC8_TEXT=ON -DBUILD_S
 # This one clones the last commit, so it does not see uncommitted changes.
 app_test(git_clang -DROUTE=git -DCROWDED=ON -DENC8_TEXT=ON -DCMAKE_BUILD_TYPE=Debug
   -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++)
-app_test(aarch64_board -DROUTE=subdirectory --toolchain ${here}/board.cmake -DBOARD=aarch64)
-app_test(armv7_board -DROUTE=subdirectory --toolchain ${here}/board.cmake -DBOARD=arm)
+set(board -DROUTE=subdirectory --toolchain ${here}/board.cmake)
+app_test(aarch64_board ${board} -DBOARD=aarch64 -DCPU_FLAGS=-mcpu=cortex-a53)
+app_test(aarch32_board ${board} -DBOARD=arm -DCPU_FLAGS=-mcpu=cortex-a53)
+
+# A machine without Debian's mirrors fetches from upstream. Local repositories stand in for those of the runtime,
+# and git may reach no others, so this fails if the app fetches anything that only the tools or tests need.
+set(upstream ${work}/upstream)
+foreach(name xnnpack pthreadpool fxdiv flatbuffers highway xxhash)
+  enc8_fetch(${name})
+  list(SUBLIST enc8_pin_${name} 0 2 repository_and_commit)
+  list(APPEND runtime_sources ${repository_and_commit} ${enc8_${name}_SOURCE_DIR})
+endforeach()
+packaging_test(upstream AFTER clean_slate
+  COMMAND ${here}/make_upstream.sh ${upstream} ${PROJECT_SOURCE_DIR} ${runtime_sources})
+
+# To save a build, the same app tries the defaults of 32-bit Raspberry Pi OS, which are for ARMv6.
+get_directory_property(flatc DIRECTORY ${PROJECT_SOURCE_DIR}/schema DEFINITION flatc)
+set(from_upstream -DSOURCE=${upstream}/enc8 -DENC8_DOWNLOADS=${upstream}/downloads -DENC8_FLATC=${flatc})
+app_test(upstream_armv6 ${board} ${from_upstream} -DBOARD=arm "-DCPU_FLAGS=-march=armv6 -mfpu=vfp -marm"
+  AFTER upstream)
+
+packaging_test(upstream_gone AFTER app_upstream_armv6 COMMAND ${CMAKE_COMMAND} -E rm -rf ${upstream}/repositories)
+packaging_test(fetched_once AFTER upstream_gone
+  COMMAND ${CMAKE_COMMAND} -S ${here}/app -B ${work}/second_build -DROUTE=subdirectory ${from_upstream})
+set_tests_properties(app_upstream_armv6 fetched_once PROPERTIES
+  ENVIRONMENT "GIT_CONFIG_GLOBAL=${upstream}/gitconfig;GIT_ALLOW_PROTOCOL=file"
+  ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:${upstream}/bin;ENC8_ARCHIVES=unset:")
