@@ -6,13 +6,9 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-
-enum { kMaxTokens = 128 };  // longer sentences are truncated
 
 typedef struct {
-  enc8_tokenizer tokenizer;
-  enc8_session session;
+  enc8_text_session session;
   size_t width;
 } Embedder;
 
@@ -57,28 +53,18 @@ static Embedder start(const char* path) {
   check(enc8_model_open(bytes, size, &model));
   check(enc8_model_describe(&model, &info));
 
-  Embedder embedder = {.width = info.config.width};
-  check(enc8_tokenizer_open(&model, &embedder.tokenizer));
-
-  const enc8_limits limits = {.batch = 1, .tokens = kMaxTokens, .threads = 1};
+  // Any number of sentences can be embedded; `batch` is how many go through the model together.
+  const enc8_limits limits = {.batch = 16, .threads = 1};
   size_t weights, scratch;
   check(enc8_encoder_bytes_needed(&model, NULL, &weights));
-  check(enc8_session_bytes_needed(&model, &limits, NULL, &scratch));
+  check(enc8_text_session_bytes_needed(&model, &limits, NULL, &scratch));
 
   enc8_arena arena = {allocate(weights + scratch), weights + scratch};
   enc8_encoder encoder;
+  Embedder embedder = {.width = info.config.width};
   check(enc8_encoder_prepare(&model, &arena, NULL, &encoder));
-  check(enc8_session_create(&encoder, &limits, &arena, NULL, &embedder.session));
+  check(enc8_text_session_create(&model, &encoder, &limits, &arena, NULL, &embedder.session));
   return embedder;
-}
-
-static void embed(Embedder* embedder, const char* text, float* embedding) {
-  int32_t ids[kMaxTokens];
-  size_t count;
-  check(enc8_tokenizer_encode(&embedder->tokenizer, text, strlen(text), ids, kMaxTokens, &count));
-
-  const enc8_inputs inputs = {.ids = {ids, count, {.rank = 2, .dims = {1, count}}}};
-  check(enc8_session_embed(&embedder->session, &inputs, embedding, embedder->width));
 }
 
 static float dot(const float* a, const float* b, size_t width) {
@@ -99,15 +85,16 @@ static int closest_first(const void* a, const void* b) {
 int main(int argc, char** argv) {
   if (argc < 4) die("usage: similarity MODEL QUERY SENTENCE...");
   Embedder embedder = start(argv[1]);
-  float* query = allocate(embedder.width * sizeof(float));
-  float* candidate = allocate(embedder.width * sizeof(float));
-  embed(&embedder, argv[2], query);
+  const size_t width = embedder.width, count = (size_t)argc - 3;
 
-  const size_t count = (size_t)argc - 3;
+  // Row 0 is the query's.
+  const enc8_texts texts = {.first = {.values = (const char* const*)argv + 2, .count = 1 + count}};
+  float* embeddings = allocate((1 + count) * width * sizeof(float));
+  check(enc8_text_session_embed(&embedder.session, &texts, embeddings, (1 + count) * width, NULL));
+
   Match* matches = allocate(count * sizeof(Match));
   for (size_t i = 0; i < count; ++i) {
-    embed(&embedder, argv[3 + i], candidate);
-    matches[i] = (Match){argv[3 + i], cosine(query, candidate, embedder.width)};
+    matches[i] = (Match){argv[3 + i], cosine(embeddings, embeddings + (1 + i) * width, width)};
   }
   qsort(matches, count, sizeof(Match), closest_first);
 

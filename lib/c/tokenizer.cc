@@ -1,4 +1,4 @@
-// The tokenizer's calls of enc8.h. They go into the library enc8_text.
+// The tokenizer's calls of enc8_text.h. They go into the library enc8_text.
 
 #include "enc8/tokenizer.h"
 
@@ -8,6 +8,33 @@
 
 using namespace enc8;
 using namespace enc8::c;
+
+namespace {
+
+enc8_status encode(const enc8_tokenizer* tokenizer, const char* text, size_t size, int32_t* ids,
+                   size_t capacity, size_t* count, const TextOptions& options) {
+  ENC8_REQUIRE(check_handle("tokenizer", tokenizer));
+  ENC8_REQUIRE(check_buffer("text", text, size));
+  ENC8_REQUIRE(check_buffer("ids", ids, capacity));
+  ENC8_REQUIRE(check_pointer("count", count));
+  return deliver(load<Tokenizer>(tokenizer).encode({text, size}, {ids, capacity}, options), count);
+}
+
+enc8_status encode_pair(const enc8_tokenizer* tokenizer, const char* first, size_t first_size,
+                        const char* second, size_t second_size, int32_t* ids, int32_t* types, size_t capacity,
+                        size_t* count, const TextOptions& options) {
+  ENC8_REQUIRE(check_handle("tokenizer", tokenizer));
+  ENC8_REQUIRE(check_buffer("first", first, first_size));
+  ENC8_REQUIRE(check_buffer("second", second, second_size));
+  ENC8_REQUIRE(check_buffer("ids", ids, capacity));
+  ENC8_REQUIRE(check_pointer("count", count));
+  return deliver(
+      load<Tokenizer>(tokenizer).encode_pair({first, first_size}, {second, second_size}, {ids, capacity},
+                                             {types, types ? capacity : 0}, options),
+      count);
+}
+
+}  // namespace
 
 enc8_status enc8_tokenizer_open(const enc8_model* model, enc8_tokenizer* tokenizer) {
   ENC8_REQUIRE(check_handle("model", model));
@@ -31,22 +58,24 @@ enc8_status enc8_tokenizer_padding_id(const enc8_tokenizer* tokenizer, int32_t* 
 
 enc8_status enc8_tokenizer_encode(const enc8_tokenizer* tokenizer, const char* text, size_t size,
                                   int32_t* ids, size_t capacity, size_t* count) {
-  ENC8_REQUIRE(check_handle("tokenizer", tokenizer));
-  ENC8_REQUIRE(check_buffer("text", text, size));
-  ENC8_REQUIRE(check_buffer("ids", ids, capacity));
-  ENC8_REQUIRE(check_pointer("count", count));
-  return deliver(load<Tokenizer>(tokenizer).encode({text, size}, {ids, capacity}), count);
+  return encode(tokenizer, text, size, ids, capacity, count, {});
 }
 
 enc8_status enc8_tokenizer_encode_pair(const enc8_tokenizer* tokenizer, const char* first, size_t first_size,
                                        const char* second, size_t second_size, int32_t* ids, int32_t* types,
                                        size_t capacity, size_t* count) {
-  ENC8_REQUIRE(check_handle("tokenizer", tokenizer));
-  ENC8_REQUIRE(check_buffer("first", first, first_size));
-  ENC8_REQUIRE(check_buffer("second", second, second_size));
-  ENC8_REQUIRE(check_buffer("ids", ids, capacity));
-  ENC8_REQUIRE(check_pointer("count", count));
-  return deliver(load<Tokenizer>(tokenizer).encode_pair({first, first_size}, {second, second_size},
-                                                        {ids, capacity}, {types, types ? capacity : 0}),
-                 count);
+  return encode_pair(tokenizer, first, first_size, second, second_size, ids, types, capacity, count, {});
+}
+
+enc8_status enc8_tokenizer_encode_truncated(const enc8_tokenizer* tokenizer, const char* text, size_t size,
+                                            int32_t* ids, size_t capacity, size_t* count) {
+  return encode(tokenizer, text, size, ids, capacity, count, {.truncate = true});
+}
+
+enc8_status enc8_tokenizer_encode_pair_truncated(const enc8_tokenizer* tokenizer, const char* first,
+                                                 size_t first_size, const char* second, size_t second_size,
+                                                 int32_t* ids, int32_t* types, size_t capacity,
+                                                 size_t* count) {
+  return encode_pair(tokenizer, first, first_size, second, second_size, ids, types, capacity, count,
+                     {.truncate = true});
 }

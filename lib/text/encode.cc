@@ -23,18 +23,25 @@ Status not_utf8(const char* name, Symbol invalid) {
   return fail(Code::kBadArgument, "{} is not valid UTF-8 at byte {}", name, invalid.value);
 }
 
-// Appends at most `limit` tokens and a separator to the `count` ids that there are.
-Status append_text(const Table& table, const char* name, std::string_view text, size_t limit,
-                   std::span<int32_t> ids, size_t& count) {
+Status too_long(const char* name, size_t limit) {
+  return fail(Code::kOverLimit, "{} is longer than the limit of {} tokens; shorten it, or ask to truncate",
+              name, limit);
+}
+
+// Appends at most `limit` tokens and a separator to the `count` ids that there are. Returns false if tokens
+// are left over and may not be cut.
+Result<bool> append_text(const Table& table, const char* name, std::string_view text, size_t limit,
+                         const TextOptions& options, std::span<int32_t> ids, size_t& count) {
   TokenStream tokens(table, text);
-  for (size_t i = 0; i < limit; ++i) {
+  for (size_t length = 0; length < limit || !options.truncate; ++length) {
     const Symbol token = tokens.next();
     if (token.kind == Symbol::kInvalid) return not_utf8(name, token);
     if (token.kind == Symbol::kEnd) break;
+    if (length == limit) return false;
     ids[count++] = token.id();
   }
   ids[count++] = static_cast<int32_t>(table.separator_id);
-  return {};
+  return true;
 }
 
 // How many tokens the first text may have under Hugging Face's "longest_first": the shorter text gets up to
@@ -58,33 +65,42 @@ Result<size_t> share_of_first(const Table& table, std::string_view first, std::s
 
 }  // namespace
 
-Result<size_t> encode(const Table& table, std::string_view text, std::span<int32_t> ids) {
+Result<size_t> encode(const Table& table, std::string_view text, std::span<int32_t> ids,
+                      const TextOptions& options) {
   const Result<size_t> room = room_for_text(table, ids.size(), 2);
   if (!room) return room.status();
 
   size_t count = 0;
   ids[count++] = static_cast<int32_t>(table.start_id);
-  ENC8_TRY(append_text(table, "the text", text, *room, ids, count));
+  const Result<bool> fits = append_text(table, "the text", text, *room, options, ids, count);
+  ENC8_TRY(fits.status());
+  if (!*fits) return too_long("the text", *room + 2);
   return count;
 }
 
 Result<size_t> encode_pair(const Table& table, std::string_view first, std::string_view second,
-                           std::span<int32_t> ids, std::span<int32_t> types) {
+                           std::span<int32_t> ids, std::span<int32_t> types, const TextOptions& options) {
   if (!types.empty() && types.size() != ids.size()) {
     return fail(Code::kBadArgument, "types has room for {} and ids for {}", types.size(), ids.size());
   }
   const Result<size_t> room = room_for_text(table, ids.size(), 3);
   if (!room) return room.status();
-  const Result<size_t> share = share_of_first(table, first, second, *room);
+  const Result<size_t> share = options.truncate ? share_of_first(table, first, second, *room) : room;
   if (!share) return share.status();
 
   size_t count = 0;
   ids[count++] = static_cast<int32_t>(table.start_id);
-  ENC8_TRY(append_text(table, "the first text", first, *share, ids, count));
+  Result<bool> fits = append_text(table, "the first text", first, *share, options, ids, count);
   const size_t first_count = count;
-  ENC8_TRY(append_text(table, "the second text", second, *room - (first_count - 2), ids, count));
+  if (fits && *fits) {
+    fits = append_text(table, "the second text", second, *room - (first_count - 2), options, ids, count);
+  }
+  ENC8_TRY(fits.status());
+  if (!*fits) return too_long("the pair", *room + 3);
 
-  for (size_t i = 0; i < std::min(count, types.size()); ++i) types[i] = i < first_count ? 0 : 1;
+  for (size_t i = 0; i < std::min(count, types.size()); ++i) {
+    types[i] = table.passes_token_types && i >= first_count ? 1 : 0;
+  }
   return count;
 }
 

@@ -1,5 +1,6 @@
 #include "text/lexicon.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -18,6 +19,17 @@ template <class T, class Stored>
 std::span<const T> view(const flatbuffers::Vector<Stored>* vector) {
   if (!vector) return {};
   return {reinterpret_cast<const T*>(vector->Data()), vector->size()};
+}
+
+size_t common_length(std::string_view a, std::string_view b) {
+  return std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first - a.begin();
+}
+
+// As a > b, without a call to memcmp for what is nearly always a byte or two.
+bool sorts_after(std::string_view a, std::string_view b) {
+  const size_t common = common_length(a, b);
+  if (common == a.size() || common == b.size()) return a.size() > b.size();
+  return static_cast<unsigned char>(a[common]) > static_cast<unsigned char>(b[common]);
 }
 
 }  // namespace
@@ -48,6 +60,31 @@ Status Lexicon::verify(const char* name, size_t vocabulary, size_t max_bytes) co
     if (ids_[i] >= vocabulary) {
       return fail(Code::kBadModel, "the tokenizer's {}[{}] has id {}, outside the vocabulary of {}", name, i,
                   ids_[i], vocabulary);
+    }
+  }
+  return {};
+}
+
+// The last string that does not sort after the text is the answer if it is a prefix. If it is not, the answer
+// is no longer than what the two have in common, so the search goes on with that. Most words need one round.
+std::optional<uint32_t> Lexicon::take_longest_prefix(std::string_view& text) const {
+  std::string_view wanted = text;
+  for (size_t end = ids_.size(); !wanted.empty();) {
+    size_t low = 0;
+    while (low < end) {
+      const size_t middle = low + (end - low) / 2;
+      if (sorts_after(string(middle), wanted)) {
+        end = middle;
+      } else {
+        low = middle + 1;
+      }
+    }
+    if (end == 0) break;
+    const std::string_view found = string(--end);
+    wanted = {wanted.data(), common_length(found, wanted)};
+    if (wanted.size() == found.size()) {
+      text.remove_prefix(found.size());
+      return ids_[end];
     }
   }
   return {};

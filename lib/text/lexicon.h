@@ -25,6 +25,17 @@ class Lexicon {
   // Must pass before a search. Messages call the lexicon `name`.
   Status verify(const char* name, size_t vocabulary, size_t max_bytes) const;
 
+  // Removes the longest string that `text` starts with and returns its id, or leaves the text alone.
+  std::optional<uint32_t> take_longest_prefix(std::string_view& text) const;
+
+  // False if no string starts as `text` does. It rules out most places in a text without a search.
+  bool may_start(std::string_view text) const {
+    if (ids_.empty() || text.empty()) return false;
+    const auto first_byte = [](std::string_view bytes) { return static_cast<unsigned char>(bytes[0]); };
+    return first_byte(text) >= first_byte(string(0)) &&
+           first_byte(text) <= first_byte(string(ids_.size() - 1));
+  }
+
   // Moves `cursor` past the longest string that comes next and returns its id, or leaves the cursor alone.
   template <class Cursor>
   std::optional<uint32_t> take_longest(Cursor& cursor) const {

@@ -21,7 +21,8 @@ void Expander::advance() {
 void Expander::read() {
   index_ = count_ = 0;
   while (count_ == 0) {
-    const auto id = table_->verbatim_tokens.take_longest(text_);
+    const Lexicon& verbatim = table_->verbatim_tokens;
+    const auto id = verbatim.may_start(text_.rest()) ? verbatim.take_longest(text_) : std::nullopt;
     other_ = id ? Symbol{Symbol::kToken, *id} : text_.next();
     if (!other_.is_character()) return;
     expand(other_.character());
@@ -29,6 +30,7 @@ void Expander::read() {
 }
 
 void Expander::expand(char32_t c) {
+  if (is_printable_ascii(c)) return append(c);
   if (is_discarded(c)) return;
   if (is_space(c)) return append(' ');
 
@@ -49,7 +51,7 @@ void Expander::append(char32_t c) {
 Symbol Normalizer::next() {
   for (;;) {
     const Symbol symbol = source_.current();
-    const bool examined = strip_accents_ && symbol.is_character();
+    const bool examined = strip_accents_ && symbol.is_character() && !is_printable_ascii(symbol.character());
     const int own_class = examined ? combining_class(symbol.character()) : 0;
     const bool survives = !examined || !is_accent(symbol.character());
 

@@ -20,6 +20,7 @@ Table Table::view(const schema::WordPiece& stored) {
       .isolate_ideographs = stored.isolate_ideographs(),
       .strip_accents = stored.strip_accents(),
       .lowercase = stored.lowercase(),
+      .passes_token_types = stored.passes_token_types(),
       .first_pieces = Lexicon(stored.first_pieces()),
       .later_pieces = Lexicon(stored.later_pieces()),
       .verbatim_tokens = Lexicon(stored.verbatim_tokens()),

@@ -36,6 +36,7 @@ struct Table {
   bool isolate_ideographs = false;
   bool strip_accents = false;
   bool lowercase = false;
+  bool passes_token_types = true;
   Lexicon first_pieces;
   Lexicon later_pieces;
   Lexicon verbatim_tokens;

@@ -53,11 +53,11 @@ void TokenStream::read_word() {
   }
 }
 
-// Each piece takes at least one whole character, so there is room for them all.
+// There is room for a piece for each character. Only a table whose pieces split characters could need more.
 bool TokenStream::spell(std::string_view word) {
-  for (Utf8Cursor rest(word); rest.offset() < word.size();) {
-    const auto id = (piece_count_ == 0 ? table_.first_pieces : table_.later_pieces).take_longest(rest);
-    if (!id) return false;
+  while (!word.empty()) {
+    const auto id = (piece_count_ == 0 ? table_.first_pieces : table_.later_pieces).take_longest_prefix(word);
+    if (!id || piece_count_ == pieces_.size()) return false;
     pieces_[piece_count_++] = *id;
   }
   return true;

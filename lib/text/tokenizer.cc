@@ -31,13 +31,14 @@ size_t Tokenizer::max_tokens() const { return view(table_).max_tokens; }
 
 int32_t Tokenizer::padding_id() const { return static_cast<int32_t>(view(table_).padding_id); }
 
-Result<size_t> Tokenizer::encode(std::string_view text, std::span<int32_t> ids) const {
-  return text::encode(view(table_), text, ids);
+Result<size_t> Tokenizer::encode(std::string_view text, std::span<int32_t> ids,
+                                 const TextOptions& options) const {
+  return text::encode(view(table_), text, ids, options);
 }
 
 Result<size_t> Tokenizer::encode_pair(std::string_view first, std::string_view second, std::span<int32_t> ids,
-                                      std::span<int32_t> types) const {
-  return text::encode_pair(view(table_), first, second, ids, types);
+                                      std::span<int32_t> types, const TextOptions& options) const {
+  return text::encode_pair(view(table_), first, second, ids, types, options);
 }
 
 }  // namespace enc8

@@ -76,6 +76,10 @@ int category(char32_t c) {
 
 Symbol Utf8Cursor::next() {
   if (offset_ == text_.size()) return {Symbol::kEnd};
+  if (const auto byte = static_cast<unsigned char>(text_[offset_]); byte < 0x80) {
+    ++offset_;
+    return {Symbol::kCharacter, byte};
+  }
   const auto available = static_cast<utf8proc_ssize_t>(std::min(text_.size() - offset_, kMaxUtf8Bytes));
   int32_t c = 0;
   const auto length =
@@ -125,6 +129,7 @@ size_t decompose(char32_t c, std::span<char32_t, kMaxDecomposition> parts) {
 }
 
 char32_t to_lower(char32_t c) {
+  if (c < 0x80) return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
   for (const auto& [range, small] : kNewerCapitals) {
     if (c < range.first) break;
     if (c <= range.last) return small + (c - range.first);

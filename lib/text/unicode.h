@@ -19,6 +19,7 @@ class Utf8Cursor {
 
   Symbol next();
   size_t offset() const { return offset_; }
+  std::string_view rest() const { return {text_.data() + offset_, text_.size() - offset_}; }
 
  private:
   std::string_view text_;
@@ -27,6 +28,9 @@ class Utf8Cursor {
 
 // Writes at most kMaxUtf8Bytes, and returns how many.
 size_t write_utf8(char32_t c, char* bytes);
+
+// Most text is made of these, and normalization changes nothing about them but their case.
+inline bool is_printable_ascii(char32_t c) { return c >= ' ' && c <= '~'; }
 
 bool is_space(char32_t c);
 bool is_discarded(char32_t c);  // control, format and private-use characters, and U+FFFD

@@ -19,6 +19,7 @@ namespace {
 
 constexpr int32_t kVocabulary = 1 << 16;
 constexpr size_t kPositions = 512;
+constexpr TextOptions kTruncate = {.truncate = true};
 
 struct Header {
   uint16_t table_size;
@@ -37,25 +38,34 @@ void check_ids(const Table& table, std::span<const int32_t> ids, size_t count) {
 
 void check_text(const Table& table, std::string_view text, size_t capacity) {
   std::vector<int32_t> ids(capacity);
-  const Result<size_t> count = encode(table, text, ids);
+  const Result<size_t> count = encode(table, text, ids, kTruncate);
   if (count) check_ids(table, ids, *count);
 
   // Less room only ever cuts off the end.
   std::vector<int32_t> all_ids(kPositions);
-  const Result<size_t> all_count = encode(table, text, all_ids);
+  const Result<size_t> all_count = encode(table, text, all_ids, kTruncate);
   if (!all_count || capacity < 2) return;
   require(count && *count == std::min(*all_count, capacity));
   for (size_t i = 0; i + 1 < *count; ++i) require(ids[i] == all_ids[i]);
+
+  // Unasked, nothing is cut.
+  const Result<size_t> whole = encode(table, text, ids);
+  if (whole) require(*whole == *all_count);
 }
 
 void check_pair(const Table& table, std::string_view first, std::string_view second, size_t capacity) {
   std::vector<int32_t> ids(capacity);
   std::vector<int32_t> types(capacity);
-  const Result<size_t> count = encode_pair(table, first, second, ids, types);
+  const Result<size_t> count = encode_pair(table, first, second, ids, types, kTruncate);
   if (!count) return;
   check_ids(table, ids, *count);
   types.resize(*count);
-  require(types.front() == 0 && types.back() == 1 && std::is_sorted(types.begin(), types.end()));
+  require(types.front() == 0 && types.back() == (table.passes_token_types ? 1 : 0) &&
+          std::is_sorted(types.begin(), types.end()));
+
+  // A pair that fits has the same ids whether or not it may be cut.
+  std::vector<int32_t> whole_ids(capacity);
+  if (encode_pair(table, first, second, whole_ids, {})) require(whole_ids == ids);
 }
 
 void fuzz(std::span<const uint8_t> input) {

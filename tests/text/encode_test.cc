@@ -21,9 +21,9 @@ void check_pair(const Packed& packed, const nlohmann::json& expected) {
   Ids ids(expected[2].get<size_t>());
   Ids types(ids.size());
   Ids ids_alone(ids.size());
-  const Result<size_t> count = encode_pair(packed.table(), first, second, ids, types);
+  const Result<size_t> count = encode_pair(packed.table(), first, second, ids, types, kTruncate);
   REQUIRE(count.ok());
-  REQUIRE(encode_pair(packed.table(), first, second, ids_alone, {}).ok());
+  REQUIRE(encode_pair(packed.table(), first, second, ids_alone, {}, kTruncate).ok());
   CHECK(ids_alone == ids);
   ids.resize(*count);
   types.resize(*count);
@@ -67,6 +67,34 @@ TEST_CASE("short ids truncate sooner, even inside a word") {
   }
 }
 
+TEST_CASE("a text or pair may reach the limit, and one more token is an error") {
+  const Packed packed(read_table(fixture("generic")));
+  Ids ids(GENERATE(size_t{7}, kPositions, 2 * kPositions));
+  const size_t limit = std::min(ids.size(), kPositions);
+  const std::string complaint = " is longer than the limit of " + std::to_string(limit) + " tokens";
+  const auto words = [](size_t count) { return repeat("the ", count) + " \x01 "; };
+
+  const Result<size_t> full = encode(packed.table(), words(limit - 2), ids);
+  CHECK((full && *full == limit));
+  check_failure(encode(packed.table(), words(limit - 1), ids).status(), Code::kOverLimit, "text" + complaint);
+  for (size_t first = 0; first <= limit - 2; ++first) {
+    const size_t too_many = limit - 2 - first;
+    check_failure(encode_pair(packed.table(), words(first), words(too_many), ids, {}).status(),
+                  Code::kOverLimit, "pair" + complaint);
+    if (too_many == 0) continue;
+    const Result<size_t> count = encode_pair(packed.table(), words(first), words(too_many - 1), ids, {});
+    CHECK((count && *count == limit));
+  }
+}
+
+TEST_CASE("a tokenizer that passes no token types gives a pair zeros") {
+  schema::WordPieceT table = read_table(fixture("uncased"));
+  table.passes_token_types = false;
+  Ids ids(5), types(5, -1);
+  REQUIRE(encode_pair(Packed(table).table(), "the", "the", ids, types).ok());
+  CHECK(types == Ids(5, 0));
+}
+
 TEST_CASE("buffers of the wrong size are refused") {
   const Packed packed(read_table(fixture("uncased")));
   Ids one(1);
@@ -91,17 +119,18 @@ TEST_CASE("invalid UTF-8 is an error at its byte") {
   const Packed packed(read_table(fixture("generic")));
   Ids ids(GENERATE(kPositions - 1, kPositions));
   const std::string other = GENERATE("", "a a a a a a a a");
-  check_failure(encode(packed.table(), text, ids).status(), Code::kBadArgument, "the text" + place);
-  check_failure(encode_pair(packed.table(), text, other, ids, {}).status(), Code::kBadArgument,
+  const TextOptions options = {.truncate = GENERATE(false, true)};
+  check_failure(encode(packed.table(), text, ids, options).status(), Code::kBadArgument, "the text" + place);
+  check_failure(encode_pair(packed.table(), text, other, ids, {}, options).status(), Code::kBadArgument,
                 "first text" + place);
-  check_failure(encode_pair(packed.table(), other, text, ids, {}).status(), Code::kBadArgument,
+  check_failure(encode_pair(packed.table(), other, text, ids, {}, options).status(), Code::kBadArgument,
                 "second text" + place);
 }
 
 TEST_CASE("a word that invalid UTF-8 cuts short gives no ids") {
   Ids ids(3);
   const Packed packed(read_table(fixture("uncased")));
-  check_failure(encode(packed.table(), "cat\xFF", ids).status(), Code::kBadArgument, "byte 3");
+  check_failure(encode(packed.table(), "cat\xFF", ids, kTruncate).status(), Code::kBadArgument, "byte 3");
 }
 
 TEST_CASE("reading stops once the ids are full") {
@@ -117,8 +146,10 @@ TEST_CASE("reading stops once the ids are full") {
   const Packed packed(read_table(fixture("generic")));
   CHECK(packed.ids(text).size() == kPositions);
   Ids ids(kPositions);
-  CHECK(encode_pair(packed.table(), text, "the cat", ids, {}).ok());
-  CHECK(encode_pair(packed.table(), text, text, std::span(ids).first(kPositions - 1), {}).ok());
+  CHECK(encode_pair(packed.table(), text, "the cat", ids, {}, kTruncate).ok());
+  CHECK(encode_pair(packed.table(), text, text, std::span(ids).first(kPositions - 1), {}, kTruncate).ok());
+  CHECK(encode(packed.table(), text, ids).status().code() == Code::kOverLimit);
+  CHECK(encode_pair(packed.table(), text, text, ids, {}).status().code() == Code::kOverLimit);
   munmap(memory, kSize);
 }
 

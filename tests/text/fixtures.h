@@ -20,6 +20,8 @@ inline std::filesystem::path fixture(const char* name) {
 inline constexpr size_t kVocabulary = 128;
 inline constexpr size_t kPositions = 48;
 
+inline constexpr TextOptions kTruncate = {.truncate = true};
+
 using Ids = std::vector<int32_t>;
 
 inline schema::WordPieceT read_table(const std::filesystem::path& folder) {
@@ -43,7 +45,7 @@ class Packed {
 
   Ids ids(std::string_view text, size_t capacity = 2 * kPositions) const {
     Ids ids(capacity);
-    const Result<size_t> count = encode(table(), text, ids);
+    const Result<size_t> count = encode(table(), text, ids, kTruncate);
     INFO(count.status().message());
     REQUIRE(count.ok());
     ids.resize(*count);

@@ -18,13 +18,56 @@ typedef struct enc8_tokenizer {
 enc8_status enc8_tokenizer_open(const enc8_model* model, enc8_tokenizer* tokenizer);
 enc8_status enc8_tokenizer_max_tokens(const enc8_tokenizer* tokenizer, size_t* max_tokens);
 enc8_status enc8_tokenizer_padding_id(const enc8_tokenizer* tokenizer, int32_t* id);
-// `text` is `size` bytes of UTF-8 and needs no NUL. Writes at most `capacity` ids, and their number.
+// `text` is `size` bytes of UTF-8 and needs no NUL. Writes the ids and their number. More ids than
+// `capacity` or max_tokens get ENC8_OVER_LIMIT.
 enc8_status enc8_tokenizer_encode(const enc8_tokenizer* tokenizer, const char* text, size_t size,
                                   int32_t* ids, size_t capacity, size_t* count);
 // `types` is null, or has the capacity of `ids`.
 enc8_status enc8_tokenizer_encode_pair(const enc8_tokenizer* tokenizer, const char* first, size_t first_size,
                                        const char* second, size_t second_size, int32_t* ids, int32_t* types,
                                        size_t capacity, size_t* count);
+// The same two calls with TextOptions::truncate: they cut what does not fit.
+enc8_status enc8_tokenizer_encode_truncated(const enc8_tokenizer* tokenizer, const char* text, size_t size,
+                                            int32_t* ids, size_t capacity, size_t* count);
+enc8_status enc8_tokenizer_encode_pair_truncated(const enc8_tokenizer* tokenizer, const char* first,
+                                                 size_t first_size, const char* second, size_t second_size,
+                                                 int32_t* ids, int32_t* types, size_t capacity,
+                                                 size_t* count);
+
+// ---- From texts to answers: text_session.h
+
+typedef struct enc8_strings {
+  const char* const* values;  // UTF-8
+  size_t count;
+  const size_t* sizes;  // in bytes; null if each string ends with a NUL
+} enc8_strings;
+
+typedef struct enc8_texts {
+  enc8_strings first;
+  enc8_strings second;  // for pairs; a single string on either side goes with each on the other
+  bool truncate;
+  void* reserved[4];  // leave these null
+} enc8_texts;
+
+typedef struct enc8_text_session {
+  void* opaque[1];
+} enc8_text_session;
+
+enc8_status enc8_text_session_bytes_needed(const enc8_model* model, const enc8_limits* limits,
+                                           const enc8_options* options, size_t* bytes);
+enc8_status enc8_text_session_extra_bytes(const enc8_model* model, const enc8_limits* limits, size_t* bytes);
+// `executor` may be null for one thread.
+enc8_status enc8_text_session_create(const enc8_model* model, const enc8_encoder* encoder,
+                                     const enc8_limits* limits, enc8_arena* arena,
+                                     const enc8_executor* executor, enc8_text_session* session);
+enc8_status enc8_text_session_max_tokens(const enc8_text_session* session, size_t* max_tokens);
+// `culprit` may be null. It gets the index of the text or pair at fault, or SIZE_MAX if none is.
+enc8_status enc8_text_session_embed(enc8_text_session* session, const enc8_texts* texts, float* out,
+                                    size_t count, size_t* culprit);
+enc8_status enc8_text_session_classify(enc8_text_session* session, const enc8_texts* texts, float* out,
+                                       size_t count, size_t* culprit);
+enc8_status enc8_text_session_score(enc8_text_session* session, const enc8_texts* texts, float* out,
+                                    size_t count, size_t* culprit);
 
 #ifdef __cplusplus
 }

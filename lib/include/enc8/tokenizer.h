@@ -10,6 +10,12 @@
 
 namespace enc8 {
 
+struct TextOptions {
+  // Cut a text or pair that has too many tokens. Otherwise it fails with Code::kOverLimit, since an answer
+  // about the start of a text looks just like an answer about all of it.
+  bool truncate = false;
+};
+
 // A model's WordPiece tokenizer. It reads the vocabulary in place, so the model's bytes must outlive it.
 // Immutable: any number of threads may share it. No call allocates.
 class Tokenizer {
@@ -17,18 +23,19 @@ class Tokenizer {
   // Fails with Code::kUnsupported for a model that has no tokenizer.
   static Result<Tokenizer> open(const Model& model);
 
-  // Longer texts are truncated to this many ids, special tokens included.
+  // The most ids that a text or a pair may have, special tokens included. It can be below Config::max_tokens.
   size_t max_tokens() const;
   int32_t padding_id() const;
 
-  // Writes the ids of UTF-8 `text` and returns their number. `ids` shorter than max_tokens() truncates
-  // sooner. Reading stops once the ids are full; up to there, bytes that are not UTF-8 are an error.
-  Result<size_t> encode(std::string_view text, std::span<int32_t> ids) const;
+  // Writes the ids of UTF-8 `text` and returns their number. The limit is max_tokens(), or the size of `ids`
+  // if that is less. Reading stops at the limit; up to there, bytes that are not UTF-8 are an error.
+  Result<size_t> encode(std::string_view text, std::span<int32_t> ids, const TextOptions& options = {}) const;
 
-  // The same for a pair of texts. `types` is empty, or as long as `ids`. The longer text is truncated first,
-  // and to learn which that is, both may be read as far as the shorter goes.
+  // The same for a pair of texts. `types` is empty, or as long as `ids`; it gets zeros if the checkpoint's
+  // tokenizer passes no token types. The longer text is truncated first, and to learn which that is, both
+  // may be read as far as the shorter goes.
   Result<size_t> encode_pair(std::string_view first, std::string_view second, std::span<int32_t> ids,
-                             std::span<int32_t> types) const;
+                             std::span<int32_t> types, const TextOptions& options = {}) const;
 
  private:
   explicit Tokenizer(const void* table) : table_(table) {}
