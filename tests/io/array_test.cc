@@ -99,6 +99,21 @@ TEST_CASE("A damaged array is refused") {
   CHECK_REFUSED(parse_floats(with_shape(testing::repeat("1,", kMaxRank + 1))), "dimensions");
 }
 
+TEST_CASE("A slice has the values that the whole array has there") {
+  const NpyArray array = fixture(GENERATE("f4", "f2_big_fortran"));
+  const std::vector<float> whole = array.floats();
+  size_t step = whole.size();
+  for (size_t axis = 0; axis < array.shape().size(); ++axis) {
+    const size_t size = array.shape()[axis];
+    step /= size;
+    std::vector<float> expected;
+    for (size_t i = 0; i < whole.size(); ++i) {
+      if (i / step % size >= 1) expected.push_back(whole[i]);
+    }
+    CHECK(array.floats(Slice{axis, 1, size - 1}) == expected);
+  }
+}
+
 TEST_CASE("Written arrays have the bytes that NumPy gives them") {
   const std::string name = GENERATE("f4", "vector", "scalar", "empty");
   const NpyArray array = fixture(name);

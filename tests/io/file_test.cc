@@ -8,41 +8,25 @@
 #include <utility>
 
 #include "io/bytes.h"
+#include "io/child.h"
 #include "io/mapped_file.h"
 #include "io/output_file.h"
 #include "io/scratch.h"
+#include "io/temporary_file.h"
 
 namespace enc8::tools {
 namespace {
 
 namespace fs = std::filesystem;
 using testing::contents_of;
+using testing::kRefused;
+using testing::run_in_child;
 using testing::Scratch;
 
 void write_whole(const fs::path& target, std::string_view text, const std::vector<fs::path>& inputs = {}) {
   OutputFile file(target, inputs);
   file.write(text);
   file.commit();
-}
-
-constexpr int kRefused = 3;
-
-// Returns the wait status of a process that runs `body`, and exits with kRefused if that throws.
-template <class Body>
-int run_in_child(Body body) {
-  std::fflush(nullptr);
-  const pid_t child = fork();
-  if (child == 0) {
-    try {
-      body();
-    } catch (const Error&) {
-      _exit(kRefused);
-    }
-    _exit(0);
-  }
-  int status = 0;
-  REQUIRE(waitpid(child, &status, 0) == child);
-  return status;
 }
 
 TEST_CASE("A mapped file gives its bytes, after a move and a release too") {
@@ -90,6 +74,20 @@ TEST_CASE("An input is never overwritten, under any name") {
     CHECK_REFUSED(write_whole(input, "new", {folder / name}), "would overwrite the input");
   }
   CHECK(contents_of(input) == "old");
+}
+
+TEST_CASE("A file of another kind is not replaced, unless it is empty") {
+  const Scratch folder;
+  constexpr FileKind kKind = {"a note", 2, "note"};
+  for (const char* contents : {"a poem", "note", "a not", "\n"}) {
+    CHECK_REFUSED(OutputFile(folder.write("file", contents), {}, kKind), "file\" exists and is not a note");
+    CHECK(contents_of(folder / "file") == contents);
+  }
+  for (const char* contents : {"", "a note", "a note to keep"}) {
+    OutputFile(folder.write("file", contents), {}, kKind).commit();
+    CHECK(contents_of(folder / "file").empty());
+  }
+  CHECK(folder.entries() == 1);
 }
 
 TEST_CASE("Links are written through, and permissions are kept") {
@@ -158,6 +156,7 @@ TEST_CASE("A signal leaves the target as it was, and still ends the process") {
     std::signal(number, SIG_DFL);  // in place of Catch2's handler
     OutputFile first(target, {});
     OutputFile second(folder / "other", {});
+    const TemporaryFile named(folder.path(), TemporaryFile::Naming::kAlways);
     first.write("new");
     std::raise(number);
   });
@@ -167,11 +166,39 @@ TEST_CASE("A signal leaves the target as it was, and still ends the process") {
   CHECK(folder.entries() == 1);
 }
 
+TEST_CASE("A temporary with a name is renamed, or removed") {
+  const Scratch folder;
+  {
+    TemporaryFile kept(folder.path(), TemporaryFile::Naming::kAlways);
+    const TemporaryFile dropped(folder.path(), TemporaryFile::Naming::kAlways);
+    CHECK(folder.entries() == 2);
+    REQUIRE(write(kept.descriptor(), "new", 3) == 3);
+    CHECK(kept.rename_to(folder / "target"));
+  }
+  CHECK(contents_of(folder / "target") == "new");
+  CHECK(folder.entries() == 1);
+}
+
+TEST_CASE("SIGKILL leaves no temporary") {
+  const Scratch folder;
+  const int unnamed = open(folder.path().c_str(), O_TMPFILE | O_WRONLY, 0600);
+  if (unnamed < 0) SKIP("this file system has no files without names");
+  close(unnamed);
+  const int status = run_in_child([&] {
+    OutputFile file(folder / "target", {});
+    file.write(std::string(100'000, 'x'));
+    std::raise(SIGKILL);
+  });
+  CHECK(WTERMSIG(status) == SIGKILL);
+  CHECK(folder.entries() == 0);
+}
+
 TEST_CASE("An ignored signal stays ignored") {
   const Scratch folder;
   CHECK(run_in_child([&] {
           std::signal(SIGHUP, SIG_IGN);
           OutputFile file(folder / "target", {});
+          const TemporaryFile named(folder.path(), TemporaryFile::Naming::kAlways);
           file.write("new");
           std::raise(SIGHUP);
           file.commit();

@@ -24,12 +24,13 @@ Lines lines_of(std::string_view contents) {
 }
 
 TEST_CASE("Text files give the same lines however they end them") {
-  for (const char* text : {"a\n\né\n", "a\n\né", "a\r\n\r\né\r\n", "a\r\ré\r", "\ufeffa\r\n\né"}) {
+  for (const char* text :
+       {"a\n\né\n", "a\n\né", "a\r\n\r\né\r\n", "a\r\ré\r", "\ufeffa\r\n\né", "a\n\ré\r\n", "a\r\r\né"}) {
     CHECK(lines_of(text) == Lines{"a", "", "é"});
   }
   CHECK(lines_of("").empty());
   CHECK(lines_of("\n") == Lines{""});
-  CHECK(lines_of("a\rb\nc\0d\n"s) == Lines{"a\rb", "c\0d"s});
+  CHECK(lines_of("a\rb\nc\r\nd\r") == Lines{"a", "b", "c", "d"});
 }
 
 TEST_CASE("Another encoding is refused with its line") {
@@ -37,9 +38,9 @@ TEST_CASE("Another encoding is refused with its line") {
   CHECK_REFUSED(lines_of("\xed\xa0\x80"), "not valid UTF-8");  // a surrogate
   CHECK_REFUSED(lines_of("\xc0\xaf"), "not valid UTF-8");      // an overlong slash
   for (const std::string& text : {"\xff\xfex\0"s, "\xfe\xff\0x"s, "x\0y\0"s, "\0x\0y"s, "\0\0\xfe\xff"s}) {
-    CHECK_REFUSED(lines_of(text), "line 1: this is UTF-16, UTF-32");
+    CHECK_REFUSED(lines_of(text), "save it as UTF-8");
   }
-  CHECK_REFUSED(lines_of("\x30\x04\n\0\x31\x04"s), "line 2: this is UTF-16");  // Cyrillic has no zeros
+  CHECK_REFUSED(lines_of("\x30\x04\n\0\x31\x04"s), "line 2: byte 1 (\\x00)");  // Cyrillic in UTF-16
 }
 
 TEST_CASE("Text comes from a pipe, but not from a folder or a missing file") {

@@ -46,6 +46,12 @@ MappedFile::MappedFile(const std::filesystem::path& path) {
   start_ = {static_cast<std::byte*>(start), Unmap{size}};
 }
 
+void MappedFile::populate() const {
+#ifdef MADV_POPULATE_READ
+  madvise(start_.get(), bytes().size(), MADV_POPULATE_READ);  // Linux before 5.14 refuses, and faults instead
+#endif
+}
+
 void MappedFile::release(std::span<const std::byte> part) const {
   if (part.empty()) return;
   // A page fault also maps its neighbours, those released earlier among them, so release a wide margin.

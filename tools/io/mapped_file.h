@@ -14,6 +14,10 @@ class MappedFile {
 
   std::span<const std::byte> bytes() const { return {start_.get(), start_ ? start_.get_deleter().size : 0}; }
 
+  // Maps every page now. For a file that is about to be read whole, that is quicker than a fault for each
+  // few.
+  void populate() const;
+
   // Takes the pages around `part` of bytes() out of the process's memory. They can still be read.
   void release(std::span<const std::byte> part) const;
 

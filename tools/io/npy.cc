@@ -98,38 +98,82 @@ void NpyArray::refuse_value(size_t index, const char* cause) const {
               " at ", index_text(index, shape_), ", ", cause);
 }
 
-std::vector<float> NpyArray::floats() const {
-  constexpr double kLargest = std::numeric_limits<float>::max();
-  std::vector<float> result(count());
-  for (size_t i = 0; i < result.size(); ++i) {
-    const double value = value_at(i);
-    if (std::isfinite(value) && value > kLargest) refuse_value(i, "which is too large for float32");
-    result[i] = static_cast<float>(std::isfinite(value) ? std::max(value, -kLargest) : value);
+// In C order, a slice is runs of values at even distances. `convert` takes a run's first index, and fills it.
+template <class T, class Convert>
+std::vector<T> NpyArray::gather(const std::optional<Slice>& slice, Convert convert) const {
+  if (count() == 0) return {};
+  size_t runs = 1, first = 0, length = count();
+  if (slice) {
+    for (size_t axis = 0; axis < slice->axis; ++axis) runs *= shape_[axis];
+    const size_t step = count() / runs / shape_[slice->axis];
+    first = slice->first * step;
+    length = slice->count * step;
+  }
+
+  constexpr size_t kRunsInMemory = 16;  // each may bring in megabytes around it
+  std::vector<T> result(runs * length);
+  for (size_t run = 0; run < runs; ++run) {
+    convert(first + run * (count() / runs), std::span(result).subspan(run * length, length));
+    if (file_ && (run % kRunsInMemory == kRunsInMemory - 1 || run == runs - 1)) file_->release(data_);
   }
   return result;
 }
 
-std::vector<int32_t> NpyArray::integers() const {
+bool NpyArray::is_zeros_and_ones() const {
+  bool any_one = false;
+  for (size_t i = 0; i < count(); ++i) {
+    const double value = value_at(i);
+    if (value != 0 && value != 1) return false;
+    any_one |= value == 1;
+  }
+  return any_one;
+}
+
+std::vector<float> NpyArray::floats(const std::optional<Slice>& slice) const {
+  if (kind_ == Kind::kFloat && item_size_ == sizeof(float) && !big_endian_ && !fortran_order_) {
+    return gather<float>(slice, [&](size_t index, std::span<float> run) {
+      std::ranges::copy(data_.subspan(index * sizeof(float), run.size_bytes()),
+                        std::as_writable_bytes(run).begin());
+    });
+  }
+  return gather<float>(slice, [&](size_t index, std::span<float> run) {
+    constexpr double kLargest = std::numeric_limits<float>::max();
+    for (size_t i = 0; i < run.size(); ++i) {
+      const double value = value_at(index + i);
+      if (std::isfinite(value) && value > kLargest) refuse_value(index + i, "which is too large for float32");
+      run[i] = static_cast<float>(std::isfinite(value) ? std::max(value, -kLargest) : value);
+    }
+  });
+}
+
+std::vector<int32_t> NpyArray::integers(const std::optional<Slice>& slice) const {
   if (kind_ != Kind::kInteger) {
     throw Error(name_, " holds ", kind_ == Kind::kBool ? "bools" : "floats", " where integers are needed");
   }
-  std::vector<int32_t> result(count());
-  for (size_t i = 0; i < result.size(); ++i) {
-    const double value = value_at(i);
-    if (value < INT32_MIN || value > INT32_MAX) refuse_value(i, "which is outside the range of int32");
-    result[i] = static_cast<int32_t>(value);
-  }
-  return result;
+  return gather<int32_t>(slice, [&](size_t index, std::span<int32_t> run) {
+    for (size_t i = 0; i < run.size(); ++i) {
+      const double value = value_at(index + i);
+      if (value < INT32_MIN || value > INT32_MAX)
+        refuse_value(index + i, "which is outside the range of int32");
+      run[i] = static_cast<int32_t>(value);
+    }
+  });
 }
 
-std::vector<uint8_t> NpyArray::flags() const {
-  std::vector<uint8_t> result(count());
-  for (size_t i = 0; i < result.size(); ++i) {
-    const double value = value_at(i);
-    if (value != 0 && value != 1) refuse_value(i, "where only 0 or 1 is allowed");
-    result[i] = value == 1 ? 1 : 0;
-  }
-  return result;
+std::vector<uint8_t> NpyArray::flags(const std::optional<Slice>& slice) const {
+  return gather<uint8_t>(slice, [&](size_t index, std::span<uint8_t> run) {
+    for (size_t i = 0; i < run.size(); ++i) {
+      const double value = value_at(index + i);
+      if (value != 0 && value != 1) refuse_value(index + i, "where only 0 or 1 is allowed");
+      run[i] = value == 1 ? 1 : 0;
+    }
+  });
+}
+
+std::string shape_text(std::span<const size_t> shape) {
+  std::string text = "(";
+  for (const size_t size : shape) text.append(text.size() > 1 ? ", " : "").append(std::to_string(size));
+  return text + ')';
 }
 
 void write_npy_header(OutputFile& file, std::span<const size_t> shape) {

@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <fstream>
 
 #include "io/error.h"
 #include "io/temporary_file.h"
@@ -31,9 +32,17 @@ fs::path follow_links(fs::path path) {
   return path;
 }
 
+bool is_of_kind(const fs::path& path, const FileKind& kind) {
+  std::string start(kind.offset + kind.signature.size(), '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), static_cast<std::streamsize>(start.size()));
+  return kind.matches(start);
+}
+
 }  // namespace
 
-OutputFile::OutputFile(const fs::path& target, const std::vector<fs::path>& inputs) : target_(target) {
+OutputFile::OutputFile(const fs::path& target, const std::vector<fs::path>& inputs,
+                       const std::optional<FileKind>& kind)
+    : target_(target) {
   struct stat status {};
   const bool exists = stat(target.c_str(), &status) == 0;
   if (!exists && (errno != ENOENT || target.empty())) fail();
@@ -55,9 +64,13 @@ OutputFile::OutputFile(const fs::path& target, const std::vector<fs::path>& inpu
   } else {
     // A rename needs no permission on the file itself, but a read-only file is meant to stay.
     if (exists && access(target.c_str(), W_OK) != 0) fail();
+    if (exists && status.st_size > 0 && kind && !is_of_kind(target, *kind)) {
+      throw Error("the output ", target, " exists and is not ", kind->name,
+                  "; choose another name, or remove it first");
+    }
     destination_ = follow_links(target);
     temporary_ = std::make_unique<TemporaryFile>(destination_.parent_path());
-    descriptor = temporary_->descriptor();
+    if (temporary_->descriptor() >= 0) descriptor = dup(temporary_->descriptor());
   }
   if (descriptor < 0) fail();
   stream_.reset(fdopen(descriptor, "wb"));

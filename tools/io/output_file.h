@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -12,13 +13,26 @@ namespace enc8::tools {
 
 class TemporaryFile;
 
-// A file that is written whole or not at all. Until commit(), the bytes go to a temporary beside the target,
-// which the destructor or a fatal signal removes. A symbolic link is written through, and an existing target
+// What every file of one kind holds, and where.
+struct FileKind {
+  bool matches(std::string_view start) const {
+    return start.size() >= offset && start.substr(offset).starts_with(signature);
+  }
+
+  const char* name;  // with its article
+  size_t offset;
+  std::string_view signature;
+};
+
+// A file that is written whole or not at all. Until commit(), the bytes go to a TemporaryFile in the target's
+// folder. A symbolic link is written through, and an existing target
 // keeps its permissions. A device, a pipe or standard output cannot be replaced, so it is written directly.
 class OutputFile {
  public:
-  // Refuses a target that is one of `inputs`, under any name.
-  OutputFile(const std::filesystem::path& target, const std::vector<std::filesystem::path>& inputs);
+  // Refuses a target that is one of `inputs`, under any name. Given a `kind`, it also refuses to replace a
+  // file of another kind, unless that is empty.
+  OutputFile(const std::filesystem::path& target, const std::vector<std::filesystem::path>& inputs,
+             const std::optional<FileKind>& kind = {});
   ~OutputFile();
 
   bool is_standard_output() const { return standard_output_; }

@@ -21,12 +21,10 @@ struct Slot {
   std::atomic<bool> armed;  // `path` is complete, and is to be removed
   std::array<char, PATH_MAX> path;
 };
-std::array<Slot, TemporaryFile::kMaxOpen> slots;
+std::array<Slot, TemporaryFile::kMaxNamed> slots;
 
 void remove_all_and_die(int number) {
-  for (const Slot& slot : slots) {
-    if (slot.armed) unlink(slot.path.data());
-  }
+  TemporaryFile::remove_all();
   std::signal(number, SIG_DFL);
   std::raise(number);
 }
@@ -47,33 +45,39 @@ std::string random_name() {
   return ".enc8-" + std::to_string(std::uniform_int_distribution<unsigned long long>()(random)) + ".tmp";
 }
 
+// Linux gives a file without a name one through this link.
+std::string link_to(int descriptor) { return "/proc/self/fd/" + std::to_string(descriptor); }
+
+// Negative where it cannot be done.
+int open_unnamed([[maybe_unused]] const std::filesystem::path& folder) {
+#ifdef O_TMPFILE
+  const int descriptor = open((folder / ".").c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  if (descriptor < 0 || access(link_to(descriptor).c_str(), F_OK) == 0) return descriptor;
+  close(descriptor);
+#endif
+  return -1;
+}
+
+bool give_name(int descriptor, const char* name) {
+  return linkat(AT_FDCWD, link_to(descriptor).c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+}
+
 }  // namespace
 
-TemporaryFile::TemporaryFile(const std::filesystem::path& folder) {
-  install_handlers();
-
-  const std::string path = folder / random_name();
-  if (path.size() >= PATH_MAX) {
-    errno = ENAMETOOLONG;
-    return;
-  }
-  for (slot_ = 0; slot_ < kMaxOpen && slots[slot_].taken.exchange(true);) ++slot_;
-  if (slot_ == kMaxOpen) {
-    errno = EMFILE;
-    return;
-  }
-
+TemporaryFile::TemporaryFile(const std::filesystem::path& folder, Naming naming) {
+  if (naming == Naming::kOnlyIfNeeded) descriptor_ = open_unnamed(folder);
+  if (descriptor_ >= 0) return;
   // Unlike mkstemp, this knows the name before the file exists, which leaves a signal no gap, and it obeys
   // the umask.
-  Slot& slot = slots[slot_];
-  slot.path[path.copy(slot.path.data(), path.size())] = '\0';
-  slot.armed = true;
-  descriptor_ = open(slot.path.data(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  slot.armed = descriptor_ >= 0;
+  const char* name = choose_name(folder);
+  if (!name) return;
+  descriptor_ = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  slots[slot_].armed = descriptor_ >= 0;
 }
 
 TemporaryFile::~TemporaryFile() {
-  if (slot_ == kMaxOpen) return;
+  if (descriptor_ >= 0) close(descriptor_);
+  if (slot_ == kMaxNamed) return;
   Slot& slot = slots[slot_];
   if (slot.armed) unlink(slot.path.data());
   slot.armed = false;
@@ -81,9 +85,42 @@ TemporaryFile::~TemporaryFile() {
 }
 
 bool TemporaryFile::rename_to(const std::filesystem::path& target) {
+  if (slot_ == kMaxNamed) {
+    if (give_name(descriptor_, target.c_str())) return true;
+    // Only a rename can replace a file, and it takes a name to start from.
+    const char* name = choose_name(target.parent_path());
+    if (!name || !give_name(descriptor_, name)) return false;
+  }
   if (std::rename(slots[slot_].path.data(), target.c_str()) != 0) return false;
   slots[slot_].armed = false;
   return true;
+}
+
+void TemporaryFile::remove_all() {
+  for (const Slot& slot : slots) {
+    if (slot.armed) unlink(slot.path.data());
+  }
+}
+
+// From here on, a signal removes the file of this name. Returns null, with errno set, on failure.
+const char* TemporaryFile::choose_name(const std::filesystem::path& folder) {
+  install_handlers();
+
+  const std::string path = folder / random_name();
+  if (path.size() >= PATH_MAX) {
+    errno = ENAMETOOLONG;
+    return nullptr;
+  }
+  for (slot_ = 0; slot_ < kMaxNamed && slots[slot_].taken.exchange(true);) ++slot_;
+  if (slot_ == kMaxNamed) {
+    errno = EMFILE;
+    return nullptr;
+  }
+
+  Slot& slot = slots[slot_];
+  slot.path[path.copy(slot.path.data(), path.size())] = '\0';
+  slot.armed = true;
+  return slot.path.data();
 }
 
 }  // namespace enc8::tools
