@@ -26,18 +26,7 @@ target_link_libraries(enc8_convert PUBLIC enc8_import enc8_schema)
 enc8_tool_library(enc8_reference reference/accuracy.cc reference/arithmetic.cc reference/reference.cc)
 target_link_libraries(enc8_reference PUBLIC enc8_import)
 
-enc8_header_library(cli11 include)
-enc8_tool_library(enc8_cli
-  cli/array_commands.cc cli/engine.cc cli/input_files.cc cli/model_commands.cc cli/program.cc
-  cli/task_commands.cc cli/texts.cc)
-target_compile_definitions(enc8_cli PRIVATE ENC8_VERSION="${PROJECT_VERSION}")
-target_compile_options(enc8_cli PRIVATE -O1)  # nothing here is hot, and CLI11 is slow to optimize
-target_link_libraries(enc8_cli PUBLIC enc8_convert enc8_reference enc8_text PRIVATE enc8_cli11)
-
-add_executable(enc8_tool cli/main.cc)
-set_target_properties(enc8_tool PROPERTIES OUTPUT_NAME enc8)
-enc8_warnings(enc8_tool)
-target_link_libraries(enc8_tool PRIVATE enc8_cli)
+add_subdirectory(cli)
 
 add_executable(enc8_products EXCLUDE_FROM_ALL benchmarks/products.cc)
 enc8_warnings(enc8_products)

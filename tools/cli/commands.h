@@ -1,60 +1,47 @@
 #pragma once
 
-// The commands of the enc8 program. Each writes its results to `out`, and throws Error to refuse.
+// The commands of the enc8 program. Each throws Error to refuse.
 
-#include <cstddef>
-#include <filesystem>
 #include <ostream>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "enc8/encoder.h"
-#include "import/import.h"
+#include "cli/file_watch.h"
+#include "cli/flags.h"
+#include "io/escape.h"
 
 namespace enc8::tools {
 
-using Path = std::filesystem::path;
+// Where a command's results and messages go. No result gets out if a mapped file has changed under it.
+class Console {
+ public:
+  Console(std::ostream& out, std::ostream& errors, const FileWatch& watch)
+      : out_(out), errors_(errors), watch_(watch) {}
 
-struct EngineFlags {
-  Path model;
-  Options options;
-  size_t threads = 1;
+  // Must precede any result that does not go through print().
+  void require_unchanged_inputs() const { watch_.require_unchanged(); }
+
+  void print(std::string_view results) const {
+    require_unchanged_inputs();
+    out_ << results;
+  }
+  void warn(std::string_view message) const { errors_ << "enc8: " << printable(message) << '\n'; }
+
+ private:
+  std::ostream& out_;
+  std::ostream& errors_;
+  const FileWatch& watch_;
 };
 
-// Empty paths are inputs left out.
-struct InputFlags {
-  Path input, pos, key_padding_mask, src_mask, attention_mask, token_types;
-  std::string sine_pos;  // "HxW" or "1d"
-  bool causal = false;
-  bool batch_first = false;
-  bool skip_padded_rows = false;
-};
-
-struct Flags {
-  EngineFlags engine;
-  InputFlags inputs;
-  ImportFlags source;
-  Path checkpoint;
-  Path output;
-  Path header;
-  Path text_file;
-  Path pair_file;
-  std::vector<Path> images;
-  size_t batch = 1;
-  size_t tokens = 0;
-  size_t runs = 10;
-  bool json = false;
-  bool profile = false;
-};
-
-void convert_command(const Flags& flags, std::ostream& out);
-void inspect_command(const Flags& flags, std::ostream& out);
-void run_command(const Flags& flags, std::ostream& out);
-void bench_command(const Flags& flags, std::ostream& out);
-void check_command(const Flags& flags, std::ostream& out);
-void embed_command(const Flags& flags, std::ostream& out);
-void classify_command(const Flags& flags, std::ostream& out);
-void tokenize_command(const Flags& flags, std::ostream& out);
+void convert_command(const Flags& flags, const Console& console);
+void inspect_command(const Flags& flags, const Console& console);
+void run_command(const Flags& flags, const Console& console);
+void bench_command(const Flags& flags, const Console& console);
+void check_command(const Flags& flags, const Console& console);
+void embed_command(const Flags& flags, const Console& console);
+void classify_command(const Flags& flags, const Console& console);
+void tokenize_command(const Flags& flags, const Console& console);
 
 // The whole program. Returns its exit code: 0, 1 for a refusal, or 2 for wrong usage.
 int run_program(std::vector<std::string> arguments, std::ostream& out, std::ostream& errors);

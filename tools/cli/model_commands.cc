@@ -14,6 +14,8 @@
 namespace enc8::tools {
 namespace {
 
+constexpr FileKind kHeaderFile = {"a header from `enc8 convert`", 0, "/* An enc8 model"};
+
 void print(const Setting& setting, std::ostream& out) {
   out << std::left << std::setw(13) << setting.name << std::setw(27) << printable(setting.value) << ' '
       << printable(setting.origin) << '\n';
@@ -32,6 +34,7 @@ nlohmann::ordered_json describe(const Model& model) {
       {"family", printable(model.family())},
       {"width", config.width},
       {"heads", config.heads},
+      {"head_size", config.head_size},
       {"hidden", config.hidden},
       {"layers", config.layers},
       {"activation", activation_name(config.activation)},
@@ -42,15 +45,28 @@ nlohmann::ordered_json describe(const Model& model) {
       {"input", name_of(config.input, {"features", "token ids", "pixels", "log-mel"})},
       {"head", name_of(config.head, {"none", "pooling", "classifier"})},
       {"tokenizer", model.has_tokenizer()}};
-  const std::pair<const char*, size_t> sizes[] = {{"max_tokens", config.max_tokens},
-                                                  {"vocabulary", config.vocabulary},
-                                                  {"token_types", config.token_types},
-                                                  {"channels", config.channels},
-                                                  {"image_height", config.image_height},
-                                                  {"image_width", config.image_width},
-                                                  {"mel_bins", config.mel_bins},
-                                                  {"mel_frames", config.mel_frames},
-                                                  {"labels", config.labels}};
+  if (config.input == InputKind::kFeatures) {
+    facts["positions"] = name_of(config.positions, {"optional", "2-D sine", "2-D learned"});
+    facts["layout"] = name_of(config.layout, {"unstated", "sequence first", "batch first"});
+  }
+  if (config.head == HeadKind::kClassifier)
+    facts["scoring"] = name_of(config.scoring, {"softmax", "sigmoid", "identity"});
+  if (config.padding_id >= 0) facts["padding_id"] = config.padding_id;
+
+  // A tokenizer's limit is the one that texts meet, and can be below what the model has positions for.
+  const size_t max_tokens =
+      model.has_tokenizer() ? require(Tokenizer::open(model)).max_tokens() : config.max_tokens;
+  const std::pair<const char*, size_t> sizes[] = {
+      {"max_tokens", max_tokens},
+      {"max_positions", config.input == InputKind::kTokens ? config.max_tokens : 0},
+      {"vocabulary", config.vocabulary},
+      {"token_types", config.token_types},
+      {"channels", config.channels},
+      {"image_height", config.image_height},
+      {"image_width", config.image_width},
+      {"mel_bins", config.mel_bins},
+      {"mel_frames", config.mel_frames},
+      {"labels", config.labels}};
   for (const auto& [key, size] : sizes) {
     if (size != 0) facts[key] = size;
   }
@@ -59,19 +75,19 @@ nlohmann::ordered_json describe(const Model& model) {
 
 }  // namespace
 
-void convert_command(const Flags& flags, std::ostream& out) {
+void convert_command(const Flags& flags, const Console& console) {
   if (!exists(flags.checkpoint)) {
     throw Error(flags.checkpoint,
                 ": no such file or folder. enc8 reads local checkpoints, so download a hub model first");
   }
-  const FloatModel source = import_model(flags.checkpoint, flags.source);
-  std::optional<OutputFile> model_file, header_file;
-  if (!flags.output.empty()) model_file.emplace(flags.output, source.files);
-  if (!flags.header.empty()) header_file.emplace(flags.header, source.files);
-  if (model_file && header_file &&
+  if (!flags.output.empty() && !flags.header.empty() &&
       weakly_canonical(absolute(flags.output)) == weakly_canonical(absolute(flags.header))) {
     throw Error("-o and --header name the same file");
   }
+  const FloatModel source = import_model(flags.checkpoint, flags.source);
+  std::optional<OutputFile> model_file, header_file;
+  if (!flags.output.empty()) model_file.emplace(flags.output, source.files, kModelFile);
+  if (!flags.header.empty()) header_file.emplace(flags.header, source.files, kHeaderFile);
 
   const ModelFile model = convert(source);
   if (model_file) model_file->write(model.bytes());
@@ -79,17 +95,20 @@ void convert_command(const Flags& flags, std::ostream& out) {
   if (header_file) header_file->commit();
   if (model_file) model_file->commit();
 
-  const auto takes_out = [](const std::optional<OutputFile>& file) {
-    return file && file->is_standard_output();
-  };
-  std::ostream& report = takes_out(model_file) || takes_out(header_file) ? std::cerr : out;
+  std::ostringstream report;
   for (const Setting& setting : source.settings) print(setting, report);
   if (model_file)
     print({"wrote", flags.output.string(), std::to_string(model.bytes().size()) + " bytes"}, report);
   if (header_file) print({"wrote", flags.header.string(), "the array " + array_name(flags.header)}, report);
+  if ((model_file && model_file->is_standard_output()) ||
+      (header_file && header_file->is_standard_output())) {
+    std::cerr << report.str();
+  } else {
+    console.print(report.str());
+  }
 }
 
-void inspect_command(const Flags& flags, std::ostream& out) {
+void inspect_command(const Flags& flags, const Console& console) {
   const OpenModel opened(flags.engine.model);
   const Model& model = opened.model;
   const Options& options = flags.engine.options;
@@ -107,14 +126,14 @@ void inspect_command(const Flags& flags, std::ostream& out) {
                 {"isa", isa_name(options.isa == Isa::kBest ? best_isa() : options.isa)},
                 {"isa_weights_bytes", require(Encoder::bytes_needed(model, options))},
                 {"isa_scratch_bytes", require(Session::bytes_needed(model, limits, options))}});
-  if (flags.json) {
-    out << facts.dump(2) << '\n';
-    return;
-  }
+  if (flags.json) return console.print(facts.dump(2) + '\n');
+
+  std::ostringstream out;
   for (const auto& [key, value] : facts.items()) {
-    out << std::left << std::setw(19) << key << (value.is_string() ? value.get<std::string>() : value.dump())
+    out << std::left << std::setw(22) << key << (value.is_string() ? value.get<std::string>() : value.dump())
         << '\n';
   }
+  console.print(out.str());
 }
 
 }  // namespace enc8::tools

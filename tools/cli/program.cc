@@ -32,52 +32,96 @@ void add_engine(CLI::App* command, Flags& flags) {
   const auto choose = [&engine, names](const std::string& name) {
     engine.options.isa = kAllIsas.at(std::ranges::find(names, name) - names.begin());
   };
-  command->add_option("--threads", engine.threads, "Threads to run on (default 1)")
+  command
+      ->add_option("--threads", engine.threads,
+                   "Threads to run on (default 1); a run uses no more than it has cores")
       ->check(count_up_to(Limits::kMaxThreads));
   command
       ->add_option_function<std::string>("--isa", choose,
                                          "Kernels to use (default: the best that this CPU runs)")
-      ->check(CLI::IsMember(family_names()));
+      ->check(CLI::IsMember(names));
   command->add_flag_callback(
       "--no-skip-zeros", [&engine] { engine.options.skip_zeros = false; },
       "Save the memory that skipping ReLU's zeros takes, and run slower");
 }
 
-void add_inputs(CLI::App* command, InputFlags& inputs) {
-  CLI::App* group =
-      command->add_option_group("Inputs", "NumPy .npy files. B samples, T tokens, D wide, H heads");
-  add_path(group, "--input", inputs.input,
-           "Features (T,B,D), token ids (B,T), pixels (B,3,H,W) or a log-mel spectrogram (B,bins,frames)")
-      ->required();
-  CLI::Option* pos =
-      add_path(group, "--pos", inputs.pos, "Positions for features, shaped like them; B may be 1");
-  const auto grid = [](const std::string& value) {
-    return std::regex_match(value, std::regex("1d|[0-9]{1,7}x[0-9]{1,7}"))
-               ? ""
-               : "expected HxW, such as 25x29, or 1d";
+// Adds --input to `choices`, and the flags that go with it to `command`.
+CLI::Option* add_arrays(CLI::App* command, CLI::App* choices, ArrayFlags& arrays) {
+  CLI::Option* input = add_path(choices, "--input", arrays.input,
+                                "An .npy file: features (T,B,D), token ids (B,T), pixels (B,3,H,W) or a "
+                                "log-mel spectrogram (B,bins,frames)");
+  const auto with_input = [input](CLI::Option* option) {
+    return option->needs(input)->group("With --input, for B samples, T tokens, D wide and H heads");
   };
-  group
-      ->add_option("--sine-pos", inputs.sine_pos,
-                   "Make the positions: DETR's for a grid, or the 1-D sinusoid")
-      ->type_name("HxW|1d")
-      ->check(grid)
+  const auto add_array = [&](const char* name, Path& path, const char* help) {
+    return with_input(add_path(command, name, path, help));
+  };
+  const auto add_layout = [&](const char* name, Layout layout, const char* help) {
+    return with_input(command->add_flag_callback(
+        name, [&arrays, layout] { arrays.layout = layout; }, help));
+  };
+  const auto sine_kind = [](const std::string& value) {
+    return std::regex_match(value, std::regex("1d(-input|-layers)?|[0-9]{1,7}x[0-9]{1,7}"))
+               ? ""
+               : "expected HxW, such as 25x29, or 1d-input or 1d-layers";
+  };
+
+  CLI::Option* pos =
+      add_array("--pos", arrays.pos,
+                "Positions for every layer's queries and keys, shaped like the features; B may be 1");
+  with_input(
+      command->add_option(
+          "--sine-pos", arrays.sine_pos,
+          "Make the positions: DETR's for a grid, or the 1-D sinusoid, added to the input or in every layer"))
+      ->type_name("HxW|1d-input|1d-layers")
+      ->check(sine_kind)
       ->excludes(pos);
-  add_path(group, "--key-padding-mask", inputs.key_padding_mask,
-           "(B,T). True or 1 hides a key; a float is added to its score");
-  add_path(group, "--src-mask", inputs.src_mask,
-           "(T,T), (B,T,T), (B*H,T,T) or 4-D. True or 1 hides; a float is added");
-  add_path(group, "--attention-mask", inputs.attention_mask,
-           "(B,T), (B,1,T), (B,T,T) or 4-D. 1 keeps a key, 0 hides it");
-  add_path(group, "--token-types", inputs.token_types, "(B,T). Zeros if left out");
-  group->add_flag("--causal", inputs.causal, "Hide later keys");
-  group->add_flag("--batch-first", inputs.batch_first, "Features, positions and the output are (B,T,D)");
-  group->add_flag("--skip-padded-rows", inputs.skip_padded_rows,
-                  "Spend no time on padded rows; they come out zero");
+  add_array("--key-padding-mask", arrays.key_padding_mask,
+            "(B,T). True or 1 hides a key; a float is added to its score");
+  add_array("--src-mask", arrays.src_mask,
+            "(T,T), (B,T,T), (B*H,T,T) or 4-D. True or 1 hides; a float is added");
+  add_array("--attention-mask", arrays.attention_mask,
+            "(B,T), (B,1,T), (B,T,T) or 4-D. 1 keeps a key, 0 hides it");
+  add_array("--token-types", arrays.token_types, "(B,T). Zeros if left out");
+  with_input(command->add_flag("--causal", arrays.causal, "Hide later keys"));
+  CLI::Option* batch_first =
+      add_layout("--batch-first", Layout::kBatchFirst, "Features, positions and the output are (B,T,D)");
+  add_layout("--sequence-first", Layout::kSequenceFirst,
+             "They are (T,B,D): the default, unless the checkpoint says otherwise")
+      ->excludes(batch_first);
+  with_input(command->add_flag("--skip-padded-rows", arrays.skip_padded_rows,
+                               "Spend no time on padded rows; they come out zero"));
+  return input;
+}
+
+// Adds --text-file to `choices`, and the flags that go with it to `command`.
+CLI::Option* add_texts(CLI::App* command, CLI::App* choices, TextFlags& texts) {
+  CLI::Option* file =
+      add_path(choices, "--text-file", texts.file, "UTF-8, one text a line; - is standard input");
+  const auto with_file = [file](CLI::Option* option) { option->needs(file)->group("With --text-file"); };
+  with_file(add_path(command, "--pair-file", texts.pair_file, "The second text of each pair, line by line"));
+  with_file(command->add_flag("--truncate", texts.truncate,
+                              "Cut texts at the model's limit, rather than refuse longer ones"));
+  return file;
+}
+
+// Texts, images or arrays: exactly one of the three.
+void add_samples(CLI::App* command, Flags& flags) {
+  CLI::App* choices = command->add_option_group("Inputs")->require_option(1);
+  add_texts(command, choices, flags.texts);
+  const auto store_images = [&flags](const std::vector<std::string>& paths) {
+    flags.images.assign(paths.begin(), paths.end());
+  };
+  choices
+      ->add_option_function<std::vector<std::string>>("--image", store_images,
+                                                      "JPEG, PNG, WebP, BMP or GIF files")
+      ->type_name("FILE");
+  add_arrays(command, choices, flags.arrays);
 }
 
 void add_source(CLI::App* command, ImportFlags& source) {
-  CLI::App* group =
-      command->add_option_group("Settings", "For what no config gives. A flag overrides a config");
+  CLI::App* group = command->add_option_group(
+      "Settings", "For what no config gives. A flag that contradicts a config is refused");
   group->add_option("--heads", source.given.heads, "Attention heads")->check(count_up_to(Config::kMaxWidth));
   group->add_option("--norm", source.given.norm, "Normalize before each sublayer, or after")
       ->check(CLI::IsMember({"pre", "post"}));
@@ -87,36 +131,27 @@ void add_source(CLI::App* command, ImportFlags& source) {
   group->add_option("--prefix", source.prefix, "The encoder's module, where the checkpoint holds several");
   group->add_option("--family", source.family, "The architecture, where the names fit several")
       ->check(CLI::IsMember(family_names()));
+  group->add_option("--pooling", source.pooling, "A head for `embed`, in place of the checkpoint's own")
+      ->check(CLI::IsMember({"mean", "first", "none"}));
 }
 
-CLI::Option* add_text_file(CLI::App* command, Flags& flags) {
-  return add_path(command, "--text-file", flags.text_file,
-                  "UTF-8, one text a line. Each is cut at the model's limit");
+using Command = void (*)(const Flags&, const Console&);
+
+void run_watched(Command command, const Flags& flags, std::ostream& out, std::ostream& errors) {
+  const FileWatch watch(flags.mapped_files());
+  try {
+    command(flags, Console(out, errors, watch));
+  } catch (const std::exception&) {
+    watch.require_unchanged();  // if a file did change, that is the cause of whatever went wrong
+    throw;
+  }
 }
 
-// What `embed` and `classify` work on. Returns the group of which one flag must be given.
-CLI::App* add_samples(CLI::App* command, Flags& flags) {
-  CLI::App* group = command->add_option_group("Inputs")->require_option(1);
-  add_text_file(group, flags);
-  CLI::Option* arrays =
-      add_path(group, "--input", flags.inputs.input, "An .npy file, as for `run`, such as token ids (B,T)");
-  add_path(command, "--attention-mask", flags.inputs.attention_mask,
-           "With --input: (B,T). 1 keeps a token, 0 is padding")
-      ->needs(arrays);
-  add_path(command, "--token-types", flags.inputs.token_types, "With --input: (B,T)")->needs(arrays);
-  return group;
-}
-
-CLI::Option* add_pair_file(CLI::App* command, Flags& flags) {
-  return add_path(command, "--pair-file", flags.pair_file, "The second text of each pair, line by line");
-}
-
-void add_commands(CLI::App& app, Flags& flags, std::ostream& out) {
-  const auto add = [&](const char* name, void (*body)(const Flags&, std::ostream&), const char* help,
-                       const char* example) {
+void add_commands(CLI::App& app, Flags& flags, std::ostream& out, std::ostream& errors) {
+  const auto add = [&](const char* name, Command body, const char* help, const char* example) {
     return app.add_subcommand(name, help)
         ->footer(std::string("Example: enc8 ") + name + " " + example + "\n")
-        ->callback([&flags, &out, body] { body(flags, out); });
+        ->callback([&flags, &out, &errors, body] { run_watched(body, flags, out, errors); });
   };
   const auto add_json = [&](CLI::App* command) { command->add_flag("--json", flags.json, "Print JSON"); };
   const auto add_output = [&](CLI::App* command, const char* help) {
@@ -131,10 +166,6 @@ void add_commands(CLI::App& app, Flags& flags, std::ostream& out) {
   CLI::App* outputs = command->add_option_group("Outputs")->require_option(1, 0);
   add_output(outputs, "The model file");
   add_path(outputs, "--header", flags.header, "The model as an array in a C header");
-  command
-      ->add_option("--pooling", flags.source.pooling,
-                   "A head for `embed`, in place of the checkpoint's own. It does not normalize")
-      ->check(CLI::IsMember({"mean", "first", "none"}));
   add_source(command, flags.source);
 
   command =
@@ -152,48 +183,52 @@ void add_commands(CLI::App& app, Flags& flags, std::ostream& out) {
   command = add("run", run_command, "Write the last hidden state",
                 "detr.enc8 --input src.npy --sine-pos 25x29 -o out.npy");
   add_engine(command, flags);
-  add_inputs(command, flags.inputs);
+  add_arrays(command, command, flags.arrays)->required();
   add_output(command, "A float32 .npy file: shaped like the features, otherwise (B,T,D)")->required();
 
   command = add("bench", bench_command, "Time a model", "detr.enc8 --input src.npy --pos pos.npy --profile");
   add_engine(command, flags);
-  add_inputs(command, flags.inputs);
+  add_arrays(command, command, flags.arrays)->required();
   command->add_option("--runs", flags.runs, "Timed runs, after one that is not (default 10)")
       ->check(count_up_to(1'000'000));
   command->add_flag("--profile", flags.profile, "Also show each stage's time and Gop/s");
   add_json(command);
 
-  command = add("check", check_command, "Measure the error against FP32, layer by layer",
-                "detr.enc8 --against detr-resnet-50/ --input src.npy --pos pos.npy");
+  command = add("check", check_command,
+                "Compare with FP32 layer by layer, or with your own output, and fail below a floor",
+                "minilm.enc8 --against all-MiniLM-L6-v2/ --text-file lines.txt");
   add_engine(command, flags);
-  add_path(command, "--against", flags.checkpoint, "The checkpoint that the model came from")->required();
-  add_inputs(command, flags.inputs);
+  CLI::App* references = command->add_option_group("References")->require_option(1, 0);
+  add_path(references, "--against", flags.checkpoint, "The checkpoint that the model came from");
+  add_path(references, "--expected", flags.expected,
+           "An .npy file from your own code: the last hidden state, the embeddings or the logits. Only this "
+           "can show a wrong setting");
+  command->add_option("--floor", flags.floor_db, "The lowest median SNR that passes, in dB")
+      ->capture_default_str()
+      ->check(CLI::Range(-200.0, 200.0));
+  add_samples(command, flags);
   add_source(command, flags.source);
   add_json(command);
 
-  command = add("embed", embed_command, "Write a sentence embedding for each line",
+  command = add("embed", embed_command, "Write an embedding for each text or sample",
                 "minilm.enc8 --text-file lines.txt -o out.npy");
   add_engine(command, flags);
   add_samples(command, flags);
-  add_output(command, "A float32 .npy file, with a row for each text")->required();
+  add_output(command, "A float32 .npy file, with a row for each")->required();
 
-  command = add("classify", classify_command, "Print the best label and its score for each text or image",
-                "vit.enc8 --image cat.jpg dog.png");
+  command = add("classify", classify_command,
+                "Print the labels that hold, with their scores, for each text or image",
+                "vit.enc8 --image cat.jpg dog.png --top 3");
   add_engine(command, flags);
-  CLI::App* subjects = add_samples(command, flags);
-  const auto store_images = [&flags](const std::vector<std::string>& paths) {
-    flags.images.assign(paths.begin(), paths.end());
-  };
-  subjects->add_option_function<std::vector<std::string>>("--image", store_images, "JPEG or PNG files")
-      ->type_name("FILE");
-  add_pair_file(command, flags)->needs(subjects->get_option("--text-file"));
+  add_samples(command, flags);
+  command->add_option("--top", flags.top, "Print this many of the best labels, whether or not they hold")
+      ->check(count_up_to(INT32_MAX));
   add_json(command);
 
   command = add("tokenize", tokenize_command, "Print a line of token ids for each text",
                 "minilm.enc8 --text-file lines.txt");
   add_model(command, flags);
-  add_text_file(command, flags)->required();
-  add_pair_file(command, flags);
+  add_texts(command, command, flags.texts)->required();
 }
 
 }  // namespace
@@ -208,7 +243,7 @@ int run_program(std::vector<std::string> arguments, std::ostream& out, std::ostr
         failed->get_subcommands().empty() ? failed->help() : "Add --help to see the flags.\n";
     return "enc8: " + printable(error.what()) + "\n" + help;
   });
-  add_commands(app, flags, out);
+  add_commands(app, flags, out, errors);
   try {
     std::ranges::reverse(arguments);  // as CLI11 takes them
     app.parse(arguments);

@@ -74,7 +74,7 @@ class Model:
     def _text_flags(self, texts: Sequence[str]) -> list[object]:
         path = self.path.with_name("texts.txt")
         path.write_text("".join(f"{text}\n" for text in texts), encoding="utf-8")
-        return ["--text-file", path]
+        return ["--text-file", path, "--truncate"]  # as the FP32 side does
 
 
 @contextmanager

@@ -1,0 +1,62 @@
+#pragma once
+
+// What the command line says. An empty path is a file left out.
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "enc8/encoder.h"
+#include "import/import.h"
+
+namespace enc8::tools {
+
+using Path = std::filesystem::path;
+
+struct EngineFlags {
+  Path model;
+  Options options;
+  size_t threads = 1;
+};
+
+struct ArrayFlags {
+  Path input, pos, key_padding_mask, src_mask, attention_mask, token_types;
+  std::string sine_pos;  // "HxW", "1d-input", "1d-layers" or the ambiguous "1d"
+  Layout layout = Layout::kDefault;
+  bool causal = false;
+  bool skip_padded_rows = false;
+};
+
+struct TextFlags {
+  Path file, pair_file;  // "-" is standard input
+  bool truncate = false;
+};
+
+struct Flags {
+  // The files that a command keeps mapped while it works.
+  std::vector<Path> mapped_files() const {
+    return {engine.model,    arrays.input,          arrays.pos,         arrays.key_padding_mask,
+            arrays.src_mask, arrays.attention_mask, arrays.token_types, expected};
+  }
+
+  EngineFlags engine;
+  ArrayFlags arrays;
+  TextFlags texts;
+  std::vector<Path> images;
+  ImportFlags source;
+  Path checkpoint;
+  Path expected;
+  Path output;
+  Path header;
+  size_t batch = 1;
+  size_t tokens = 0;
+  size_t runs = 10;
+  size_t top = 0;  // 0 leaves it to the model
+  // Right conversions of trained models give 22 to 40 dB, and other weights about 0.
+  double floor_db = 18;
+  bool json = false;
+  bool profile = false;
+};
+
+}  // namespace enc8::tools

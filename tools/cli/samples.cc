@@ -1,0 +1,111 @@
+#include "cli/samples.h"
+
+#include <algorithm>
+
+#include "cli/input_arrays.h"
+#include "cli/text_lines.h"
+#include "io/json.h"
+#include "picture/preparation.h"
+
+namespace enc8::tools {
+namespace {
+
+ImagePreparation preparation_of(const Model& model) {
+  if (model.config().input != InputKind::kPixels) throw Error("this model does not take images");
+  const std::string_view settings = model.image_preparation();
+  if (settings.empty()) {
+    throw Error(
+        "this model does not say how to prepare an image: convert it with a preprocessor_config.json "
+        "beside it, and see the line \"image files\" of the report");
+  }
+  return ImagePreparation::parse(parse_json(settings, "the model's image preparation"));
+}
+
+class Images : public Samples {
+ public:
+  Images(const Model& model, const std::vector<Path>& paths)
+      : preparation_(preparation_of(model)), paths_(paths), tokens_(model.config().max_tokens) {}
+
+  size_t size() const override { return paths_.size(); }
+  size_t tokens() const override { return tokens_; }
+  size_t batch_size(size_t) const override { return 1; }  // so that a bad one costs no other its result
+
+  Inputs read(size_t first, size_t) override {
+    try {
+      pixels_ = preparation_.load(paths_[first]);
+    } catch (const Error& error) {
+      throw BadImage(error.what());
+    }
+    return {.src = {pixels_, {1, 3, preparation_.height(), preparation_.width()}}};
+  }
+
+ private:
+  ImagePreparation preparation_;
+  const std::vector<Path>& paths_;
+  size_t tokens_;
+  std::vector<float> pixels_;
+};
+
+// Lines as ids, all padded to the longest, as Hugging Face's `padding=True` gives them. This is for comparing
+// hidden states; answers come from a TextSession.
+class PaddedLines : public Samples {
+ public:
+  PaddedLines(const Model& model, const TextFlags& flags)
+      : lines_(model, flags), typed_(model.config().token_types > 1) {
+    for (size_t line = 0; line < size(); ++line)
+      longest_ = std::max(longest_, lines_.tokenize(line).ids.size());
+  }
+
+  size_t size() const override { return lines_.size(); }
+  size_t tokens() const override { return longest_; }
+
+  Inputs read(size_t first, size_t count) override {
+    const Shape shape = {count, longest_};
+    ids_.assign(shape.count(), lines_.padding_id());
+    types_.assign(shape.count(), 0);
+    kept_.assign(shape.count(), 0);
+    for (size_t i = 0; i < count; ++i) {
+      const auto [ids, types] = lines_.tokenize(first + i);
+      std::ranges::copy(ids, &ids_[i * longest_]);
+      std::ranges::copy(types, &types_[i * longest_]);
+      std::fill_n(&kept_[i * longest_], ids.size(), 1);
+    }
+    Inputs inputs = {.ids = {ids_, shape}, .attention_mask = {kept_, shape}};
+    if (typed_) inputs.token_types = {types_, shape};
+    return inputs;
+  }
+
+ private:
+  TextLines lines_;
+  bool typed_;
+  size_t longest_ = 1;
+  std::vector<int32_t> ids_, types_;
+  std::vector<uint8_t> kept_;
+};
+
+}  // namespace
+
+size_t Samples::batch_size(size_t threads) const {
+  constexpr size_t kRowsPerThread = 1024;  // enough to keep each busy, and few enough to stay in cache
+  return std::max<size_t>(std::min({kRowsPerThread * threads / tokens(), size(), Limits::kMaxBatch}), 1);
+}
+
+std::unique_ptr<Samples> open_samples(const Engine& engine, const Flags& flags) {
+  if (!flags.texts.file.empty()) return std::make_unique<PaddedLines>(engine.model(), flags.texts);
+  if (!flags.images.empty()) return std::make_unique<Images>(engine.model(), flags.images);
+  return std::make_unique<InputArrays>(flags.arrays, engine.encoder());
+}
+
+void require_of_batch(const Status& status, size_t first) {
+  if (!status && first > 0) throw Error("counting from sample ", first, ": ", status.message());
+  require(status);
+}
+
+std::vector<Path> files_read(const Flags& flags) {
+  std::vector<Path> files = flags.mapped_files();
+  files.insert(files.end(), {flags.texts.file, flags.texts.pair_file});
+  files.insert(files.end(), flags.images.begin(), flags.images.end());
+  return files;
+}
+
+}  // namespace enc8::tools
