@@ -12,11 +12,7 @@ add_subdirectory(io)
 add_subdirectory(picture)
 add_subdirectory(checkpoint)
 add_subdirectory(vocabulary)
-
-enc8_tool_library(enc8_import
-  import/config_file.cc import/families.cc import/heads.cc import/input_stages.cc import/locate.cc
-  import/settings.cc import/import.cc import/tensors.cc)
-target_link_libraries(enc8_import PUBLIC enc8 enc8_json enc8_io enc8_picture enc8_checkpoint enc8_vocabulary)
+add_subdirectory(import)
 
 enc8_tool_library(enc8_convert convert/c_header.cc convert/convert.cc convert/quantize.cc convert/transforms.cc
   convert/word_piece.cc)

@@ -14,17 +14,15 @@ TEST_CASE("A folder gives its safetensors first, and a file is known by its cont
   fs::copy(kCheckpoints / "types_legacy.pt", folder / "model.safetensors");
   const Checkpoint checkpoint = Checkpoint::open(folder.path());
   CHECK(checkpoint.tensors.contains("f32"));
-  CHECK(checkpoint.folder == folder.path());
   CHECK(checkpoint.files == std::vector{folder / "model.safetensors"});
 }
 
-TEST_CASE("A folder of links, as in Hugging Face's cache, is the checkpoint's folder") {
+TEST_CASE("A folder of links, as in Hugging Face's cache, is read through its links") {
   const Scratch snapshot;
   for (const fs::directory_entry& blob : fs::directory_iterator(kCheckpoints / "sharded_safetensors")) {
     fs::create_symlink(blob.path(), snapshot.path() / blob.path().filename());
   }
   const Checkpoint checkpoint = Checkpoint::open(snapshot / "model.safetensors.index.json");
-  CHECK(checkpoint.folder == snapshot.path());
   CHECK(checkpoint.files == std::vector{snapshot / "model.safetensors.index.json",
                                         snapshot / "model-00001-of-00002.safetensors",
                                         snapshot / "model-00002-of-00002.safetensors"});

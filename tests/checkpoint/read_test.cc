@@ -43,6 +43,15 @@ TEST_CASE("Every float type is read from every container") {
   CHECK(checkpoint.arguments.dump() == "{}");
 }
 
+TEST_CASE("A tied tensor that safetensors stored once has both of its names") {
+  const std::string file = safetensors_file(R"({"__metadata__": {"format": "pt", "dropped": "kept"},
+      "kept": {"dtype": "F32", "shape": [2], "data_offsets": [0, 8]}})",
+                                            8);
+  const Checkpoint checkpoint = parse_checkpoint(file);
+  CHECK(checkpoint.tensors.size() == 2);
+  CHECK(read_all(checkpoint, "dropped") == std::vector{0.0f, 0.0f});
+}
+
 TEST_CASE("Views of shared storage, parameters and subclasses are read") {
   check_tensors(open_fixture(GENERATE("views_zip.pt", "views_legacy.pt")), "views.json");
 }

@@ -1,1 +1,2 @@
-enc8_test(convert SOURCES checkpoints_test.cc LIBRARIES enc8_test_support)
+enc8_test(convert SOURCES checkpoints_test.cc keys_test.cc sentence_transformers_test.cc tensors_test.cc
+                  LIBRARIES enc8_test_support)

@@ -5,6 +5,7 @@ Run it with transformers 5.17 and tokenizers 0.23.
 
 import json
 import shutil
+import tempfile
 import zlib
 from pathlib import Path
 
@@ -132,6 +133,7 @@ def folders():
                 "tokenizer_class": "PreTrainedTokenizerFast",
                 "do_lower_case": False,
                 "pad_token": "<unk>",
+                "model_input_names": ["input_ids", "token_type_ids", "attention_mask"],
             },
         },
         "older-files": {
@@ -166,6 +168,51 @@ def folders():
             "sentence_bert_config.json": {"max_seq_length": 32, "do_lower_case": True},
         },
     }
+
+
+def other_folders():
+    """Tokenizers of which enc8 takes only the padding id. Their configs name another."""
+    pieces = ["<s>", "</s>", "<unk>", "<pad>", "<mask>", "a"]
+    unigram = json.loads(Tokenizer(models.Unigram([(piece, -1.0) for piece in pieces], 2)).to_str())
+    generic = {"tokenizer_class": "PreTrainedTokenizerFast"}
+    return {
+        "unigram": {
+            "tokenizer.json": unigram,
+            "tokenizer_config.json": {**generic, "pad_token": "<mask>"},
+            "special_tokens_map.json": {"pad_token": {"content": "<pad>"}},
+        },
+        "bpe": {
+            "config.json": {"model_type": "roberta", "pad_token_id": 0},
+            "vocab.json": {piece: index for index, piece in enumerate(pieces)},
+            "merges.txt": "#version: 0.2\n",
+        },
+        "added-padding": {
+            "tokenizer.json": unigram,
+            "tokenizer_config.json": {
+                **generic,
+                "pad_token": "<fill>",
+                "added_tokens_decoder": {str(len(pieces)): {"content": "<fill>", "special": True}},
+            },
+        },
+    }
+
+
+def token_types():
+    """Whether a pair's token types are among the model's inputs, for some contents of tokenizer_config.json."""
+    classes = ["Bert", "Electra", "DistilBert"]
+    names = [f"{name}Tokenizer{fast}" for name in classes for fast in ("", "Fast")]
+    choices = [{}, *({"tokenizer_class": name} for name in [*names, "PreTrainedTokenizerFast", "TokenizersBackend"])]
+    choices += [
+        {"model_input_names": ["input_ids", "attention_mask"]},
+        {"tokenizer_class": "TokenizersBackend", "model_input_names": ["input_ids", "token_type_ids"]},
+    ]
+    samples = []
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = shutil.copytree(OUTPUT / "cased-stripped", Path(scratch) / "copy")
+        for settings in choices:
+            write_json(folder / "tokenizer_config.json", settings)
+            samples.append({"settings": settings, "passed": "token_type_ids" in load(folder)("a", "b")})
+    return samples
 
 
 def load(folder):
@@ -217,16 +264,27 @@ def write_json(path, value):
     path.write_text(ends[0] + "\n" + ",\n".join(lines) + "\n" + ends[1] + "\n")
 
 
+def write_folder(name, files):
+    folder = OUTPUT / name
+    folder.mkdir(parents=True)
+    for file, content in {"config.json": {"model_type": "bert"}, **files}.items():
+        if isinstance(content, str):
+            (folder / file).write_text(content, encoding="utf-8")
+        else:
+            write_json(folder / file, content)
+    return folder
+
+
 def main():
     shutil.rmtree(OUTPUT, ignore_errors=True)
     for name, files in folders().items():
-        folder = OUTPUT / name
-        folder.mkdir(parents=True)
-        for file, content in {"config.json": {"model_type": "bert"}, **files}.items():
-            write_json(folder / file, content)
-        if "tokenizer.json" not in files:
-            (folder / "vocab.txt").write_text("\n".join(PIECES) + "\n", encoding="utf-8")
+        vocabulary = {} if "tokenizer.json" in files else {"vocab.txt": "\n".join(PIECES) + "\n"}
+        folder = write_folder(name, files | vocabulary)
         write_json(folder / "expected.json", expectations(load(folder)))
+    for name, files in other_folders().items():
+        folder = write_folder(name, files)
+        write_json(folder / "expected.json", {"padding_id": load(folder).pad_token_id})
+    write_json(OUTPUT / "token_types.json", token_types())
 
     uncased = load(OUTPUT / "uncased")
     pairs = [

@@ -24,8 +24,13 @@ inline constexpr TextOptions kTruncate = {.truncate = true};
 
 using Ids = std::vector<int32_t>;
 
+inline tools::Vocabulary read_vocabulary(const std::filesystem::path& path, size_t positions = kPositions) {
+  tools::Folder folder(path);
+  return tools::read_vocabulary(folder, {kVocabulary, positions});
+}
+
 inline schema::WordPieceT read_table(const std::filesystem::path& folder) {
-  tools::Vocabulary vocabulary = tools::read_vocabulary(folder, kVocabulary, kPositions);
+  tools::Vocabulary vocabulary = read_vocabulary(folder);
   INFO(vocabulary.description);
   REQUIRE(vocabulary.table);
   return tools::word_piece_table(*vocabulary.table);

@@ -25,7 +25,7 @@ class Copy : public enc8::testing::Scratch {
     write(file, content.dump());
   }
 
-  tools::Vocabulary read() const { return tools::read_vocabulary(path(), kVocabulary, kPositions); }
+  tools::Vocabulary read() const { return read_vocabulary(path()); }
 };
 
 struct Change {
@@ -48,15 +48,16 @@ void check_none(const tools::Vocabulary& vocabulary, const char* reason) {
 }
 
 TEST_CASE("the description gives each setting's source") {
-  const tools::Vocabulary vocabulary = tools::read_vocabulary(fixture("sentence"), kVocabulary, kPositions);
+  tools::Folder folder(fixture("sentence"));
+  const tools::Vocabulary vocabulary = tools::read_vocabulary(folder, {kVocabulary, kPositions});
   CHECK_THAT(vocabulary.description,
              ContainsSubstring("pieces (tokenizer.json)") &&
-                 ContainsSubstring("uncased (do_lower_case in sentence_bert_config.json)") &&
+                 ContainsSubstring("uncased (sentence_bert_config.json: do_lower_case)") &&
                  ContainsSubstring("accents kept") && ContainsSubstring("CJK split (the default)") &&
-                 ContainsSubstring("32 tokens (max_seq_length in sentence_bert_config.json)"));
+                 ContainsSubstring("32 tokens (sentence_bert_config.json: max_seq_length)"));
 
   std::multiset<std::string> files;
-  for (const fs::path& file : vocabulary.files) files.insert(file.lexically_relative(fixture("sentence")));
+  for (const fs::path& file : folder.files_read()) files.insert(file.lexically_relative(fixture("sentence")));
   CHECK(files == std::multiset<std::string>{"config.json", "sentence_bert_config.json", "tokenizer.json",
                                             "tokenizer_config.json"});
 }
@@ -102,11 +103,16 @@ TEST_CASE("a setting that is not reproduced gives no table, and is named") {
       {"uncased", kConfig, "/tokenizer_class", R"("MPNetTokenizer")", "MPNetTokenizer"},
       {"uncased", kConfig, "/tokenizer_class", R"("PreTrainedTokenizerFast")", "needs tokenizer.json"},
       {"uncased", kConfig, "/auto_map", R"({"AutoTokenizer": ["own.Own", null]})", "auto_map"},
+      {"uncased", kConfig, "/vocab", R"({"a": 0})", "sets vocab"},
+      {"uncased", kConfig, "/model_specific_special_tokens", R"({"image_token": "<i>"})", "image_token"},
+      {"uncased", "special_tokens_map.json", "/do_lower_case", "false",
+       "special_tokens_map.json sets do_lower_case"},
+      {"generic", kFile, "/version", R"("2.0")", "version"},
       {"uncased", kConfig, "/split_special_tokens", "true", "split_special_tokens"},
       {"uncased", kConfig, "/truncation_side", R"("left")", "truncation_side"},
       {"uncased", kConfig, "/model_max_length", "2", "model_max_length"},
       {"uncased", kConfig, "/cls_token", "null", "no cls_token"},
-      {"uncased", kConfig, "/bos_token", R"("<\n>")", R"(bos_token in tokenizer_config.json is "<\x0)"},
+      {"uncased", kConfig, "/bos_token", R"("<\n>")", R"(tokenizer_config.json: bos_token is "<\x0)"},
       {"uncased", kConfig, "/own_token", R"({"content": "<s>"})", "own_token"},
       {"uncased", kConfig, "/additional_special_tokens", R"([{"content": "<s>"}])", "special_tokens[0]"},
       {"older-files", kConfig, "/unk_token", R"("<y>")", "unk_token"},
@@ -136,7 +142,7 @@ TEST_CASE("a setting that is not reproduced gives no table, and is named") {
 
 TEST_CASE("other reasons for no table") {
   const Copy scratch("uncased");
-  check_none(tools::read_vocabulary(scratch.path(), kVocabulary, 2), "only 2 positions");
+  check_none(read_vocabulary(scratch.path(), 2), "only 2 positions");
   scratch.write("added_tokens.json", json{{std::string(kMaxAddedTokenBytes + 1, 'a'), 200}}.dump());
   check_none(scratch.read(), "more than 256 bytes");
   scratch.write("vocab.txt", "a\na\n[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\n");
@@ -149,13 +155,13 @@ TEST_CASE("other reasons for no table") {
 TEST_CASE("a value of the wrong type is an error that names it") {
   const Change changes[] = {
       {"cased", "tokenizer_config.json", "", "[]", "tokenizer_config.json must be an object"},
-      {"cased", "tokenizer_config.json", "/do_lower_case", R"("no")", "do_lower_case in"},
+      {"cased", "tokenizer_config.json", "/do_lower_case", R"("no")", "do_lower_case must be"},
       {"cased", "tokenizer_config.json", "/model_max_length", R"("512")", "must be a number"},
       {"cased", "tokenizer_config.json", "/cls_token", R"({"__type": "AddedToken"})", "cls_token.content"},
       {"cased", "tokenizer_config.json", "/added_tokens_decoder/x", R"({"content": "a"})", "id as its key"},
       {"generic", "tokenizer.json", "/model/vocab", "null", "is missing"},
-      {"generic", "tokenizer.json", "/model/vocab/a", "-1", "model.vocab.a in"},
-      {"generic", "tokenizer.json", "/model/vocab/a", "4294967296", "model.vocab.a in"},
+      {"generic", "tokenizer.json", "/model/vocab/a", "-1", "model.vocab.a must be"},
+      {"generic", "tokenizer.json", "/model/vocab/a", "4294967296", "model.vocab.a must be"},
       {"generic", "tokenizer.json", "/added_tokens", "{}", "must be a list"},
       {"generic", "tokenizer.json", "/post_processor/cls", "[]", "a token and an id"},
   };
@@ -163,6 +169,32 @@ TEST_CASE("a value of the wrong type is an error that names it") {
     CAPTURE(change.pointer, change.value);
     CHECK_REFUSED(change.read(), change.message);
   }
+}
+
+TEST_CASE("token types are passed where transformers passes them") {
+  for (const json& sample : tools::read_json(fixture("token_types.json"))) {
+    CAPTURE(sample.dump());
+    const Copy scratch("cased-stripped");
+    scratch.write("tokenizer_config.json", sample["settings"].dump());
+    CHECK(read_table(scratch.path()).passes_token_types == sample["passed"].get<bool>());
+  }
+}
+
+TEST_CASE("the padding id is found in any kind of tokenizer") {
+  const char* name = GENERATE("uncased", "decoder", "older-files", "unigram", "bpe", "added-padding");
+  CAPTURE(name);
+  tools::Folder folder(fixture(name));
+  const auto id = tools::read_padding_id(folder);
+  REQUIRE(id);
+  CHECK(id->value == tools::read_json(fixture(name) / "expected.json")["padding_id"].get<uint32_t>());
+}
+
+TEST_CASE("a token that texts hold too is no padding id") {
+  const Copy scratch("uncased");
+  scratch.set("tokenizer_config.json", "/pad_token", "[MASK]");
+  scratch.set("special_tokens_map.json", "/sep_token", "[MASK]");
+  tools::Folder folder(scratch.path());
+  CHECK_FALSE(tools::read_padding_id(folder));
 }
 
 TEST_CASE("an unreadable file is an error") {

@@ -109,7 +109,6 @@ Checkpoint Checkpoint::open(const fs::path& path) {
 
   Checkpoint checkpoint = is_json_object(source->bytes) ? read_shards(*source, folder) : read_weights(source);
   if (checkpoint.tensors.empty()) throw Error(source->name, " has no tensors");
-  checkpoint.folder = folder;
   checkpoint.files.insert(checkpoint.files.begin(), file);
   return checkpoint;
 }

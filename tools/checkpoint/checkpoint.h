@@ -16,10 +16,11 @@ struct Checkpoint {
 
   // By their names in the file. In a torch file, the keys of nested dictionaries are joined with dots.
   std::map<std::string, StoredTensor> tensors;
-  // The numbers, flags and strings of a torch file's `args`, or an empty object.
+  // The numbers, flags and strings of the options that a training script saved in a torch file, or an empty
+  // object.
   nlohmann::json arguments = nlohmann::json::object();
-  // Where config.json and the tokenizer's files would be.
-  std::filesystem::path folder;
+  // The key that they were saved under.
+  std::string arguments_key = "args";
   // Every file that was read.
   std::vector<std::filesystem::path> files;
 };

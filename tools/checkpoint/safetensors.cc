@@ -41,6 +41,19 @@ Entry parse_entry(const Source& source, const std::string& name, const json& fie
           fields["data_offsets"][1].get<uint64_t>()};
 }
 
+// safetensors.torch.save_model stores tied tensors once. Its metadata maps each name that it dropped to the
+// name that it kept.
+void restore_tied_names(const Source& source, const json& metadata, Checkpoint& checkpoint) {
+  if (!metadata.is_object()) return;
+  for (const auto& [dropped, kept] : metadata.get_ref<const json::object_t&>()) {
+    if (!kept.is_string() || dropped.size() > kMaxNameBytes) continue;
+    const auto tensor = checkpoint.tensors.find(kept.get_ref<const std::string&>());
+    if (tensor != checkpoint.tensors.end()) checkpoint.tensors.emplace(dropped, tensor->second);
+    if (checkpoint.tensors.size() > kMaxTensors)
+      throw Error(source.name, " has more than the limit of ", kMaxTensors, " tensors");
+  }
+}
+
 }  // namespace
 
 bool is_safetensors(Bytes file) {
@@ -52,6 +65,7 @@ Checkpoint read_safetensors(const std::shared_ptr<const Source>& source) {
   ByteReader file(source->bytes, source->name);
   json header = parse_json(as_text(file.take(file.read<uint64_t>())), source->path);
   if (!header.is_object()) throw Error(source->name, " has a header that is not a JSON object");
+  const json metadata = header.value("__metadata__", json());
   header.erase("__metadata__");
   if (header.size() > kMaxTensors)
     throw Error(source->name, " has more than the limit of ", kMaxTensors, " tensors");
@@ -79,6 +93,7 @@ Checkpoint read_safetensors(const std::shared_ptr<const Source>& source) {
   }
   if (!file.rest().empty())
     throw Error(source->name, " has ", file.rest().size(), " bytes after its last tensor");
+  restore_tied_names(*source, metadata, checkpoint);
   return checkpoint;
 }
 

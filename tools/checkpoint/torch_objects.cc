@@ -153,9 +153,8 @@ bool is_short_text(const PickleValue& value) {
          valid_utf8_length(value.text) == value.text.size();
 }
 
-nlohmann::json collect_arguments(const Source& source, const PickleValue& root) {
+nlohmann::json collect_arguments(const Source& source, const PickleValue* args) {
   nlohmann::json result = nlohmann::json::object();
-  const PickleValue* args = root.find("args");
   if (args != nullptr && args->kind == Kind::kCall) args = args->state;  // a Namespace's attributes
   if (args == nullptr || args->kind != Kind::kDictionary) return result;
   if (args->items.size() / 2 > kMaxArguments) {
@@ -190,8 +189,14 @@ std::optional<StorageId> StorageId::parse(const PickleValue& value) {
 
 Checkpoint collect_torch_objects(const std::shared_ptr<const Source>& source, const PickleValue& root,
                                  const FindStorage& find_storage) {
-  Checkpoint checkpoint{.tensors = TensorCollector(source, find_storage).collect(root),
-                        .arguments = collect_arguments(*source, root)};
+  Checkpoint checkpoint{.tensors = TensorCollector(source, find_storage).collect(root)};
+  // As scripts with argparse, Lightning, and many other scripts name them.
+  for (const char* key : {"args", "hyper_parameters", "config"}) {
+    checkpoint.arguments = collect_arguments(*source, root.find(key));
+    if (checkpoint.arguments.empty()) continue;
+    checkpoint.arguments_key = key;
+    break;
+  }
   if (checkpoint.tensors.empty()) {
     throw Error(source->name, " has no dictionary of tensors; if it is a whole model, save its state_dict()");
   }

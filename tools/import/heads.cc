@@ -1,90 +1,47 @@
-#include <algorithm>
-#include <map>
+#include "import/heads.h"
 
-#include "import/reading.h"
-#include "io/escape.h"
-#include "io/json.h"
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <string>
+
+#include "import/leftovers.h"
+#include "import/sentence_transformers.h"
 
 namespace enc8::tools {
 namespace {
 
-void use_pooling(Reading& reading, bool mean, const std::string& origin) {
+// --pooling chooses the mode. A model that normalizes its embeddings still does.
+bool read_pooling(Reading& reading) {
+  std::optional<PoolingMode> chosen;
+  if (reading.flags.pooling)
+    chosen = reading.flags.pooling == "mean" ? PoolingMode::kMean : PoolingMode::kFirstToken;
+  const std::optional<PoolingHead> listed = read_pooling_modules(reading, chosen);
+  if (!listed && !chosen) return false;
+
+  const PoolingHead head = listed ? *listed : PoolingHead{*chosen};
   reading.model.config.head = HeadKind::kPooling;
-  reading.model.head = PoolingHead{mean ? PoolingMode::kMean : PoolingMode::kFirstToken};
-  reading.report("pooling", mean ? "mean" : "first token", origin);
+  reading.model.head = head;
+  reading.report("pooling", head.mode == PoolingMode::kMean ? "mean" : "first token",
+                 chosen ? "--pooling" : "modules.json");
+  reading.report("normalize", head.normalize ? "yes" : "no", listed ? "modules.json" : "--pooling");
+  return true;
 }
 
-// sentence-transformers writes either one name, or a flag per mode. Several modes would be concatenated.
-void read_pooling(Reading& reading, const std::string& folder) {
-  const std::filesystem::path inside = std::filesystem::path(folder).lexically_normal();
-  if (inside.is_absolute() || (!inside.empty() && *inside.begin() == "..")) {
-    throw Error("modules.json names ", quote(folder), ", which is outside the checkpoint's folder");
-  }
-  const std::string name = (inside / "config.json").string();
-  const ConfigFile file = reading.read_beside(name);
-  if (file.json().empty()) throw Error("modules.json needs ", quote(name), ", which is missing");
-
-  if (file.has("pooling_mode")) {
-    nlohmann::json mode = file.json().at("pooling_mode");
-    if (mode.is_array() && mode.size() == 1) mode = nlohmann::json(mode[0]);
-    if (mode != "mean" && mode != "cls") file.refuse("pooling_mode", "and enc8 implements only mean and cls");
-    return use_pooling(reading, mode == "mean", name);
-  }
-  std::optional<bool> mean;
-  for (const auto& [key, value] : file.json().items()) {
-    if (!key.starts_with("pooling_mode_") || !file.get<bool>(key).value_or(false)) continue;
-    if (mean || (key != "pooling_mode_mean_tokens" && key != "pooling_mode_cls_token")) {
-      file.refuse(key, "and enc8 implements only the mean or the first token, one at a time");
-    }
-    mean = key == "pooling_mode_mean_tokens";
-  }
-  use_pooling(reading, mean.value_or(true), name);
-}
-
-void read_modules(Reading& reading) {
-  const std::filesystem::path path = reading.folder / "modules.json";
-  if (!exists(symlink_status(path))) return;
-  reading.model.files.push_back(path);
-  const nlohmann::json modules = read_json(path);
-  if (!modules.is_array()) throw Error("modules.json is not a list");
-
-  const std::vector<std::string> order = {".Transformer", ".Pooling", ".Normalize"};
-  for (size_t i = 0; i < modules.size(); ++i) {
-    const ConfigFile module(modules[i], "an entry of modules.json");
-    const std::string type = module.get<std::string>("type").value_or("");
-    if (i >= order.size() || !type.starts_with("sentence_transformers.") || !type.ends_with(order[i])) {
-      throw Error(
-          "modules.json has the module ", quote(type),
-          ", which is not implemented there. enc8 runs "
-          "Transformer, Pooling and Normalize, in that order; --pooling none converts the encoder alone");
-    }
-    if (order[i] == ".Pooling") read_pooling(reading, module.get<std::string>("path").value_or(""));
-  }
-  if (reading.model.config.head != HeadKind::kPooling) return;
-  std::get<PoolingHead>(reading.model.head).normalize = modules.size() == order.size();
-  reading.report("normalize", std::get<PoolingHead>(reading.model.head).normalize ? "yes" : "no",
-                 "modules.json");
-
-  const ConfigFile settings = reading.read_beside("config_sentence_transformers.json");
-  for (const char* key : {"default_prompt_name", "truncate_dim"}) {
-    if (settings.has(key)) settings.refuse(key, "which is not implemented");
-  }
-}
-
-void read_labels(Reading& reading) {
-  auto& head = std::get<ClassifierHead>(reading.model.head);
-  const size_t count = head.output.weight.rows;
-  const auto names = reading.config.get<std::map<std::string, std::string>>("id2label");
+std::vector<std::string> read_labels(Reading& reading, size_t count) {
+  const JsonValue names = reading.config["id2label"];
+  const bool complete = names.members().size() == count;
+  std::vector<std::string> labels;
   for (size_t i = 0; i < count; ++i) {
     const std::string id = std::to_string(i);
-    if (names && (names->size() != count || !names->contains(id))) {
-      reading.config.refuse("id2label",
-                            "which does not name the classifier's " + std::to_string(count) + " outputs");
-    }
-    head.labels.push_back(names ? names->at(id) : "LABEL_" + id);
+    if (names && !(complete && names[id]))
+      names.refuse("which does not name the classifier's " + std::to_string(count) + " outputs");
+    labels.push_back(names ? names[id].text() : "LABEL_" + id);
   }
+  if (!names) reading.require_size(count, "num_labels");
   reading.model.config.labels = count;
-  reading.report("labels", count, names ? reading.config.origin("id2label") : "the weights");
+  reading.report("labels", count, names ? names.name() : "the weights");
+  return labels;
 }
 
 void use_scoring(Reading& reading, Scoring scoring, const std::string& origin) {
@@ -95,65 +52,69 @@ void use_scoring(Reading& reading, Scoring scoring, const std::string& origin) {
 
 // A cross-encoder names a torch module, in one of three places. Otherwise, as in Hugging Face's pipelines.
 void read_scoring(Reading& reading) {
-  const ConfigFile& config = reading.config;
-  const ConfigFile beside = reading.read_beside("config_sentence_transformers.json");
-  const ConfigFile nested(
-      config.get<nlohmann::json>("sentence_transformers").value_or(nlohmann::json::object()),
-      config.origin("sentence_transformers"));
-  for (const auto& [file, key] : {std::pair(&beside, "activation_fn"), std::pair(&nested, "activation_fn"),
-                                  std::pair(&config, "sbert_ce_default_activation_function")}) {
-    const std::optional<std::string> module = file->get<std::string>(key);
-    if (!module) continue;
-    if (module->ends_with(".Identity")) return use_scoring(reading, Scoring::kIdentity, file->origin(key));
-    if (module->ends_with(".Sigmoid")) return use_scoring(reading, Scoring::kSigmoid, file->origin(key));
-    file->refuse(key, "and enc8 implements only Identity and Sigmoid");
+  const JsonValue& config = reading.config;
+  if (const JsonValue module = reading.root.json("config_sentence_transformers.json")["activation_fn"]
+                                   .otherwise(config["sentence_transformers"]["activation_fn"])
+                                   .otherwise(config["sbert_ce_default_activation_function"])) {
+    const std::string& name = module.text();
+    if (!name.starts_with("torch.") || !matches(name, "*.Identity|*.Sigmoid"))
+      module.refuse("and enc8 implements only torch's Identity and Sigmoid");
+    return use_scoring(reading, name.ends_with(".Sigmoid") ? Scoring::kSigmoid : Scoring::kIdentity,
+                       module.name());
   }
 
-  const std::optional<std::string> problem = config.get<std::string>("problem_type");
-  if (problem == "regression") return use_scoring(reading, Scoring::kIdentity, config.origin("problem_type"));
-  if (problem == "multi_label_classification")
-    return use_scoring(reading, Scoring::kSigmoid, config.origin("problem_type"));
+  const JsonValue problem = config["problem_type"];
+  if (problem.equals(R"("regression")")) return use_scoring(reading, Scoring::kIdentity, problem.name());
+  if (problem.equals(R"("multi_label_classification")"))
+    return use_scoring(reading, Scoring::kSigmoid, problem.name());
+  problem.require_if_present(R"("single_label_classification")", "which is not implemented");
   use_scoring(reading, reading.model.config.labels == 1 ? Scoring::kSigmoid : Scoring::kSoftmax,
               "the number of labels");
 }
 
-// Only the config can tell this head from a token classifier's, which has the same names.
-void read_classifier(Reading& reading) {
-  const ClassifierNames& names = reading.family().classifier;
-  const auto architectures = reading.config.get<std::vector<std::string>>("architectures");
-  if (names.output.empty() || !architectures ||
-      std::ranges::none_of(*architectures,
-                           [&](const std::string& name) { return name.ends_with(names.architecture); })) {
-    return;
-  }
-
-  // The head is beside the encoder's module.
-  const std::string& module = reading.location.module;
-  const std::string outer =
-      module.substr(0, module.size() < 2 ? 0 : module.rfind('.', module.size() - 2) + 1);
+void read_classifier(Reading& reading, const ClassifierNames& names) {
+  const Location& location = reading.location;
   const size_t width = reading.model.config.width;
   auto& head = reading.model.head.emplace<ClassifierHead>();
+  reading.model.config.head = HeadKind::kClassifier;
   if (!names.pooler.empty()) {
     const std::string pooler(names.pooler);
-    head.pooler = reading.tensors.take_affine(pooler[0] == '.' ? module + pooler.substr(1) : outer + pooler,
-                                              {width, width});
+    head.pooler = reading.tensors.take_affine(
+        pooler[0] == '.' ? location.module + pooler.substr(1) : location.outer() + pooler, {width, width});
     head.pooler_activation = names.activation;
   }
-  head.output = reading.tensors.take_affine(outer + std::string(names.output), {Tensors::kAny, width});
-  reading.model.config.head = HeadKind::kClassifier;
-  read_labels(reading);
+  head.output = reading.tensors.take_affine(location.outer().append(names.output), {Tensors::kAny, width});
+  refuse_tensors_under(reading,
+                       location.outer().append(names.output.substr(0, names.output.find('.'))).append("."));
+  head.labels = read_labels(reading, head.output.weight.rows);
   read_scoring(reading);
+}
+
+// A class of the user's own, with tensors that the library's class lacks, computes its logits in another way.
+void refuse_own_classifier(const Reading& reading, const JsonValue& architecture) {
+  if (names_class_of(reading.config, reading.family())) return;
+  for (const std::string& name : reading.tensors.left_over(reading.location.outer())) {
+    if (name.starts_with(reading.location.module)) continue;
+    architecture.refuse("a class that transformers does not have, and it may use the tensor " + name +
+                        ". --pooling none converts the encoder alone");
+  }
 }
 
 }  // namespace
 
-void read_head(Reading& reading) {
-  if (const std::optional<std::string>& pooling = reading.flags.pooling) {
-    if (*pooling != "none") use_pooling(reading, *pooling == "mean", "--pooling");
-    return;
-  }
-  read_modules(reading);
-  if (reading.model.config.head == HeadKind::kNone) read_classifier(reading);
+void read_head(Reading& reading, const ClassifierNames& classifier) {
+  const bool is_cross_encoder = read_transformer_module(reading);
+  if (reading.flags.pooling == "none") return;
+  check_model_settings(reading);
+  if (read_pooling(reading) || classifier.output.empty()) return;
+
+  // Only the config can tell this head from a token classifier's, which has the same names.
+  const std::vector<JsonValue> classes = reading.config["architectures"].elements();
+  const auto named = std::ranges::find_if(
+      classes, [&](const JsonValue& name) { return name.text().ends_with(classifier.architecture); });
+  if (named == classes.end() && !is_cross_encoder) return;
+  read_classifier(reading, classifier);
+  if (named != classes.end()) refuse_own_classifier(reading, *named);
 }
 
 }  // namespace enc8::tools

@@ -1,13 +1,21 @@
 #include "import/locate.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "io/error.h"
 #include "io/escape.h"
+#include "io/names.h"
 
 namespace enc8::tools {
 namespace {
+
+std::string joined(const std::set<std::string>& items) {
+  std::string text;
+  for (const std::string& item : items) text += (text.empty() ? "" : ", ") + item;
+  return text;
+}
 
 template <class Describe>
 std::string list_of(const std::vector<Location>& locations, Describe describe) {
@@ -16,9 +24,7 @@ std::string list_of(const std::vector<Location>& locations, Describe describe) {
   for (const Location& location : locations) {
     if (distinct.size() < kShown) distinct.insert(describe(location));
   }
-  std::string text;
-  for (const std::string& item : distinct) text += (text.empty() ? "" : ", ") + item;
-  return text;
+  return joined(distinct);
 }
 
 std::string prefix_flag(const Location& location) {
@@ -55,39 +61,53 @@ bool is_decoder(const Tensors& tensors, const Location& location) {
              [&](const std::string& name) { return tensors.has_any_under(location.layer(0) + name); });
 }
 
-std::vector<const Family*> possible_families(const ConfigFile& config, const ImportFlags& flags) {
-  const std::optional<std::string> type = config.get<std::string>("model_type");
+std::vector<const Family*> possible_families(const JsonValue& config, const ImportFlags& flags) {
+  const JsonValue type = config["model_type"];
   std::vector<const Family*> possible;
-  for (const Family& family : families()) {
-    const std::vector<std::string> types = alternatives(family.model_types);
-    if (type && std::ranges::find(types, *type) == types.end()) continue;
-    if (!flags.family || *flags.family == family.name) possible.push_back(&family);
+  std::set<std::string> known;
+  for (const Family* family : families()) {
+    for (const std::string& name : alternatives(family->model_types)) known.insert(name);
+    if (type && !matches(type.text(), family->model_types)) continue;
+    if (!flags.family || *flags.family == family->name) {
+      possible.push_back(family);
+    } else if (!type && names_class_of(config, *family)) {
+      config["architectures"].refuse("which contradicts --family " + *flags.family);
+    }
   }
-  if (possible.empty() && type && !flags.family) {
-    config.refuse("model_type",
-                  "which is not implemented. enc8 runs the encoders of DETR, BERT, RoBERTa, XLM-R, "
-                  "DistilBERT, ViT and Whisper, and no decoder");
-  }
+  if (type && !known.contains(type.text()))
+    type.refuse("which is not implemented. enc8 runs the encoders of " + joined(known));
   if (possible.empty())
-    throw Error("--family ", *flags.family, " does not fit this checkpoint's config.json");
+    throw Error("--family ", flags.family.value_or(""), " does not fit this checkpoint's config.json");
   return possible;
 }
 
-// Families that share their layers' names are told apart by their input stage. A module's name is no
-// evidence: scripts call a RoBERTa `bert` too.
-void narrow_families(const Tensors& tensors, const ImportFlags& flags, std::vector<Location>& locations) {
+// Tells apart families that share their layers' names. A module's name is no evidence: scripts call a RoBERTa
+// `bert` too.
+void narrow_families(const Tensors& tensors, const JsonValue& config, const ImportFlags& flags,
+                     std::vector<Location>& locations) {
   const auto keep_if_any = [&](const auto& wanted) {
     if (std::ranges::any_of(locations, wanted)) std::erase_if(locations, std::not_fn(wanted));
   };
-  keep_if_any([&](const Location& location) {
-    return (location.family->input == InputKind::kMel) == tensors.has(location.module + "conv1.weight");
-  });
   keep_if_any([&](const Location& location) { return location.family->name == flags.fallback_family; });
+  keep_if_any([&](const Location& location) { return names_class_of(config, *location.family); });
+  keep_if_any([&](const Location& location) {
+    return location.family->is_evident != nullptr &&
+           location.family->is_evident(tensors, location.module, config);
+  });
 }
 
 }  // namespace
 
-Location locate_encoder(const Tensors& tensors, const ConfigFile& config, const ImportFlags& flags) {
+bool names_class_of(const JsonValue& config, const Family& family) {
+  for (const JsonValue& name : config["architectures"].elements()) {
+    for (const std::string& start : alternatives(family.classes)) {
+      if (name.text() == start + "Model" || name.text().starts_with(start + "For")) return true;
+    }
+  }
+  return false;
+}
+
+Location locate_encoder(const Tensors& tensors, const JsonValue& config, const ImportFlags& flags) {
   const std::vector<std::string> names = tensors.names();
   std::vector<Location> locations;
   for (const Family* family : possible_families(config, flags)) {
@@ -95,7 +115,7 @@ Location locate_encoder(const Tensors& tensors, const ConfigFile& config, const 
   }
   if (locations.empty()) {
     throw Error("the checkpoint has no encoder layers under names that enc8 knows",
-                config.has("model_type") ? " for its model_type" : "",
+                config["model_type"] ? " for its model_type" : "",
                 names.empty() ? "; it holds no tensors"
                               : "; its tensors have names like " + quote(names[names.size() / 2]));
   }
@@ -116,7 +136,7 @@ Location locate_encoder(const Tensors& tensors, const ConfigFile& config, const 
     throw Error("the checkpoint holds several encoders; pass one of: ", choices);
   }
 
-  narrow_families(tensors, flags, locations);
+  narrow_families(tensors, config, flags, locations);
   if (locations.size() > 1) {
     throw Error(
         "no config.json says which architecture this is. Put it beside the weights, or pass --heads, --norm, "

@@ -1,22 +1,23 @@
 #pragma once
 
-// The steps of import_model, and the state that they share.
-
-#include <filesystem>
+#include <optional>
 #include <sstream>
 #include <string>
+#include <string_view>
 
-#include "import/config_file.h"
+#include "checkpoint/folder.h"
 #include "import/import.h"
 #include "import/locate.h"
 #include "import/tensors.h"
+#include "io/error.h"
+#include "io/json_value.h"
+#include "io/names.h"
 
 namespace enc8::tools {
 
+// A checkpoint on its way to becoming a FloatModel: the state that the steps of an import share.
 struct Reading {
   const Family& family() const { return *location.family; }
-
-  ConfigFile read_beside(const std::string& name) { return ConfigFile::read(folder, name, model.files); }
 
   template <class Value>
   void report(const std::string& name, const Value& value, const std::string& origin) {
@@ -25,30 +26,61 @@ struct Reading {
     model.settings.push_back({name, text.str(), origin});
   }
 
-  // Reports a size that the weights show, and refuses a config that disagrees.
-  size_t confirm(const std::string& name, size_t size, std::string_view key) {
-    if (config.get<size_t>(key).value_or(size) != size)
-      config.refuse(key, "but the weights have " + std::to_string(size));
+  // Refuses a config that gives any of these keys another size than the weights show.
+  void require_size(size_t size, std::string_view keys) const {
+    for (const std::string& key : alternatives(keys)) {
+      if (config[key] && config[key].count() != size)
+        config[key].refuse("but the weights have " + std::to_string(size));
+    }
+  }
+
+  // Requires and reports a size.
+  size_t confirm(const std::string& name, size_t size, std::string_view keys) {
+    require_size(size, keys);
     report(name, size, "the weights");
     return size;
   }
 
   const ImportFlags& flags;
-  const std::filesystem::path& folder;
-  const ConfigFile& config;     // config.json
-  const ConfigFile& arguments;  // a torch checkpoint's `args`
+  Folder& root;         // what the user named, with sentence-transformers' list of modules
+  Folder& folder;       // that of the weights, the config and the tokenizer; mostly the same place
+  JsonValue config;     // config.json
+  JsonValue arguments;  // a torch checkpoint's `args`
   Tensors& tensors;
   Location location;
   FloatModel& model;
+  // Whether the config is one of transformers. Then that library's code says what the checkpoint computes.
+  // Otherwise the code is unknown.
+  bool from_transformers = false;
 };
 
-// Refuses a config that asks for a computation that enc8 does not implement.
-void refuse_unimplemented(const Reading& reading);
+// A setting that several sources may state. They must agree.
+template <class T>
+struct Agreed {
+  void state(const T& stated, const std::string& source) {
+    if (value && *value != stated) throw Error(origin, " says ", *value, ", but ", source, " says ", stated);
+    assume(stated, source);
+  }
 
-// What the weights cannot tell: heads, norm order, activation and epsilon. Needs the width.
-void read_settings(Reading& reading);
+  // Counts only if nothing has come before.
+  void assume(const std::optional<T>& assumed, const std::string& source) {
+    if (!value && assumed) *this = {assumed, source};
+  }
 
-void read_input_stage(Reading& reading);
-void read_head(Reading& reading);
+  // States what `parse` makes of each of these keys, in the config and in `args`.
+  template <class Parse>
+  void state_keys(const Reading& reading, std::string_view config_keys, std::string_view argument_keys,
+                  Parse parse) {
+    for (const auto& [file, keys] :
+         {std::pair(reading.config, config_keys), std::pair(reading.arguments, argument_keys)}) {
+      for (const std::string& key : alternatives(keys)) {
+        if (const JsonValue setting = file[key]) state(parse(setting), setting.name());
+      }
+    }
+  }
+
+  std::optional<T> value;
+  std::string origin;
+};
 
 }  // namespace enc8::tools

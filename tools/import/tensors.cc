@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <sstream>
 
-#include "import/families.h"
+#include "checkpoint/checkpoint.h"
 #include "io/error.h"
 #include "io/escape.h"
+#include "io/names.h"
 
 namespace enc8::tools {
 namespace {
@@ -36,7 +37,7 @@ std::string plain_name(std::string_view name) {
 
 Tensors::Tensors(const Checkpoint& checkpoint) {
   for (const auto& [name, tensor] : checkpoint.tensors) {
-    if (name.find("._packed_params") != std::string::npos) {
+    if (matches(name, "*._packed_params*")) {
       throw Error("the tensor ", quote(name), " is already quantized; convert the FP32 checkpoint");
     }
     const auto [entry, added] = entries_.try_emplace(plain_name(name), Entry{tensor, name});
@@ -46,16 +47,26 @@ Tensors::Tensors(const Checkpoint& checkpoint) {
   }
 }
 
-std::vector<std::string> Tensors::names() const {
-  std::vector<std::string> all;
-  all.reserve(entries_.size());
-  for (const auto& entry : entries_) all.push_back(entry.first);
-  return all;
+std::vector<std::string> Tensors::names(const std::string& prefix) const {
+  std::vector<std::string> found;
+  for (auto entry = entries_.lower_bound(prefix); entry != entries_.end() && entry->first.starts_with(prefix);
+       ++entry) {
+    found.push_back(entry->first);
+  }
+  return found;
 }
 
 bool Tensors::has_any_under(const std::string& prefix) const {
   const auto next = entries_.lower_bound(prefix);
   return next != entries_.end() && next->first.starts_with(prefix);
+}
+
+bool Tensors::has_any_matching(std::string_view patterns) const {
+  return std::ranges::any_of(entries_, [&](const auto& entry) { return matches(entry.first, patterns); });
+}
+
+bool Tensors::took_any_under(const std::string& prefix) const {
+  return names(prefix).size() != left_over(prefix).size();
 }
 
 std::string Tensors::module(const std::string& prefix, std::string_view names) const {
@@ -97,12 +108,9 @@ Affine Tensors::take_affine(const std::string& module, const std::vector<size_t>
 }
 
 std::vector<std::string> Tensors::left_over(const std::string& prefix) const {
-  std::vector<std::string> names;
-  for (auto entry = entries_.lower_bound(prefix); entry != entries_.end() && entry->first.starts_with(prefix);
-       ++entry) {
-    if (!entry->second.taken) names.push_back(entry->first);
-  }
-  return names;
+  std::vector<std::string> left = names(prefix);
+  std::erase_if(left, [&](const std::string& name) { return entries_.at(name).taken; });
+  return left;
 }
 
 }  // namespace enc8::tools

@@ -1,16 +1,15 @@
 #pragma once
 
 #include <map>
-#include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "checkpoint/checkpoint.h"
 #include "import/weights.h"
 
 namespace enc8::tools {
+
+struct Checkpoint;
 
 // Drops what wrappers add to a name (`module.`, `_orig_mod.`), and spells its end `.weight` or `.bias`.
 std::string plain_name(std::string_view name);
@@ -23,9 +22,11 @@ class Tensors {
 
   explicit Tensors(const Checkpoint& checkpoint);
 
-  std::vector<std::string> names() const;
+  std::vector<std::string> names(const std::string& prefix = "") const;
   bool has(const std::string& name) const { return entries_.contains(name); }
   bool has_any_under(const std::string& prefix) const;
+  bool has_any_matching(std::string_view patterns) const;
+  bool took_any_under(const std::string& prefix) const;
 
   // `prefix` plus the first of `alternatives` that has a weight; or the first of all, for an error to name.
   std::string module(const std::string& prefix, std::string_view alternatives) const;
@@ -39,6 +40,7 @@ class Tensors {
   // A module's weight, of `shape`, and its bias. Unless `needs_bias`, a missing one is zeros.
   Affine take_affine(const std::string& module, const std::vector<size_t>& shape, bool needs_bias = true);
 
+  // Those under `prefix` that were not taken.
   std::vector<std::string> left_over(const std::string& prefix = "") const;
 
  private:

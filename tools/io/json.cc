@@ -82,20 +82,64 @@ StandardText standardize(std::string_view text, const std::string& name) {
   return result;
 }
 
-// The library's own builder, with the nulls turned back. Its public callback interface would do the same in
-// time that is quadratic in the number of objects.
-class Builder : public nlohmann::detail::json_sax_dom_parser<json> {
+// Builds the document from the parser's events, and turns each null back into the word that it stands for.
+// The library's parser callbacks could do that too, but in time that is quadratic in the number of objects.
+class Builder final : public nlohmann::json_sax<json> {
  public:
-  Builder(json& result, const std::vector<const Word*>& nulls) : json_sax_dom_parser(result), nulls_(nulls) {}
+  Builder(json& document, const std::vector<const Word*>& nulls, const std::string& name)
+      : slot_(&document), nulls_(nulls), name_(name) {}
 
-  bool null() {
-    const std::optional<double> number = nulls_.at(next_++)->number;
-    return number ? number_float(*number, {}) : json_sax_dom_parser::null();
+  bool null() override {
+    const std::optional<double> number = nulls_.at(next_null_++)->number;
+    return number ? add(*number) : add(nullptr);
+  }
+  bool boolean(bool value) override { return add(value); }
+  bool number_integer(number_integer_t value) override { return add(value); }
+  bool number_unsigned(number_unsigned_t value) override { return add(value); }
+  bool number_float(number_float_t value, const string_t&) override { return add(value); }
+  bool string(string_t& value) override { return add(std::move(value)); }
+  bool binary(binary_t& value) override { return add(std::move(value)); }
+
+  bool start_object(size_t) override { return open(json::object()); }
+  bool start_array(size_t) override { return open(json::array()); }
+  bool end_object() override { return close(); }
+  bool end_array() override { return close(); }
+
+  // Of two equal keys the later counts, as in Python.
+  bool key(string_t& name) override {
+    slot_ = &(*containers_.back())[name];
+    return true;
+  }
+
+  bool parse_error(size_t, const std::string&, const json::exception& error) override {
+    constexpr size_t kMaxCause = 200;  // the library quotes the whole of a bad token
+    const std::string_view cause = error.what();
+    throw Error(quote(name_), " is not valid JSON:", printable(cause.substr(cause.find(']') + 1, kMaxCause)));
   }
 
  private:
+  bool add(json value) {
+    if (!containers_.empty() && containers_.back()->is_array()) slot_ = &containers_.back()->emplace_back();
+    *slot_ = std::move(value);
+    return true;
+  }
+
+  bool open(json container) {
+    add(std::move(container));
+    containers_.push_back(slot_);
+    return true;
+  }
+
+  bool close() {
+    containers_.pop_back();
+    return true;
+  }
+
+  json* slot_;                     // where the next value goes, unless that is the end of a list
+  std::vector<json*> containers_;  // those that are open; only the innermost grows, so none moves
   const std::vector<const Word*>& nulls_;
-  size_t next_ = 0;
+  size_t next_null_ = 0;
+  const std::string& name_;
 };
 
 }  // namespace
@@ -103,14 +147,8 @@ class Builder : public nlohmann::detail::json_sax_dom_parser<json> {
 json parse_json(std::string_view text, const std::string& name) {
   const StandardText standard = standardize(text, name);
   json result;
-  Builder builder(result, standard.nulls);
-  try {
-    json::sax_parse(standard.text, &builder);
-  } catch (const json::exception& error) {
-    constexpr size_t kMaxCause = 200;  // the library quotes the whole of a bad token
-    const std::string_view cause = error.what();
-    throw Error(quote(name), " is not valid JSON:", printable(cause.substr(cause.find(']') + 1, kMaxCause)));
-  }
+  Builder builder(result, standard.nulls, name);
+  json::sax_parse(standard.text, &builder);
   return result;
 }
 

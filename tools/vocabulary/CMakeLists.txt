@@ -1,4 +1,4 @@
-enc8_tool_library(enc8_vocabulary added_tokens.cc folder.cc pack.cc pipeline.cc vocabulary.cc)
+enc8_tool_library(enc8_vocabulary added_tokens.cc pack.cc padding.cc pipeline.cc vocabulary.cc)
 # Added tokens are normalized by the tokenizer's own code.
 target_include_directories(enc8_vocabulary PRIVATE ${PROJECT_SOURCE_DIR}/lib)
-target_link_libraries(enc8_vocabulary PRIVATE enc8_io enc8_json enc8_text)
+target_link_libraries(enc8_vocabulary PUBLIC enc8_checkpoint enc8_io enc8_json PRIVATE enc8_text)

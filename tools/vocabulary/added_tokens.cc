@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <nlohmann/json.hpp>
 #include <set>
 #include <vector>
 
@@ -12,32 +13,27 @@ namespace {
 constexpr std::array kStandardRoles = {"bos_token", "eos_token", "unk_token", "sep_token",
                                        "pad_token", "cls_token", "mask_token"};
 
-// Files give a token as its text alone, or as an object with the text and its options.
-const std::string& text_of(const Setting& token) {
-  return token.json().is_object() ? token["content"].text() : token.text();
-}
-
 struct Declaration {
   std::string text;
   AddedToken token;
 };
 
-Declaration declare(const Setting& token, bool special) {
-  if (!token.json().is_object()) return {token.text(), {.normalized = !special}};
-  if (token["single_word"].flag(false)) token["single_word"].refuse();
+Declaration declare(const JsonValue& token, bool special) {
+  if (!token.is_object()) return {token.text(), {.normalized = !special}};
+  if (token["single_word"].flag(false)) unsupported(token["single_word"]);
   return {text_of(token),
           {.normalized = token["normalized"].flag(!special && !token["special"].flag(false)),
            .takes_spaces = token["lstrip"].flag(false) || token["rstrip"].flag(false)}};
 }
 
 struct SpecialTokens {
-  std::map<std::string, Setting> named;
-  std::vector<Setting> listed;
+  std::map<std::string, JsonValue> named;
+  std::vector<JsonValue> listed;
   // transformers learns of these only after it has read added_tokens.json.
-  std::vector<Setting> listed_late;
+  std::vector<JsonValue> listed_late;
 
   // A null takes a role away. Keys such as add_bos_token only look like roles.
-  void name_from(const Setting& object, const char* suffix) {
+  void name_from(const JsonValue& object, const char* suffix) {
     for (const auto& [key, token] : object.members()) {
       if (!key.ends_with(suffix) || token.json().is_boolean() || token.json().is_number()) continue;
       named.erase(key);
@@ -45,9 +41,9 @@ struct SpecialTokens {
     }
   }
 
-  void add_extras(const Setting& extras) {
-    if (extras.json().is_object()) return name_from(extras, "");
-    for (const Setting& token : extras.elements()) listed.push_back(token);
+  void add_extras(const JsonValue& extras) {
+    if (extras.is_object()) return name_from(extras, "");
+    for (const JsonValue& token : extras.elements()) listed.push_back(token);
   }
 };
 
@@ -57,38 +53,34 @@ SpecialTokens read_special_tokens(Folder& folder, bool generic) {
                                                {"pad_token", "[PAD]"},
                                                {"cls_token", "[CLS]"},
                                                {"mask_token", "[MASK]"}};
-  const Setting config = folder.json("tokenizer_config.json");
-  const Setting extras = config["extra_special_tokens"].otherwise(config["additional_special_tokens"]);
+  const JsonValue config = folder.json("tokenizer_config.json");
+  const JsonValue extras = config["extra_special_tokens"].otherwise(config["additional_special_tokens"]);
 
   SpecialTokens special;
   if (!generic) {
-    special.name_from({bert_defaults, "BERT's defaults"}, "_token");
-  } else if (const Setting padding = folder.json("tokenizer.json")["padding"]["pad_token"]) {
+    special.name_from(JsonValue(bert_defaults, "BERT's defaults"), "_token");
+  } else if (const JsonValue padding = folder.json("tokenizer.json")["padding"]["pad_token"]) {
     special.named.emplace("pad_token", padding);
   }
   for (const auto& [key, token] : config.members()) {
     // transformers takes an object without this mark for something other than a token.
-    if (key.ends_with("_token") && token.json().is_object() && !token["__type"]) token.refuse();
+    if (key.ends_with("_token") && token.is_object() && !token["__type"]) unsupported(token);
   }
   special.name_from(config, "_token");
   special.add_extras(extras);
+  special.name_from(config["model_specific_special_tokens"], "");
   if (config["added_tokens_decoder"]) return special;
 
-  const Setting map = folder.json("special_tokens_map.json");
+  const JsonValue map = folder.json("special_tokens_map.json");
+  // transformers would let any other key of this file overrule tokenizer_config.json.
+  for (const auto& [key, other] : map.unread("*_token|additional_special_tokens|extra_special_tokens"))
+    unsupported(other);
   special.name_from(map, "_token");
   special.add_extras(map["extra_special_tokens"]);
-  if (!extras.json().is_array() && !map["extra_special_tokens"].json().is_array()) {
+  if (!extras.is_list() && !map["extra_special_tokens"].is_list()) {
     special.listed_late = map["additional_special_tokens"].elements();
   }
   return special;
-}
-
-uint32_t parse_id(const std::string& key, const Setting& token) {
-  uint32_t id = 0;
-  const auto [end, error] = std::from_chars(key.data(), key.data() + key.size(), id);
-  if (error != std::errc{} || end != key.data() + key.size())
-    throw Error(token.name(), " must have an id as its key");
-  return id;
 }
 
 // The tokens that a file gives an id, in order of it. added_tokens_decoder supersedes the older files.
@@ -99,17 +91,17 @@ std::map<uint32_t, Declaration> read_numbered_tokens(Folder& folder, const Speci
   }
 
   std::map<uint32_t, Declaration> numbered;
-  if (const Setting decoder = folder.json("tokenizer_config.json")["added_tokens_decoder"]) {
+  if (const JsonValue decoder = folder.json("tokenizer_config.json")["added_tokens_decoder"]) {
     for (const auto& [key, token] : decoder.members()) {
       numbered[parse_id(key, token)] = declare(token, special_texts.contains(text_of(token)));
     }
     return numbered;
   }
-  for (const Setting& token : special.listed) special_texts.insert(text_of(token));
+  for (const JsonValue& token : special.listed) special_texts.insert(text_of(token));
   for (const auto& [text, id] : folder.json("added_tokens.json").members()) {
     numbered[id.count()] = {text, {.normalized = !special_texts.contains(text)}};
   }
-  for (const Setting& token : folder.json("tokenizer.json")["added_tokens"].elements()) {
+  for (const JsonValue& token : folder.json("tokenizer.json")["added_tokens"].elements()) {
     numbered[token["id"].count()] = declare(token, false);
   }
   return numbered;
@@ -119,7 +111,8 @@ std::map<uint32_t, Declaration> read_numbered_tokens(Folder& folder, const Speci
 // from the size of the vocabulary.
 class Registry {
  public:
-  explicit Registry(const Ids& pieces) : pieces_(pieces), next_id_(static_cast<uint32_t>(pieces.size())) {}
+  explicit Registry(const TokenIds& pieces)
+      : pieces_(pieces), next_id_(static_cast<uint32_t>(pieces.size())) {}
 
   void add(Declaration declared) {
     if (declared.text.empty()) return;
@@ -137,19 +130,19 @@ class Registry {
   }
 
   // Hugging Face would make up an id for a token that has none, but the model never saw that one.
-  void add_special(const Setting& token, bool has_role) {
+  void add_special(const JsonValue& token, bool has_role) {
     const std::string& text = text_of(token);
     if (text.empty() || tokens_.contains(text)) return;
     if (!pieces_.contains(text)) throw Unsupported(token.name(), " is \"", text, "\", which has no id");
     // The default depends on the file and the key that declare it.
-    if (token.json().is_object() && !token["normalized"] && !has_role) token.refuse();
+    if (token.is_object() && !token["normalized"] && !has_role) unsupported(token);
     add(declare(token, true));
   }
 
   const std::map<std::string, AddedToken>& tokens() const { return tokens_; }
 
  private:
-  const Ids& pieces_;
+  const TokenIds& pieces_;
   uint32_t next_id_;
   std::map<std::string, AddedToken> tokens_;
   std::map<uint32_t, std::string> texts_;
@@ -157,11 +150,23 @@ class Registry {
 
 }  // namespace
 
+const std::string& text_of(const JsonValue& token) {
+  return token.is_object() ? token["content"].text() : token.text();
+}
+
+uint32_t parse_id(const std::string& key, const JsonValue& token) {
+  uint32_t id = 0;
+  const auto [end, error] = std::from_chars(key.data(), key.data() + key.size(), id);
+  if (error != std::errc{} || end != key.data() + key.size())
+    throw Error(token.name(), " must have an id as its key");
+  return id;
+}
+
 AddedTokens read_added_tokens(Folder& folder, const Pipeline& pipeline) {
   const SpecialTokens special = read_special_tokens(folder, pipeline.is_generic());
   Registry registry(pipeline.pieces.value);
   if (pipeline.is_generic()) {
-    for (const Setting& token : folder.json("tokenizer.json")["added_tokens"].elements())
+    for (const JsonValue& token : folder.json("tokenizer.json")["added_tokens"].elements())
       registry.add(declare(token, false));
   }
   for (const auto& [id, declared] : read_numbered_tokens(folder, special)) registry.add(declared);
@@ -171,8 +176,8 @@ AddedTokens read_added_tokens(Folder& folder, const Pipeline& pipeline) {
     registry.add_special(token, true);
     added.roles[role] = text_of(token);
   }
-  for (const Setting& token : special.listed) registry.add_special(token, false);
-  for (const Setting& token : special.listed_late) registry.add_special(token, false);
+  for (const JsonValue& token : special.listed) registry.add_special(token, false);
+  for (const JsonValue& token : special.listed_late) registry.add_special(token, false);
   added.by_text = registry.tokens();
   return added;
 }

@@ -4,7 +4,6 @@
 #include <map>
 #include <string>
 
-#include "vocabulary/folder.h"
 #include "vocabulary/pipeline.h"
 
 namespace enc8::tools::wordpiece {
@@ -21,6 +20,12 @@ struct AddedTokens {
   // The text of each special token, under a key such as "cls_token".
   std::map<std::string, std::string> roles;
 };
+
+// Files give a token as its text alone, or as an object with the text and its options.
+const std::string& text_of(const JsonValue& token);
+
+// The id of a token in added_tokens_decoder, from its key.
+uint32_t parse_id(const std::string& key, const JsonValue& token);
 
 // Merges the four files that can declare them, as AutoTokenizer does.
 AddedTokens read_added_tokens(Folder& folder, const Pipeline& pipeline);

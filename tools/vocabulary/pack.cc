@@ -25,8 +25,8 @@ bool fits_in_word(std::string_view piece) {
 }
 
 void pack_pieces(const Pipeline& pipeline, WordPiece& table) {
-  Ids first;
-  Ids later;
+  TokenIds first;
+  TokenIds later;
   for (const auto& [piece, id] : pipeline.pieces.value) {
     if (fits_in_word(piece)) first.emplace(piece, id);
     if (!piece.starts_with(pipeline.continuation_prefix)) continue;
@@ -66,8 +66,8 @@ void check_spaces(const Pipeline& pipeline, const AddedTokens& added) {
 
 void pack_added_tokens(const Pipeline& pipeline, const AddedTokens& added, WordPiece& table) {
   check_spaces(pipeline, added);
-  Ids verbatim;
-  Ids normalized;
+  TokenIds verbatim;
+  TokenIds normalized;
   for (const auto& [text, token] : added.by_text) {
     const std::string pattern =
         token.normalized ? normalize(text, pipeline, pipeline.isolate_ideographs.value) : text;
@@ -87,18 +87,18 @@ void pack_special_ids(const Pipeline& pipeline, const AddedTokens& added, WordPi
   const auto has = [&](const char* role) {
     return added.roles.contains(role) && !added.roles.at(role).empty();
   };
-  const auto text_of = [&](const char* role) {
+  const auto role_text = [&](const char* role) {
     if (!has(role)) throw Unsupported("the tokenizer has no ", role);
     return added.roles.at(role);
   };
-  const auto id_of = [&](const char* role) { return added.by_text.at(text_of(role)).id; };
+  const auto id_of = [&](const char* role) { return added.by_text.at(role_text(role)).id; };
 
   const auto& frame = pipeline.frame;
   table.start_id = frame ? frame->start_id : id_of("cls_token");
   table.separator_id = frame ? frame->separator_id : id_of("sep_token");
   table.padding_id = has("pad_token") ? id_of("pad_token") : 0;  // Padding is masked, so any id serves.
 
-  const std::string unknown = frame ? frame->unknown_token : text_of("unk_token");
+  const std::string unknown = frame ? frame->unknown_token : role_text("unk_token");
   const auto piece = pipeline.pieces.value.find(unknown);
   if (piece == pipeline.pieces.value.end())
     throw Unsupported("unk_token is \"", unknown, "\", which is not in ", pipeline.pieces.source);
@@ -122,6 +122,7 @@ WordPiece pack(const Pipeline& pipeline, const AddedTokens& added, size_t vocabu
   table.isolate_ideographs = pipeline.isolate_ideographs.value;
   table.strip_accents = pipeline.strip_accents.value;
   table.lowercase = pipeline.lowercase.value;
+  table.passes_token_types = pipeline.passes_token_types.value;
   pack_special_ids(pipeline, added, table);
   pack_pieces(pipeline, table);
   pack_added_tokens(pipeline, added, table);

@@ -1,55 +1,74 @@
 #include "vocabulary/pipeline.h"
 
 #include <algorithm>
-#include <array>
+#include <nlohmann/json.hpp>
 #include <string_view>
 
+#include "io/names.h"
 #include "text/table.h"
 #include "text/unicode.h"
+#include "vocabulary/sentence_settings.h"
 
 namespace enc8::tools::wordpiece {
 namespace {
 
 using nlohmann::json;
 
-constexpr std::array kBertModelTypes = {"bert", "distilbert", "electra"};
-constexpr std::array kBertClasses = {"BertTokenizer",           "BertTokenizerFast", "DistilBertTokenizer",
-                                     "DistilBertTokenizerFast", "ElectraTokenizer",  "ElectraTokenizerFast"};
-constexpr std::array kGenericClasses = {"PreTrainedTokenizerFast", "TokenizersBackend"};
+struct TokenizerClass {
+  std::string_view names;
+  bool generic;
+  bool passes_token_types;
+};
 
-template <size_t N>
-bool is_among(const Setting& setting, const std::array<const char*, N>& names) {
-  return std::find(names.begin(), names.end(), setting.text()) != names.end();
+// In transformers 4, the generic class passed token types too.
+constexpr TokenizerClass kClasses[] = {
+    {"BertTokenizer|BertTokenizerFast|ElectraTokenizer|ElectraTokenizerFast", false, true},
+    {"DistilBertTokenizer|DistilBertTokenizerFast", false, false},
+    {"PreTrainedTokenizerFast|TokenizersBackend", true, false}};
+
+void require(const JsonValue& setting, const json& value) {
+  if (setting.json() != value) unsupported(setting);
 }
 
-void require(const Setting& setting, const json& value) {
-  if (setting.json() != value) setting.refuse();
-}
-
-void require_if_present(const Setting& setting, const json& value) {
+void require_if_present(const JsonValue& setting, const json& value) {
   if (setting) require(setting, value);
 }
 
-bool has_generic_class(Folder& folder) {
-  const Setting model = folder.json("config.json");
-  if (const Setting name =
+Sourced<TokenizerClass> read_class(Folder& folder, const std::string& model_type) {
+  const JsonValue model = folder.json("config.json");
+  if (const JsonValue name =
           folder.json("tokenizer_config.json")["tokenizer_class"].otherwise(model["tokenizer_class"])) {
-    if (!is_among(name, kBertClasses) && !is_among(name, kGenericClasses)) name.refuse();
-    return is_among(name, kGenericClasses);
+    for (const TokenizerClass& known : kClasses) {
+      if (matches(name.text(), known.names)) return {known, name.name()};
+    }
+    unsupported(name);
   }
-  const Setting type = model["model_type"];
-  if (!type) throw Unsupported("no file gives a tokenizer_class or a model_type");
-  if (!is_among(type, kBertModelTypes)) {
-    throw Unsupported(type.name(), " is ", type.json(), ", whose tokenizer is not BERT's WordPiece");
-  }
-  return false;
+  const std::string type = model["model_type"] ? model["model_type"].text() : model_type;
+  if (type.empty()) throw Unsupported("no file gives a tokenizer_class or a model_type");
+  if (!matches(type, "bert|distilbert|electra"))
+    throw Unsupported("the tokenizer of the model_type ", type, " is not BERT's WordPiece");
+  return {kClasses[0], "BERT's tokenizer"};
 }
 
-void check_options(const Setting& config, const Setting& file) {
+Sourced<bool> read_passes_token_types(const JsonValue& inputs, const Sourced<TokenizerClass>& kind) {
+  if (inputs) {
+    const auto is_types = [](const JsonValue& input) { return input.text() == "token_type_ids"; };
+    return {std::ranges::any_of(inputs.elements(), is_types), inputs.name()};
+  }
+  const char* change = " (transformers 4 passed them; to do so, list them in model_input_names)";
+  return {kind.value.passes_token_types, kind.source + (kind.value.generic ? change : "")};
+}
+
+void check_options(const JsonValue& config, const JsonValue& file) {
   // Older files give the tokenizer's own code as a list.
-  const Setting code = config["auto_map"];
-  if (code.json().is_array() || code["AutoTokenizer"]) code.refuse();
-  require(config["fast_tokenizer_files"], nullptr);
+  const JsonValue code = config["auto_map"];
+  if (code.is_list() || code["AutoTokenizer"]) unsupported(code);
+  // Each of these takes the place of a file, or of a part of one.
+  for (const std::string& key : alternatives(
+           "fast_tokenizer_files|gguf_file|vocab|post_processor|tokenizer_truncation|tokenizer_padding")) {
+    require(config[key], nullptr);
+  }
+  require_if_present(file["version"], "1.0");
   require_if_present(config["init_inputs"], json::array());
   require_if_present(config["split_special_tokens"], false);
   require_if_present(config["truncation_side"], "right");
@@ -57,8 +76,8 @@ void check_options(const Setting& config, const Setting& file) {
 }
 
 // BERT's class is held to this too: transformers 4 would run other stages, where 5 ignores them.
-void check_stages(const Setting& file) {
-  const Setting model = file["model"];
+void check_stages(const JsonValue& file) {
+  const JsonValue model = file["model"];
   // Early files do not name the kind of model. Only WordPiece has this field.
   if (model["type"] || !model["max_input_chars_per_word"]) require(model["type"], "WordPiece");
   require(file["normalizer"]["type"], "BertNormalizer");
@@ -67,14 +86,14 @@ void check_stages(const Setting& file) {
 }
 
 // The one id of a special token in a template.
-uint32_t template_id(const Setting& processor, const std::string& token) {
-  const Setting ids = processor["special_tokens"][token]["ids"];
-  if (ids.elements().size() != 1) ids.refuse();
+uint32_t template_id(const JsonValue& processor, const std::string& token) {
+  const JsonValue ids = processor["special_tokens"][token]["ids"];
+  if (ids.elements().size() != 1) unsupported(ids);
   return ids.elements()[0].count();
 }
 
-Pipeline::Frame read_frame(const Setting& file) {
-  const Setting processor = file["post_processor"];
+Pipeline::Frame read_frame(const JsonValue& file) {
+  const JsonValue processor = file["post_processor"];
   const std::string unknown = file["model"]["unk_token"].text();
   if (processor["type"].json() == "BertProcessing") {
     const auto start = processor["cls"].elements();
@@ -87,7 +106,7 @@ Pipeline::Frame read_frame(const Setting& file) {
   require(processor["type"], "TemplateProcessing");
   const auto single = processor["single"].elements();
   if (single.size() != 3 || !single[0]["SpecialToken"] || !single[2]["SpecialToken"])
-    processor["single"].refuse();
+    unsupported(processor["single"]);
   const std::string start = single[0]["SpecialToken"]["id"].text();
   const std::string separator = single[2]["SpecialToken"]["id"].text();
   const auto item = [](const char* kind, const std::string& id, int type) {
@@ -102,9 +121,9 @@ Pipeline::Frame read_frame(const Setting& file) {
   return {template_id(processor, start), template_id(processor, separator), unknown};
 }
 
-Ids read_json_pieces(const Setting& vocab) {
+TokenIds read_json_pieces(const JsonValue& vocab) {
   if (!vocab) throw Error(vocab.name(), " is missing");
-  Ids pieces;
+  TokenIds pieces;
   for (const auto& [piece, id] : vocab.members()) pieces.emplace(piece, id.count());
   return pieces;
 }
@@ -118,40 +137,41 @@ std::string_view without_trailing_space(std::string_view line) {
   return line.substr(0, end);
 }
 
-// A piece that is listed twice has the later id.
-Ids read_text_pieces(const std::vector<std::string>& lines) {
-  Ids pieces;
-  uint32_t id = 0;
-  for (const std::string& line : lines) pieces[std::string(without_trailing_space(line))] = id++;
-  return pieces;
-}
-
-Sourced<bool> read_flag(const Setting& setting, const Sourced<bool>& if_absent = {true, "the default"}) {
+Sourced<bool> read_flag(const JsonValue& setting, const Sourced<bool>& if_absent = {true, "the default"}) {
   return setting ? Sourced<bool>{setting.flag(false), setting.name()} : if_absent;
 }
 
 }  // namespace
 
-Pipeline read_pipeline(Folder& folder) {
+TokenIds read_text_pieces(const std::vector<std::string>& lines) {
+  TokenIds pieces;
+  uint32_t id = 0;
+  for (const std::string& line : lines) pieces[std::string(without_trailing_space(line))] = id++;
+  return pieces;
+}
+
+Pipeline read_pipeline(Folder& folder, const std::string& model_type) {
   if (!folder.has("tokenizer.json") && !folder.has("vocab.txt")) {
     throw Unsupported("the checkpoint has neither tokenizer.json nor vocab.txt");
   }
-  const bool generic = has_generic_class(folder);
-  const Setting config = folder.json("tokenizer_config.json");
-  const Setting file = folder.json("tokenizer.json");
+  const Sourced<TokenizerClass> kind = read_class(folder, model_type);
+  const bool generic = kind.value.generic;
+  const JsonValue config = folder.json("tokenizer_config.json");
+  const JsonValue file = folder.json("tokenizer.json");
   check_options(config, file);
 
   Pipeline pipeline;
+  pipeline.passes_token_types = read_passes_token_types(config["model_input_names"], kind);
   if (folder.has("tokenizer.json")) {
     check_stages(file);
     const Pipeline::Frame frame = read_frame(file);
-    const Setting model = file["model"];
+    const JsonValue model = file["model"];
     pipeline.pieces = {read_json_pieces(model["vocab"]), "tokenizer.json"};
     if (generic) {
       pipeline.frame = frame;
       pipeline.continuation_prefix = model["continuing_subword_prefix"].text();
       pipeline.max_word_length = model["max_input_chars_per_word"].count();
-      if (pipeline.max_word_length > text::kMaxWordLength) model["max_input_chars_per_word"].refuse();
+      if (pipeline.max_word_length > text::kMaxWordLength) unsupported(model["max_input_chars_per_word"]);
     } else {
       require(model["continuing_subword_prefix"], pipeline.continuation_prefix);
     }
@@ -162,7 +182,7 @@ Pipeline read_pipeline(Folder& folder) {
   }
   if (pipeline.pieces.value.empty()) throw Error("the vocabulary in ", pipeline.pieces.source, " is empty");
 
-  const Setting options = generic ? file["normalizer"] : config;
+  const JsonValue options = generic ? file["normalizer"] : config;
   pipeline.lowercase = read_flag(options[generic ? "lowercase" : "do_lower_case"]);
   pipeline.strip_accents =
       read_flag(options["strip_accents"], {pipeline.lowercase.value, "follows the case"});
@@ -170,7 +190,7 @@ Pipeline read_pipeline(Folder& folder) {
       read_flag(options[generic ? "handle_chinese_chars" : "tokenize_chinese_chars"]);
 
   // sentence-transformers lowers the case in a step of its own, which leaves accents alone.
-  const Setting lowered = folder.json("sentence_bert_config.json")["do_lower_case"];
+  const JsonValue lowered = sentence_settings(folder)["do_lower_case"];
   if (lowered.flag(false)) pipeline.lowercase = read_flag(lowered);
   return pipeline;
 }

@@ -1,21 +1,14 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "vocabulary/folder.h"
+#include "vocabulary/unsupported.h"
+#include "vocabulary/vocabulary.h"
 
 namespace enc8::tools::wordpiece {
-
-using Ids = std::map<std::string, uint32_t>;
-
-template <class T>
-struct Sourced {
-  T value;
-  std::string source;
-};
 
 // A tokenizer apart from its special and added tokens.
 struct Pipeline {
@@ -26,12 +19,13 @@ struct Pipeline {
     std::string unknown_token;
   };
 
-  Sourced<Ids> pieces;
+  Sourced<TokenIds> pieces;
   std::string continuation_prefix = "##";
   uint32_t max_word_length = 100;
   Sourced<bool> lowercase;
   Sourced<bool> strip_accents;
   Sourced<bool> isolate_ideographs;
+  Sourced<bool> passes_token_types;
   std::optional<Frame> frame;
 
   bool is_generic() const { return frame.has_value(); }
@@ -39,6 +33,9 @@ struct Pipeline {
 
 // Follows AutoTokenizer of transformers 5. BERT's class takes only the vocabulary from tokenizer.json, and
 // its settings from tokenizer_config.json; the generic class takes everything from tokenizer.json.
-Pipeline read_pipeline(Folder& folder);
+Pipeline read_pipeline(Folder& folder, const std::string& model_type);
+
+// The lines of vocab.txt. A piece that is listed twice has the later id.
+TokenIds read_text_pieces(const std::vector<std::string>& lines);
 
 }  // namespace enc8::tools::wordpiece

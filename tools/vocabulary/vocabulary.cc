@@ -5,9 +5,9 @@
 #include "io/escape.h"
 #include "text/table.h"
 #include "vocabulary/added_tokens.h"
-#include "vocabulary/folder.h"
 #include "vocabulary/pack.h"
 #include "vocabulary/pipeline.h"
+#include "vocabulary/sentence_settings.h"
 
 namespace enc8::tools {
 namespace {
@@ -16,14 +16,16 @@ using namespace wordpiece;
 
 Sourced<size_t> read_max_tokens(Folder& folder, size_t max_positions) {
   if (max_positions < text::kMinTokens) throw Unsupported("the model has only ", max_positions, " positions");
-  const Setting config = folder.json("tokenizer_config.json");
-  const Setting limit = folder.json("sentence_bert_config.json")["max_seq_length"]
-                            .otherwise(config["model_max_length"])
-                            .otherwise(config["max_len"]);
+  const JsonValue config = folder.json("tokenizer_config.json");
+  const JsonValue sentence = sentence_settings(folder);
+  const JsonValue limit = tokenizer_arguments(sentence)["model_max_length"]
+                              .otherwise(sentence["max_seq_length"])
+                              .otherwise(config["model_max_length"])
+                              .otherwise(config["max_len"]);
   // "No limit" is written as 10^30.
   if (!limit || limit.number() > static_cast<double>(max_positions))
     return {max_positions, "the model's positions"};
-  if (!(limit.number() >= text::kMinTokens)) limit.refuse();
+  if (!(limit.number() >= text::kMinTokens)) unsupported(limit);
   return {static_cast<size_t>(limit.number()), limit.name()};
 }
 
@@ -43,18 +45,16 @@ std::string describe(const Pipeline& pipeline, const AddedTokens& added, const S
 
 }  // namespace
 
-Vocabulary read_vocabulary(const std::filesystem::path& folder, size_t vocabulary_size,
-                           size_t max_positions) {
-  Folder files(folder);
+Vocabulary read_vocabulary(Folder& folder, const TokenModel& model) {
   try {
-    const Pipeline pipeline = read_pipeline(files);
-    const AddedTokens added = read_added_tokens(files, pipeline);
-    const Sourced<size_t> max_tokens = read_max_tokens(files, max_positions);
-    auto table = pack(pipeline, added, vocabulary_size);
+    const Pipeline pipeline = read_pipeline(folder, model.model_type);
+    const AddedTokens added = read_added_tokens(folder, pipeline);
+    const Sourced<size_t> max_tokens = read_max_tokens(folder, model.max_positions);
+    WordPiece table = pack(pipeline, added, model.vocabulary_size);
     table.max_tokens = static_cast<uint32_t>(max_tokens.value);
-    return {std::move(table), describe(pipeline, added, max_tokens), files.files_read()};
+    return {std::move(table), describe(pipeline, added, max_tokens), pipeline.passes_token_types.source};
   } catch (const Unsupported& reason) {
-    return {std::nullopt, printable(reason.what()), files.files_read()};
+    return {std::nullopt, printable(reason.what()), ""};
   }
 }
 

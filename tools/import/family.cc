@@ -1,0 +1,25 @@
+#include "import/family.h"
+
+#include <algorithm>
+
+#include "import/import.h"
+
+namespace enc8::tools {
+
+extern const Family kOriginalDetr, kDetr, kBert, kRoberta, kDistilBert, kVit, kWhisper;
+
+std::span<const Family* const> families() {
+  static constexpr const Family* kTable[] = {&kOriginalDetr, &kDetr, &kBert,   &kRoberta,
+                                             &kDistilBert,   &kVit,  &kWhisper};
+  return kTable;
+}
+
+std::vector<std::string> family_names() {
+  std::vector<std::string> names;
+  for (const Family* family : families()) {
+    if (std::ranges::count(names, family->name) == 0) names.emplace_back(family->name);
+  }
+  return names;
+}
+
+}  // namespace enc8::tools

@@ -1,0 +1,33 @@
+#include "import/image_processor.h"
+
+#include <nlohmann/json.hpp>
+
+#include "picture/preparation.h"
+
+namespace enc8::tools {
+
+void read_image_processor(Reading& reading) {
+  // A processor that transformers 5 has saved holds them, and overrules the older file.
+  JsonValue file = reading.folder.json("processor_config.json")["image_processor"];
+  if (!file) file = reading.folder.json("preprocessor_config.json");
+  if (!file) return reading.report("image files", "no", "there is no preprocessor_config.json");
+
+  nlohmann::json settings = file.json();
+  const JsonValue type = reading.config["image_processor_type"];
+  if (!file["image_processor_type"] && !file["feature_extractor_type"] && type)
+    settings["image_processor_type"] = type.text();
+
+  const Config& config = reading.model.config;
+  try {
+    const ImagePreparation preparation = ImagePreparation::parse(settings);
+    if (config.channels != 3 || preparation.height() != config.image_height ||
+        preparation.width() != config.image_width)
+      throw Error(file.name(), " makes images of another shape than the model takes");
+    reading.model.image_preparation = settings.dump();
+    reading.report("image files", "yes", file.name());
+  } catch (const Error& error) {
+    reading.report("image files", "no", error.what());
+  }
+}
+
+}  // namespace enc8::tools

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string_view>
+
+#include "import/reading.h"
+
+namespace enc8::tools {
+
+// In config.json. A setting without a key is fixed by the family's code.
+struct StackKeys {
+  std::string_view width, ffn_size, layers, heads, activation, epsilon, pre_norm;
+};
+
+// What a family's stack of layers is like where no key says otherwise.
+struct StackKind {
+  StackKeys keys;
+  bool pre_norm;
+  std::string_view activation;
+  float epsilon;
+  std::string_view final_norm;        // its module, if there can be one; a pre-norm family must have it
+  bool implied_by_arguments = false;  // `args` are those of a script that builds only this activation
+};
+
+// Reads the sizes, the layers, the final norm and the settings.
+void read_stack(Reading& reading, const StackKind& kind);
+
+// What the weights cannot tell: heads, norm order, activation and epsilon. Needs the width.
+void read_layer_settings(Reading& reading, const StackKind& kind);
+
+}  // namespace enc8::tools
