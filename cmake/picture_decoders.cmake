@@ -12,7 +12,8 @@ macro(enc8_decoder_library name)
   endforeach()
   target_include_directories(enc8_${name} SYSTEM PUBLIC ${generated}/${name} ${enc8_${name}_SOURCE_DIR})
   # Their error handlers may not return, and ours throw. -fexceptions lets that pass through C.
-  target_compile_options(enc8_${name} PRIVATE -O2 -w -fexceptions)
+  # -fwrapv defines the overflow that a damaged file can cause in their transforms.
+  target_compile_options(enc8_${name} PRIVATE -O2 -w -fexceptions -fwrapv)
 endmacro()
 
 enc8_decoder_library(jpeg
