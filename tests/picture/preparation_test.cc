@@ -37,7 +37,7 @@ TEST_CASE("A setting that is wrong or not implemented is named") {
   CHECK_REFUSED(prepare("[]"), "not a JSON object");
   CHECK_REFUSED(prepare(R"({"image_processor_type": "CLIPImageProcessor"})"), "CLIPImageProcessor");
   CHECK_REFUSED(prepare(R"({"feature_extractor_type": "BeitFeatureExtractor"})"), "BeitFeatureExtractor");
-  CHECK_REFUSED(prepare(R"({"do_pad": true})"), "\"do_pad\": true is not implemented");
+  CHECK_REFUSED(prepare(R"({"do_pad": true})"), "sets do_pad to true, which is not implemented");
   CHECK_REFUSED(prepare(R"({"flip_channels": true})"), "flip_channels");
   CHECK_REFUSED(prepare(R"({"auto_map": {"AutoImageProcessor": "own.Processor"}})"), "auto_map");
   CHECK_REFUSED(prepare(R"({"data_format": "channels_last"})"), "data_format");
@@ -46,7 +46,7 @@ TEST_CASE("A setting that is wrong or not implemented is named") {
   CHECK_REFUSED(prepare(R"({"size": {"longest_edge": 9}})"), "longest_edge");
   CHECK_REFUSED(prepare(R"({"size": {"shortest_edge": 9}})"), "needs do_center_crop");
   CHECK_REFUSED(prepare(R"({"size": 0})"), "is not a size");
-  CHECK_REFUSED(prepare(R"({"size": 4294967297})"), "is not a size");
+  CHECK_REFUSED(prepare(R"({"size": 4294967297})"), "size must be a whole number");
   CHECK_REFUSED(prepare(R"({"do_center_crop": true})"), "crop_size");
   CHECK_REFUSED(prepare(R"({"resample": 6})"), "resample");
   CHECK_REFUSED(prepare(R"({"resample": 18446744073709551615})"), "resample");

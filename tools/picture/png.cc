@@ -67,7 +67,7 @@ class PngDecoder {
       png_set_keep_unknown_chunks(png_, handling, reinterpret_cast<png_const_bytep>(names), count);
     };
     keep(PNG_HANDLE_CHUNK_NEVER, nullptr, -1);  // every optional chunk but tRNS
-    keep(PNG_HANDLE_CHUNK_AS_DEFAULT, "tEXt\0zTXt\0iTXt", 3);
+    for (const char* text : {"tEXt", "zTXt", "iTXt"}) keep(PNG_HANDLE_CHUNK_AS_DEFAULT, text, 1);
     keep(PNG_HANDLE_CHUNK_ALWAYS, "eXIf", 1);  // raw, since libpng drops one that starts as in a JPEG file
     // Past its own limits libpng drops chunks in silence, or gives a vague message. Ours take their place.
     png_set_chunk_cache_max(png_, 0);

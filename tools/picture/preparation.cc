@@ -3,137 +3,103 @@
 #include <algorithm>
 #include <cmath>
 #include <string>
-#include <string_view>
 
 #include "io/error.h"
-#include "io/escape.h"
+#include "io/json_value.h"
 #include "io/limits.h"
+#include "io/names.h"
 
 namespace enc8::tools {
 namespace {
 
 using nlohmann::json;
 
-bool is_integer_in(const json& value, double lowest, double highest) {
-  return value.is_number_integer() && value.get<double>() >= lowest && value.get<double>() <= highest;
+constexpr const char* kFile = "preprocessor_config.json";
+constexpr const char* kNotImplemented = "which is not implemented";
+
+// What the class of the file's processor assumes where the file is silent.
+json class_defaults(const JsonValue& file) {
+  json defaults = {{"do_resize", true},         {"size", {224, 224}},
+                   {"default_to_square", true}, {"resample", Filter::kBilinear},
+                   {"do_rescale", true},        {"rescale_factor", 1.0 / 255},
+                   {"do_normalize", true},      {"image_mean", 0.5},
+                   {"image_std", 0.5}};
+  const JsonValue type = file["image_processor_type"].otherwise(file["feature_extractor_type"]);
+  const auto is = [&](const std::string& family) {
+    return matches(type.text(), family + "ImageProcessor|" + family + "ImageProcessorFast|" + family +
+                                    "ImageProcessorPil|" + family + "FeatureExtractor");
+  };
+  if (!type || is("ViT")) return defaults;
+  if (!is("DeiT")) type.refuse(kNotImplemented);
+  defaults.update(
+      {{"size", {256, 256}}, {"resample", Filter::kBicubic}, {"do_center_crop", true}, {"crop_size", 224}});
+  return defaults;
 }
 
-// Typed access to preprocessor_config.json.
-class Settings {
- public:
-  explicit Settings(const json& config) : config_(config) {
-    if (!config.is_object()) throw Error("preprocessor_config.json is not a JSON object");
-  }
-
-  json get(const std::string& key, const json& fallback) const { return config_.value(key, fallback); }
-
-  bool flag(const std::string& key, bool fallback) const {
-    const json value = get(key, fallback);
-    if (value.is_null()) return false;  // Python's None
-    if (!value.is_boolean()) refuse(key, "is neither true nor false");
-    return value.get<bool>();
-  }
-
-  double number(const std::string& key, const json& value) const {
-    if (!value.is_number() || !std::isfinite(value.get<float>())) refuse(key, "is not a finite number");
-    return value.get<double>();
-  }
-
-  size_t side(const std::string& key, const json& value) const {
-    if (!is_integer_in(value, 1, kMaxPreparedSide)) {
-      refuse(key, "is not a size from 1 to " + std::to_string(kMaxPreparedSide));
-    }
-    return value.get<size_t>();
-  }
-
-  // Spelled 224, [224, 224] or {"height": 224, "width": 224}.
-  Extent extent(const std::string& key, const json& value) const {
-    if (value.is_array() && value.size() == 2) return {side(key, value[0]), side(key, value[1])};
-    if (!value.is_object()) return {side(key, value), side(key, value)};
-    if (value.size() != 2 || !value.contains("height") || !value.contains("width")) {
-      refuse(key, "is not implemented");
-    }
-    return {side(key, value["height"]), side(key, value["width"])};
-  }
-
-  std::array<float, 3> per_channel(const std::string& key, double fallback) const {
-    const json value = get(key, fallback);
-    std::array<float, 3> result{};
-    if (value.is_array() && value.size() != result.size()) refuse(key, "does not have three channels");
-    for (size_t i = 0; i < result.size(); ++i) {
-      result[i] = static_cast<float>(number(key, value.is_array() ? value[i] : value));
-    }
-    return result;
-  }
-
-  [[noreturn]] void refuse(const std::string& key, const std::string& cause) const {
-    const std::string value = get(key, nullptr).dump().substr(0, kMaxNameBytes);
-    throw Error("preprocessor_config.json: ", quote(key), ": ", printable(value), " ", cause);
-  }
-
- private:
-  const json& config_;
-};
-
-// What a processor's class assumes where the file is silent, beyond what all of them share.
-struct Processor {
-  std::string_view family;
-  size_t size;
-  bool crop;
-  size_t crop_size;  // zero if it has none
-  Filter filter;
-};
-
-constexpr Processor kProcessors[] = {{"ViT", 224, false, 0, Filter::kBilinear},
-                                     {"DeiT", 256, true, 224, Filter::kBicubic}};
-
-const Processor& find_processor(const Settings& settings) {
-  const char* key = settings.get("image_processor_type", nullptr).is_null() ? "feature_extractor_type"
-                                                                            : "image_processor_type";
-  const json name = settings.get(key, nullptr);
-  if (name.is_null()) return kProcessors[0];
-  for (const Processor& processor : kProcessors) {
-    for (const char* kind :
-         {"ImageProcessor", "ImageProcessorFast", "ImageProcessorPil", "FeatureExtractor"}) {
-      if (name == std::string(processor.family) + kind) return processor;
-    }
-  }
-  settings.refuse(key, "is not implemented");
+// A null in the file does not bring the default back: in transformers it turns the step off.
+JsonValue with_defaults(const json& contents) {
+  if (!contents.is_object()) throw Error(kFile, " is not a JSON object");
+  json settings = class_defaults(JsonValue(contents, kFile));
+  settings.update(contents);
+  return {std::move(settings), kFile};
 }
 
-bool is_harmless(std::string_view key, const json& value) {
-  static constexpr std::string_view kWhateverTheValue[] = {
-      // Records of how the file was saved.
-      "_commit_hash", "_processor_class", "_valid_processor_keys", "processor_class", "transformers_version",
+void refuse_unknown_keys(const JsonValue& settings) {
+  constexpr const char* kHarmless =
+      // The class, which is already known, and records of how the file was saved.
+      "image_processor_type|feature_extractor_type|processor_class|_processor_class|_valid_processor_keys|"
+      "_commit_hash|transformers_version|"
       // How the library computes and returns the values. Every picture is RGB here.
-      "device", "disable_grouping", "do_convert_rgb", "return_tensors",
-      // These processors do not read the first four. pad_size acts only with do_pad, which is refused.
-      "crop_pct", "do_reduce_labels", "image_seq_length", "reduce_labels", "pad_size"};
-  const bool off = value.is_null() || (key.starts_with("do_") && value == false);
-  return off || std::ranges::count(kWhateverTheValue, key) > 0 ||
-         (key == "data_format" && value == "channels_first") ||
-         (key == "input_data_format" && value == "channels_last");
+      "device|disable_grouping|return_tensors|do_convert_rgb|"
+      // Keys that these processors do not read.
+      "crop_pct|image_seq_length|reduce_labels|do_reduce_labels|"
+      // Settings that are not read when their step is off.
+      "default_to_square|crop_size|pad_size|rescale_factor|image_mean|image_std";
+  settings["data_format"].require_if_present(R"("channels_first")", kNotImplemented);
+  settings["input_data_format"].require_if_present(R"("channels_last")", kNotImplemented);
+  for (const auto& [key, value] : settings.unread(kHarmless)) {
+    const bool step_is_off = key.starts_with("do_") && value.equals("false");
+    if (!step_is_off) value.refuse(kNotImplemented);
+  }
 }
 
-void refuse_unknown_keys(const json& config, const Settings& settings) {
-  static constexpr std::string_view kApplied[] = {"image_processor_type",
-                                                  "feature_extractor_type",
-                                                  "do_resize",
-                                                  "size",
-                                                  "default_to_square",
-                                                  "resample",
-                                                  "do_center_crop",
-                                                  "crop_size",
-                                                  "do_rescale",
-                                                  "rescale_factor",
-                                                  "do_normalize",
-                                                  "image_mean",
-                                                  "image_std"};
-  for (const auto& item : config.items()) {
-    if (std::ranges::count(kApplied, item.key()) == 0 && !is_harmless(item.key(), item.value())) {
-      settings.refuse(item.key(), "is not implemented");
-    }
+size_t read_side(const JsonValue& value) {
+  if (value.count() == 0 || value.count() > kMaxPreparedSide) {
+    value.refuse("which is not a size from 1 to " + std::to_string(kMaxPreparedSide));
   }
+  return value.count();
+}
+
+// Spelled 224, [224, 224] or {"height": 224, "width": 224}.
+Extent read_extent(const JsonValue& value) {
+  if (!value.is_list() && !value.is_object()) return {read_side(value), read_side(value)};
+  if (value.json().size() != 2) value.refuse(kNotImplemented);
+  if (value.is_list()) return {read_side(value.elements()[0]), read_side(value.elements()[1])};
+  if (!value["height"] || !value["width"]) value.refuse(kNotImplemented);
+  return {read_side(value["height"]), read_side(value["width"])};
+}
+
+// Zero if `size` gives both sides.
+size_t read_shortest_edge(const JsonValue& settings) {
+  const JsonValue size = settings["size"];
+  if (size.json().is_number() && !settings["default_to_square"].flag(false)) return read_side(size);
+  const bool named = size.is_object() && size.json().size() == 1 && size["shortest_edge"];
+  return named ? read_side(size["shortest_edge"]) : 0;
+}
+
+double read_finite(const JsonValue& value) {
+  if (!std::isfinite(static_cast<float>(value.number()))) value.refuse("which is not a finite number");
+  return value.number();
+}
+
+std::array<float, Picture::kChannels> read_per_channel(const JsonValue& value) {
+  std::array<float, Picture::kChannels> result{};
+  if (value.is_list() && value.json().size() != result.size())
+    value.refuse("which does not have three channels");
+  for (size_t i = 0; i < result.size(); ++i) {
+    result[i] = static_cast<float>(read_finite(value.is_list() ? value.elements()[i] : value));
+  }
+  return result;
 }
 
 // Where a centred crop starts. It is negative if the crop is the larger, and the rest is then black.
@@ -144,40 +110,33 @@ ptrdiff_t crop_start(size_t found, size_t wanted) {
 }  // namespace
 
 ImagePreparation ImagePreparation::parse(const json& preprocessor_config) {
-  const Settings settings(preprocessor_config);
-  const Processor& processor = find_processor(settings);
-  refuse_unknown_keys(preprocessor_config, settings);
-
+  const JsonValue settings = with_defaults(preprocessor_config);
   ImagePreparation result;
-  result.resize_ = settings.flag("do_resize", true);
-  result.crop_ = settings.flag("do_center_crop", processor.crop);
+  result.resize_ = settings["do_resize"].flag(false);
+  result.crop_ = settings["do_center_crop"].flag(false);
 
-  json size = settings.get("size", processor.size);
-  const bool given_as_number = size.is_number() && preprocessor_config.contains("size");
-  if (given_as_number && !settings.flag("default_to_square", true)) size = {{"shortest_edge", size}};
-  if (size.size() == 1 && size.contains("shortest_edge")) {
-    if (!result.crop_) settings.refuse("size", "needs do_center_crop, since the model takes one size only");
-    result.shortest_edge_ = settings.side("size", size["shortest_edge"]);
-  } else {
-    result.resized_ = settings.extent("size", size);
+  result.shortest_edge_ = read_shortest_edge(settings);
+  if (result.shortest_edge_ == 0) {
+    result.resized_ = read_extent(settings["size"]);
+  } else if (!result.crop_) {
+    settings["size"].refuse("which needs do_center_crop, since the model takes one size only");
   }
-  result.output_ = result.crop_ ? settings.extent("crop_size", settings.get("crop_size", processor.crop_size))
-                                : result.resized_;
+  result.output_ = result.crop_ ? read_extent(settings["crop_size"]) : result.resized_;
 
-  const json filter = settings.get("resample", processor.filter);
-  if (!is_integer_in(filter, 0, static_cast<int>(Filter::kHamming))) {
-    settings.refuse("resample", "is not one of Pillow's filters, 0 to 5");
+  const JsonValue filter = settings["resample"];
+  if (filter.count() > static_cast<uint32_t>(Filter::kHamming)) {
+    filter.refuse("which is not one of Pillow's filters, 0 to 5");
   }
-  result.filter_ = filter.get<Filter>();
+  result.filter_ = static_cast<Filter>(filter.count());
 
-  if (settings.flag("do_rescale", true)) {
-    result.rescale_ = settings.number("rescale_factor", settings.get("rescale_factor", 1.0 / 255));
+  if (settings["do_rescale"].flag(false)) result.rescale_ = read_finite(settings["rescale_factor"]);
+  if (settings["do_normalize"].flag(false)) {
+    result.mean_ = read_per_channel(settings["image_mean"]);
+    result.deviation_ = read_per_channel(settings["image_std"]);
+    if (std::ranges::count(result.deviation_, 0.0F) > 0)
+      settings["image_std"].refuse("which would divide by zero");
   }
-  if (settings.flag("do_normalize", true)) {
-    result.mean_ = settings.per_channel("image_mean", 0.5);
-    result.deviation_ = settings.per_channel("image_std", 0.5);
-    if (std::ranges::count(result.deviation_, 0.0F) > 0) settings.refuse("image_std", "would divide by zero");
-  }
+  refuse_unknown_keys(settings);
   return result;
 }
 
