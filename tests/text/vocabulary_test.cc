@@ -103,6 +103,8 @@ TEST_CASE("a setting that is not reproduced gives no table, and is named") {
       {"uncased", kConfig, "/tokenizer_class", R"("MPNetTokenizer")", "MPNetTokenizer"},
       {"uncased", kConfig, "/tokenizer_class", R"("PreTrainedTokenizerFast")", "needs tokenizer.json"},
       {"uncased", kConfig, "/auto_map", R"({"AutoTokenizer": ["own.Own", null]})", "auto_map"},
+      {"uncased", kConfig, "/chat_template", R"("{{ messages }}")", "chat_template"},
+      {"uncased", "chat_template.jinja", "", "0", "chat_template.jinja"},
       {"uncased", kConfig, "/vocab", R"({"a": 0})", "sets vocab"},
       {"uncased", kConfig, "/model_specific_special_tokens", R"({"image_token": "<i>"})", "image_token"},
       {"uncased", "special_tokens_map.json", "/do_lower_case", "false",

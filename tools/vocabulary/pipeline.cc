@@ -75,6 +75,13 @@ void check_options(const JsonValue& config, const JsonValue& file) {
   if (!config["truncation_side"]) require_if_present(file["truncation"]["direction"], "Right");
 }
 
+// sentence-transformers wraps each text in a chat template, unless its own settings say what the model takes.
+void check_chat_template(Folder& folder) {
+  if (sentence_settings(folder)) return;
+  require(folder.json("tokenizer_config.json")["chat_template"], nullptr);
+  if (folder.has("chat_template.jinja")) throw Unsupported("chat_template.jinja is not supported");
+}
+
 // BERT's class is held to this too: transformers 4 would run other stages, where 5 ignores them.
 void check_stages(const JsonValue& file) {
   const JsonValue model = file["model"];
@@ -159,6 +166,7 @@ Pipeline read_pipeline(Folder& folder, const std::string& model_type) {
   const JsonValue config = folder.json("tokenizer_config.json");
   const JsonValue file = folder.json("tokenizer.json");
   check_options(config, file);
+  check_chat_template(folder);
 
   Pipeline pipeline;
   pipeline.passes_token_types = read_passes_token_types(config["model_input_names"], kind);
