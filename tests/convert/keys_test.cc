@@ -44,6 +44,14 @@ TEST_CASE("A flag may repeat the checkpoint's settings, and may not contradict t
                 "args: nheads says 4");
 }
 
+TEST_CASE("A count may be written with a point, and no number may be NaN") {
+  CHECK(same_file(Variant("bert").set("num_attention_heads", 4.0).convert(), fixture("bert")));
+  CHECK_REFUSED(Variant("bert").set("num_attention_heads", 4.5).convert(), "must be a whole number");
+  const Variant sentence("sentence");
+  sentence.folder.write("sentence_bert_config.json", R"({"max_seq_length": NaN})");
+  CHECK_REFUSED(sentence.convert(), "max_seq_length must be a number");
+}
+
 TEST_CASE("Two names for one setting must agree") {
   CHECK_REFUSED(Variant("distilbert").set("num_attention_heads", 2).convert(), "num_attention_heads says 2");
   CHECK_REFUSED(Variant("whisper").set("num_hidden_layers", 1).convert(), "num_hidden_layers says 1");

@@ -198,10 +198,13 @@ def other_folders():
 
 
 def token_types():
-    """Whether a pair's token types are among the model's inputs, for some contents of tokenizer_config.json."""
+    """Whether the model is given a pair's token types, for some contents of tokenizer_config.json."""
     classes = ["Bert", "Electra", "DistilBert"]
     names = [f"{name}Tokenizer{fast}" for name in classes for fast in ("", "Fast")]
-    choices = [{}, *({"tokenizer_class": name} for name in [*names, "PreTrainedTokenizerFast", "TokenizersBackend"])]
+    choices = [
+        {},
+        *({"tokenizer_class": name} for name in [*names, "PreTrainedTokenizerFast", "TokenizersBackend"]),
+    ]
     choices += [
         {"model_input_names": ["input_ids", "attention_mask"]},
         {"tokenizer_class": "TokenizersBackend", "model_input_names": ["input_ids", "token_type_ids"]},

@@ -82,6 +82,12 @@ TEST_CASE("empty and repeated lines of vocab.txt keep their ids") {
   CHECK(Packed(read_table(scratch.path())).ids("a b") == Ids{2, 8, 7, 3});
 }
 
+TEST_CASE("a carriage return ends no line of vocab.txt") {
+  const Copy scratch("uncased");
+  scratch.write("vocab.txt", "[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\nx\ry\na\r\r\nb\n");
+  CHECK(Packed(read_table(scratch.path())).ids("a b") == Ids{2, 6, 7, 3});
+}
+
 TEST_CASE("an early tokenizer.json does not name its kind of model") {
   const Copy scratch("generic");
   json file = tools::read_json(scratch.path() / "tokenizer.json");

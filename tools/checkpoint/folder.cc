@@ -1,8 +1,11 @@
 #include "checkpoint/folder.h"
 
+#include "io/bytes.h"
 #include "io/error.h"
+#include "io/escape.h"
 #include "io/json.h"
-#include "io/text_file.h"
+#include "io/limits.h"
+#include "io/mapped_file.h"
 
 namespace enc8::tools {
 
@@ -24,8 +27,21 @@ JsonValue Folder::json(const fs::path& file) {
 }
 
 std::vector<std::string> Folder::lines(const fs::path& file) {
-  const TextFile text(files_read_.emplace_back(path_ / file));
-  return {text.lines().begin(), text.lines().end()};
+  const MappedFile mapped(files_read_.emplace_back(path_ / file));
+  std::string_view text = as_text(mapped.bytes());
+  if (text.size() > kMaxJsonBytes)
+    throw Error(path_ / file, " is larger than the limit of ", kMaxJsonBytes >> 20, " MiB");
+  if (valid_utf8_length(text) != text.size() || text.find('\0') != std::string_view::npos)
+    throw Error(path_ / file, " is not UTF-8");
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+
+  std::vector<std::string> lines;
+  for (size_t start = 0; start < text.size(); start += lines.back().size() + 1) {
+    if (lines.size() == kMaxJsonValues)
+      throw Error(path_ / file, " has more than the limit of ", kMaxJsonValues, " lines");
+    lines.emplace_back(text.substr(start, text.find('\n', start) - start));
+  }
+  return lines;
 }
 
 // The name is judged, not where it leads: in Hugging Face's cache every file is a link out of its folder.

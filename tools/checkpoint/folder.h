@@ -22,6 +22,8 @@ class Folder {
 
   // Absent if there is no such file.
   JsonValue json(const std::filesystem::path& file);
+  // Of a vocabulary, within the limits of one in JSON. A line's number is an id, so as in the tokenizers
+  // library only LF ends a line.
   std::vector<std::string> lines(const std::filesystem::path& file);
 
   const std::vector<std::filesystem::path>& files_read() const { return files_read_; }

@@ -1,5 +1,6 @@
 #include "io/json_value.h"
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <utility>
@@ -54,14 +55,14 @@ bool JsonValue::flag(bool if_absent) const {
 }
 
 double JsonValue::number() const {
-  expect(value_->is_number(), "a number");
+  expect(value_->is_number() && !std::isnan(value_->get<double>()), "a number");
   return value_->get<double>();
 }
 
 uint32_t JsonValue::count() const {
-  expect(value_->is_number_integer() && number() >= 0 && number() <= INT32_MAX,
-         "a whole number from 0 to 2^31 - 1");
-  return value_->get<uint32_t>();
+  const double value = value_->is_number() ? value_->get<double>() : -1;
+  expect(value >= 0 && value <= INT32_MAX && value == std::floor(value), "a whole number from 0 to 2^31 - 1");
+  return static_cast<uint32_t>(value);
 }
 
 const std::string& JsonValue::text() const {
