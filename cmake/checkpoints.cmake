@@ -8,3 +8,5 @@ set(ENC8_DOWNLOAD_CHECKPOINT
 
 add_test(NAME detr_weights COMMAND ${ENC8_DOWNLOAD_CHECKPOINT} detr-resnet-50)
 set_tests_properties(detr_weights PROPERTIES FIXTURES_SETUP detr_weights)
+add_test(NAME minilm_weights COMMAND ${ENC8_DOWNLOAD_CHECKPOINT} all-MiniLM-L6-v2)
+set_tests_properties(minilm_weights PROPERTIES FIXTURES_SETUP minilm_weights)

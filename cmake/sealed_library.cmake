@@ -14,7 +14,8 @@ function(enc8_sealed_library name)
     COMMAND ${CMAKE_LINKER} -r -o ${linked} ${objects}
     # The app's linker would drop a COMDAT group in favour of its own, local symbols or not.
     COMMAND ${CMAKE_OBJCOPY} --remove-section=.group --wildcard --keep-global-symbol=enc8_*
-            --keep-global-symbol=_ZN4enc8* --keep-global-symbol=_ZNK4enc8* ${linked} ${sealed}
+            --keep-global-symbol=_ZN4enc8* --keep-global-symbol=_ZNK4enc8* --keep-global-symbol=_ZNKR4enc8*
+            ${linked} ${sealed}
     DEPENDS ${ARGN} ${objects}
     COMMENT "Sealing ${name}"
     COMMAND_EXPAND_LISTS VERBATIM)

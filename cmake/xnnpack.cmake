@@ -1,17 +1,7 @@
-# Object libraries of what the runtime takes from XNNPACK and pthreadpool, unmodified.
+# An object library of what the runtime takes from XNNPACK, unmodified.
 
 enc8_fetch(xnnpack)
-enc8_fetch(pthreadpool)
-enc8_header_library(fxdiv include)
-
-add_library(enc8_pthreadpool OBJECT)
-foreach(file portable-api.c memory.c pthreads.c)
-  target_sources(enc8_pthreadpool PRIVATE ${enc8_pthreadpool_SOURCE_DIR}/src/${file})
-endforeach()
-target_include_directories(enc8_pthreadpool SYSTEM PUBLIC ${enc8_pthreadpool_SOURCE_DIR}/include)
-target_compile_definitions(enc8_pthreadpool PRIVATE _GNU_SOURCE PTHREADPOOL_USE_FASTPATH=0 PTHREADPOOL_USE_GCD=0)
-target_compile_options(enc8_pthreadpool PRIVATE -pthread -w)
-target_link_libraries(enc8_pthreadpool PRIVATE enc8_fxdiv)
+enc8_fetch(pthreadpool)  # XNNPACK's headers include its header; none of its code is used
 
 add_library(enc8_xnnpack OBJECT ${enc8_xnnpack_SOURCE_DIR}/src/reference/packing.cc)
 target_include_directories(enc8_xnnpack SYSTEM PUBLIC

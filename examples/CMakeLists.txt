@@ -27,6 +27,7 @@ add_dependencies(detr detr_model)
 target_include_directories(detr SYSTEM PRIVATE ${built})
 target_link_libraries(detr PRIVATE enc8::enc8)
 enc8_warnings(detr)
+target_compile_options(detr PRIVATE -Wmissing-field-initializers)  # as in an app that builds with -Wextra
 
 add_executable(similarity EXCLUDE_FROM_ALL similarity.c)
 set_target_properties(similarity PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)

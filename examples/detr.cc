@@ -1,4 +1,5 @@
-// DETR's encoder with no model file and no heap: the model is a constant array and the arena a static one.
+// DETR's encoder with no model file and no heap: the weights run from a constant array, which may stay in
+// flash, and the arena is a static one.
 //
 //   detr data/detr-features.npy data/detr-padding.npy > encoded.f32
 
@@ -26,7 +27,7 @@ enc8::Result<enc8::Session> start() {
   if (!model) return model.status();
 
   enc8::Arena arena(memory);
-  const auto encoder = enc8::Encoder::prepare(*model, arena);
+  const auto encoder = enc8::Encoder::prepare(*model, arena, {.in_place = true});
   if (!encoder) return encoder.status();
   return enc8::Session::create(*encoder, {.batch = Sample::kBatch, .tokens = Sample::kTokens}, arena);
 }

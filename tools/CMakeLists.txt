@@ -14,10 +14,7 @@ add_subdirectory(checkpoint)
 add_subdirectory(vocabulary)
 add_subdirectory(import)
 
-enc8_tool_library(enc8_convert convert/c_header.cc convert/convert.cc convert/quantize.cc convert/transforms.cc
-  convert/word_piece.cc)
-target_include_directories(enc8_convert PUBLIC ${PROJECT_SOURCE_DIR}/lib)
-target_link_libraries(enc8_convert PUBLIC enc8_import enc8_schema)
+add_subdirectory(convert)
 
 enc8_tool_library(enc8_reference reference/accuracy.cc reference/arithmetic.cc reference/reference.cc)
 target_link_libraries(enc8_reference PUBLIC enc8_import)

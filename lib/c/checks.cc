@@ -8,6 +8,13 @@ Status check_enumeration(const char* name, int32_t value, int32_t last) {
   return detail::fail(Code::kBadArgument, "{} is {}; expected 0 to {}", name, value, last);
 }
 
+// Anything else is a struct that was never initialized, or a field that only a newer enc8 has.
+Status check_reserved(const char* name, std::span<const size_t> reserved) {
+  if (std::ranges::none_of(reserved, std::identity())) return {};
+  return detail::fail(Code::kBadArgument,
+                      "{}.reserved is not zero: initialize the whole struct, as with = {0}", name);
+}
+
 Status check_tensor(const char* name, const auto& tensor) {
   return check_buffer(name, tensor.values, tensor.count);
 }
@@ -33,11 +40,14 @@ Status check_arena(const enc8_arena* arena) {
 }
 
 Status check_options(const enc8_options* options) {
-  return options ? check_enumeration("isa", options->isa, ENC8_ISA_COUNT - 1) : Status();
+  if (!options) return {};
+  ENC8_TRY(check_reserved("options", options->reserved));
+  return check_enumeration("isa", options->isa, ENC8_ISA_COUNT - 1);
 }
 
 Status check_inputs(const enc8_inputs* inputs) {
   ENC8_TRY(check_pointer("inputs", inputs));
+  ENC8_TRY(check_reserved("inputs", inputs->reserved));
   ENC8_TRY(check_tensor("src", inputs->src));
   ENC8_TRY(check_tensor("pos", inputs->pos));
   ENC8_TRY(check_tensor("ids", inputs->ids));

@@ -14,7 +14,7 @@ using namespace enc8::c;
 namespace {
 
 // Unlike the other objects, a pool owns something, so it is constructed and destroyed in its handle.
-static_assert(sizeof(ThreadPool) == sizeof(enc8_thread_pool));
+static_assert(sizeof(ThreadPool) <= sizeof(enc8_thread_pool));
 const ThreadPool* pool_in(const enc8_thread_pool* handle) {
   return std::launder(reinterpret_cast<const ThreadPool*>(handle));
 }
@@ -74,7 +74,7 @@ enc8_status enc8_arena_take(enc8_arena* arena, size_t size, const char* purpose,
 enc8_status enc8_thread_pool_create(size_t threads, enc8_thread_pool* pool) {
   ENC8_REQUIRE(check_pointer("pool", pool));
   Result<ThreadPool> created = ThreadPool::create(threads);
-  if (created) new (pool) ThreadPool(std::move(*created));
+  if (created) new (&(*pool = {})) ThreadPool(std::move(*created));
   return to_c(created.status());
 }
 
@@ -173,7 +173,7 @@ enc8_status enc8_session_classify(enc8_session* session, const enc8_inputs* inpu
 }
 
 enc8_status enc8_session_set_profile(enc8_session* session, enc8_profile* profile) {
-  static_assert(sizeof(enc8_profile) == sizeof(Profile) &&
+  static_assert(sizeof(enc8_profile::stages) == sizeof(Profile) &&
                 offsetof(enc8_profile_entry, operations) == offsetof(Profile::Entry, operations));
   ENC8_REQUIRE(check_handle("session", session));
   load<Session>(session).set_profile(reinterpret_cast<Profile*>(profile));
@@ -186,7 +186,9 @@ enc8_status enc8_portable_arena_sizes(const enc8_model* model, const enc8_limits
   ENC8_REQUIRE(check_pointer("limits", limits));
   ENC8_REQUIRE(check_options(options));
   ENC8_REQUIRE(check_pointer("sizes", sizes));
-  return deliver(portable_arena_sizes(load<Model>(model), from_c(limits), from_c(options).skip_zeros), sizes);
+  const Options wanted = from_c(options);
+  return deliver(portable_arena_sizes(load<Model>(model), from_c(limits), wanted.skip_zeros, wanted.in_place),
+                 sizes);
 }
 
 enc8_status enc8_sine_positions_2d(const enc8_grid* grid, const enc8_inputs* inputs, float* out,

@@ -8,6 +8,7 @@ namespace {
 // Enumerations cross by value. tests/c_api compares each of them by name.
 static_assert(ENC8_ISA_COUNT == kAllIsas.size() + 1 && ENC8_STAGE_COUNT == kStageCount);
 static_assert(ENC8_FORMAT_VERSION == kFormatVersion && ENC8_MODEL_ALIGNMENT == Model::kAlignment);
+static_assert(ENC8_IN_PLACE_ALIGNMENT == Model::kInPlaceAlignment);
 static_assert(ENC8_MAX_RANK == Shape::kMaxRank && sizeof(enc8_status::message) == Status::kMessageCapacity);
 
 // Sizes past the rank may be uninitialized, and Shape compares them all.
@@ -31,7 +32,8 @@ void assign(HideMask& mask, const enc8_hide_mask& given) {
 }  // namespace
 
 Options from_c(const enc8_options* options) {
-  return options ? Options{static_cast<Isa>(options->isa), !options->no_skip_zeros} : Options{};
+  return options ? Options{static_cast<Isa>(options->isa), !options->no_skip_zeros, options->in_place}
+                 : Options{};
 }
 
 Limits from_c(const enc8_limits* limits) { return {limits->batch, limits->tokens, limits->threads}; }
@@ -82,7 +84,12 @@ enc8_config to_c(const Config& config) {
           .mel_bins = config.mel_bins,
           .mel_frames = config.mel_frames,
           .head = static_cast<enc8_head_kind>(config.head),
-          .labels = config.labels};
+          .labels = config.labels,
+          .scoring = static_cast<enc8_scoring>(config.scoring),
+          .head_size = config.head_size,
+          .positions = static_cast<enc8_position_kind>(config.positions),
+          .layout = static_cast<enc8_layout>(config.layout),
+          .padding_id = config.padding_id};
 }
 
 enc8_shape to_c(const Shape& shape) {

@@ -36,7 +36,6 @@ class BorrowedArena : public Arena {
  public:
   explicit BorrowedArena(enc8_arena* owner)
       : Arena({static_cast<std::byte*>(owner->next), owner->remaining}), owner_(owner) {}
-  BorrowedArena(const BorrowedArena&) = delete;
   ~BorrowedArena() {
     *owner_ = {static_cast<std::byte*>(owner_->next) + (owner_->remaining - remaining()), remaining()};
   }

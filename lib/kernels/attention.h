@@ -51,7 +51,7 @@ struct AttentionJob {
     return *reinterpret_cast<const KeyBlock*>(blocks[first_key / kBlockKeys]);
   }
 
-  // The head's columns of roomy rows: queries going in, results coming out.
+  // The head's columns of padded rows: queries going in, results coming out.
   Rows<float> rows;
   size_t queries = 0;
   Rows<const std::byte> blocks;  // sealed

@@ -1,58 +1,84 @@
+// The one table of ISAs. Dispatch, names, size queries, tests and benchmarks all read it.
+
 #include "kernels/kernel_set.h"
 
+#include <algorithm>
+
+#include "base/fail.h"
 #include "kernels/targets.h"
 #include "kernels/xnnpack.h"
 
 #if defined(__x86_64__)
-#define ENC8_ON_X86(kernel) kernel
+#define X86(kernel) kernel
 #else
-#define ENC8_ON_X86(kernel) nullptr
+#define X86(kernel) nullptr
 #endif
 
-namespace enc8::detail {
+namespace enc8 {
+namespace detail {
 namespace {
 
-KernelSet on_xnnpack(Isa isa, size_t sparsity) {
-  return {isa,
-          xnnpack_gemm(isa),
-          {baseline::multiply_sparse, 16, 127, sparsity},
-          &baseline::kAttention,
-          &baseline::kRows};
+// clang-format off
+constexpr KernelSet kKernelSets[] = {
+  {Isa::kScalar, "scalar", 0, &xnnpack::kScalar,
+   {baseline::multiply_sparse, 127, 4}, &baseline::kAttention, &baseline::kRows, &baseline::kVerify},
+  {Isa::kSse2, "sse2", cpu::kSse2, &xnnpack::kSse2,
+   {baseline::multiply_sparse, 127, 4}, &baseline::kAttention, &baseline::kRows, &baseline::kVerify},
+  {Isa::kSse41, "sse4.1", cpu::kSse41, &xnnpack::kSse41,
+   {baseline::multiply_sparse, 127, 4}, &baseline::kAttention, &baseline::kRows, &baseline::kVerify},
+  {Isa::kAvx2, "avx2", cpu::kAvx2, X86(&avx2::kGemm),
+   {X86(avx2::multiply_sparse), 128, 4}, X86(&avx2::kAttention), X86(&avx2::kRows), X86(&avx2::kVerify)},
+  {Isa::kAvxVnni, "avx-vnni", cpu::kAvxVnni, X86(&avx_vnni::kGemm),
+   {X86(avx_vnni::multiply_sparse), 255, 6}, X86(&avx_vnni::kAttention), X86(&avx2::kRows), X86(&avx2::kVerify)},
+  {Isa::kAvx512, "avx512", cpu::kAvx512, X86(&avx512::kGemm),
+   {X86(avx512::multiply_sparse), 128, 4}, X86(&avx512::kAttention), X86(&avx512::kRows), X86(&avx2::kVerify)},
+  {Isa::kAvx512Vnni, "avx512-vnni", cpu::kAvx512Vnni, X86(&avx512_vnni::kGemm),
+   {X86(avx512_vnni::multiply_sparse), 255, 6}, X86(&avx512_vnni::kAttention), X86(&avx512::kRows), X86(&avx2::kVerify)},
+  {Isa::kNeon, "neon", cpu::kNeon, &xnnpack::kNeon,
+   {baseline::multiply_sparse, 127, 4}, &baseline::kAttention, &baseline::kRows, &baseline::kVerify},
+  {Isa::kNeonDot, "neon-dot", cpu::kNeonDot, &xnnpack::kNeonDot,
+   {baseline::multiply_sparse, 127, 8}, &baseline::kAttention, &baseline::kRows, &baseline::kVerify},
+  {Isa::kNeonI8mm, "neon-i8mm", cpu::kNeonI8mm, &xnnpack::kNeonI8mm,
+   {baseline::multiply_sparse, 127, 12}, &baseline::kAttention, &baseline::kRows, &baseline::kVerify},
+};
+// clang-format on
+static_assert(std::ranges::equal(kKernelSets, kAllIsas, {}, &KernelSet::isa));
+
+// Null for a value that names no ISA.
+const KernelSet* find_kernels(Isa isa) {
+  const KernelSet* found = std::ranges::find(kKernelSets, isa, &KernelSet::isa);
+  return found == std::end(kKernelSets) ? nullptr : found;
 }
+
+bool runs_here(const KernelSet* kernels) { return kernels && (kernels->needs & ~cpu_features()) == 0; }
 
 }  // namespace
 
-KernelSet kernel_set(Isa isa) {
-  switch (isa) {
-    case Isa::kAvx2:
-      return {isa,
-              {ENC8_ON_X86(avx2::multiply_dense), kAvx2Packing, false},
-              {ENC8_ON_X86(avx2::multiply_sparse), 32, 128, 4},
-              ENC8_ON_X86(&avx2::kAttention),
-              ENC8_ON_X86(&avx2::kRows)};
-    case Isa::kAvxVnni:
-      return {isa,
-              {ENC8_ON_X86(avx_vnni::multiply_dense), kAvx2Packing, false},
-              {ENC8_ON_X86(avx_vnni::multiply_sparse), 32, 255, 6},
-              ENC8_ON_X86(&avx_vnni::kAttention),
-              ENC8_ON_X86(&avx2::kRows)};
-    case Isa::kAvx512:
-      return {isa,
-              {ENC8_ON_X86(avx512::multiply_dense), kAvx512Packing, false},
-              {ENC8_ON_X86(avx512::multiply_sparse), 64, 128, 4},
-              ENC8_ON_X86(&avx512::kAttention),
-              ENC8_ON_X86(&avx512::kRows)};
-    case Isa::kAvx512Vnni:
-      return {isa,
-              {ENC8_ON_X86(avx512_vnni::multiply_dense), kAvx512Packing, false},
-              {ENC8_ON_X86(avx512_vnni::multiply_sparse), 64, 255, 6},
-              ENC8_ON_X86(&avx512_vnni::kAttention),
-              ENC8_ON_X86(&avx512::kRows)};
-    // The sparse product does 4 multiply-adds per NEON instruction, against 16 and 32 in these dense ones.
-    case Isa::kNeonDot: return on_xnnpack(isa, 8);
-    case Isa::kNeonI8mm: return on_xnnpack(isa, 12);
-    default: return on_xnnpack(isa, 4);
+std::span<const KernelSet> all_kernel_sets() { return kKernelSets; }
+
+const KernelSet& best_kernels() {
+  const KernelSet* best = kKernelSets;
+  for (const KernelSet& kernels : kKernelSets) {
+    if (runs_here(&kernels)) best = &kernels;
   }
+  return *best;
 }
 
-}  // namespace enc8::detail
+Result<const KernelSet*> select_kernels(Isa isa) {
+  if (!isa_supported(isa))
+    return fail(Code::kUnsupported, "this CPU cannot run the {} kernels", isa_name(isa));
+  return isa == Isa::kBest ? &best_kernels() : find_kernels(isa);
+}
+
+}  // namespace detail
+
+const char* isa_name(Isa isa) {
+  if (const detail::KernelSet* kernels = detail::find_kernels(isa)) return kernels->name;
+  return isa == Isa::kBest ? "best" : "unknown";
+}
+
+bool isa_supported(Isa isa) { return isa == Isa::kBest || detail::runs_here(detail::find_kernels(isa)); }
+
+Isa best_isa() { return detail::best_kernels().isa; }
+
+}  // namespace enc8

@@ -2,33 +2,14 @@
 
 // Arithmetic on rows of floats. Every kernel treats a row by itself, which is why a row's bits never depend
 // on its neighbours.
-//
-// A *roomy* row has space for row_stride() values; kernels may read and write past its end. Any other row is
-// touched exactly, so it may be a caller's.
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 
-#include "base/sizes.h"
+#include "base/rows.h"
 
 namespace enc8::detail {
-
-// Whole groups of 64, and a cache line more: XNNPACK reads up to 16 bytes past a row, and strides that are
-// powers of two would crowd a tile's rows into one cache set.
-template <class T>
-constexpr size_t row_stride(size_t length) {
-  return round_up(length, 64) + 64 / sizeof(T);
-}
-
-template <class T>
-struct Rows {
-  T* operator[](size_t row) const { return first + row * stride; }
-  operator Rows<const T>() const { return {first, stride}; }
-
-  T* first = nullptr;
-  size_t stride = 0;
-};
 
 // value = (byte - zero_point) * scale. A scale of 0 marks a row that was not finite.
 struct RowScale {
@@ -38,9 +19,9 @@ struct RowScale {
   float scale = 0;
 };
 
-// Quantized rows, which are roomy.
+// Quantized rows, which are padded.
 struct ByteRows {
-  ByteRows from(size_t row) const { return {{bytes[row], bytes.stride}, scales + row}; }
+  ByteRows from(size_t row) const { return {bytes.from(row), scales + row}; }
 
   Rows<uint8_t> bytes;
   RowScale* scales = nullptr;
@@ -49,7 +30,7 @@ struct ByteRows {
 inline constexpr size_t kRowGroup = 8;
 
 // Multiplies by `gains`, then applies the unnormalized Walsh-Hadamard transform to each `block` values.
-struct Mixing {
+struct Hadamard {
   const float* gains = nullptr;
   size_t block = 1;  // a power of two, at most 128, that divides the length
 };
@@ -67,7 +48,7 @@ struct FloatMatrix {
   size_t inputs = 0;
 };
 
-// Roomy rows, as long as the one that is searched.
+// Padded rows, as long as the one that is searched.
 struct Nonzeros {
   uint32_t* indices = nullptr;
   uint8_t* values = nullptr;
@@ -93,26 +74,28 @@ struct RowKernels {
   // out = layer_norm(x + addend). `addend` may be null, and `out` may be `x`. False if anything overflowed.
   bool (*normalize)(const float* x, const float* addend, const Norm& norm, size_t length, float* out);
 
-  void (*gelu)(const GeluTail& tail, size_t length, float* roomy);
+  void (*gelu)(const GeluTail& tail, size_t length, float* padded);
 
-  // `roomy_out` may be `x`.
-  void (*mix)(const float* x, const Mixing& mixing, size_t length, float* roomy_out);
+  // `padded_out` may be `x`.
+  void (*hadamard)(const float* x, const Hadamard& transform, size_t length, float* padded_out);
 
   // Up to kRowGroup rows, asymmetrically, to 0..255, or to -128..127 if `to_signed`. Each is zero from
-  // `length` to the end of its last vector, as `mix` leaves it.
-  void (*quantize)(Rows<const float> roomy, size_t count, size_t length, bool to_signed, const ByteRows& out);
+  // `length` to the end of its last vector, as `hadamard` leaves it.
+  void (*quantize)(Rows<const float> padded, size_t count, size_t length, bool to_signed,
+                   const ByteRows& out);
 
   // max(x, 0) to 0..top.
-  RowScale (*quantize_relu)(float* roomy, size_t length, int top, uint8_t* roomy_out);
+  RowScale (*quantize_relu)(float* padded, size_t length, int top, uint8_t* padded_out);
 
   // Lists and counts the bytes that quantize_relu left above zero, in no particular order, and fills the
   // lists up with zeros to the next multiple of 4. If there are more than `limit`, it may give up, and
   // returns more too.
-  size_t (*find_nonzeros)(const uint8_t* roomy, size_t length, size_t limit, const Nonzeros& out);
+  size_t (*find_nonzeros)(const uint8_t* padded, size_t length, size_t limit, const Nonzeros& out);
 
   // Symmetric, each of `heads` runs of `size` values by itself, zero-filled to a multiple of 16 bytes.
   // The values are finite. No scale is below 2^-40.
-  void (*quantize_heads)(const float* roomy, size_t heads, size_t size, Rows<int8_t> out, Rows<float> scales);
+  void (*quantize_heads)(const float* padded, size_t heads, size_t size, Rows<int8_t> out,
+                         Rows<float> scales);
 
   void (*dequantize)(const int8_t* bytes, float scale, size_t length, float* out);
 

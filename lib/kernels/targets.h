@@ -6,13 +6,15 @@
 #include "kernels/gemm.h"
 #include "kernels/rows.h"
 #include "kernels/sparse.h"
+#include "kernels/verify.h"
 
-#define ENC8_DECLARE_TARGET(target)                                                                     \
-  namespace target {                                                                                    \
-  extern const RowKernels kRows;                                                                        \
-  extern const AttentionKernel kAttention;                                                              \
-  void multiply_dense(const ByteRows& rows, size_t count, const PackedMatrix& matrix, Rows<float> out); \
-  void multiply_sparse(const SparseRow& row, const SparseMatrix& matrix, float* roomy_out);             \
+#define ENC8_DECLARE_TARGET(target)                                                          \
+  namespace target {                                                                         \
+  extern const GemmKernel kGemm;                                                             \
+  extern const AttentionKernel kAttention;                                                   \
+  extern const RowKernels kRows;                                                             \
+  extern const VerifyKernels kVerify;                                                        \
+  void multiply_sparse(const SparseRow& row, const SparseMatrix& matrix, float* padded_out); \
   }
 
 namespace enc8::detail {
@@ -22,8 +24,5 @@ ENC8_DECLARE_TARGET(avx2)
 ENC8_DECLARE_TARGET(avx_vnni)  // shares the row kernels of avx2
 ENC8_DECLARE_TARGET(avx512)
 ENC8_DECLARE_TARGET(avx512_vnni)  // shares the row kernels of avx512
-
-inline constexpr Packing kAvx2Packing = {16, 4};
-inline constexpr Packing kAvx512Packing = {64, 4};
 
 }  // namespace enc8::detail

@@ -13,6 +13,7 @@
 #include <limits>
 
 #include "kernels/architecture.h"
+#include "kernels/repack.h"
 
 #define ENC8_MICROKERNEL(name) xnn_qd8_f32_qc8w_gemm_minmax_ukernel_##name
 
@@ -28,7 +29,7 @@ constexpr xnn_qs8_packing_params kUnitZeroPoint = {1};
 
 // Even a single row goes through the full-height kernel: on ARM the one-row kernels round differently.
 template <auto kMicrokernel, size_t kMr, Packing kPacking>
-void multiply(const ByteRows& rows, size_t count, const PackedMatrix& matrix, Rows<float> out) {
+void run_microkernel(const ByteRows& rows, size_t count, const PackedMatrix& matrix, Rows<float> out) {
   constexpr float kInf = std::numeric_limits<float>::infinity();
   constexpr xnn_f32_minmax_params kNoClamp = {{-kInf, kInf}};
   constexpr size_t kCachedBytes = size_t{16} << 10;  // weights that stay in L1 while the rows pass by
@@ -56,11 +57,14 @@ void multiply(const ByteRows& rows, size_t count, const PackedMatrix& matrix, Ro
   }
 }
 
-// A kernel that is not built leaves its packing behind, and no reference for the linker to resolve.
+// A kernel that is not built leaves its layout behind, and no reference for the linker to resolve.
 template <bool kBuilt, auto kMicrokernel, size_t kMr, Packing kPacking>
 constexpr GemmKernel kernel() {
-  if constexpr (kBuilt) return {multiply<kMicrokernel, kMr, kPacking>, kPacking};
-  return {nullptr, kPacking};
+  GemmKernel kernel = {.packing = kPacking};
+  if constexpr (kBuilt) kernel.multiply = run_microkernel<kMicrokernel, kMr, kPacking>;
+  if constexpr (kBuilt && kPacking != kFilePacking)
+    kernel.repack = Repacker<kPacking.nr, kPacking.kr, kPacking.sr>::repack;
+  return kernel;
 }
 
 // The packer leaves room for these after each panel, and does not clear the padding.
@@ -94,18 +98,15 @@ PackedMatrix pack_transposed(const Packing& packing, const PlainMatrix& matrix, 
   return append_scales_and_bias(packing, matrix, panels);
 }
 
-GemmKernel xnnpack_gemm(Isa isa) {
-  switch (isa) {
-    case Isa::kSse2: return kernel<kX86, ENC8_MICROKERNEL(4x4c8__sse2_ld64), 4, Packing{4, 8}>();
-    case Isa::kSse41: return kernel<kX86, ENC8_MICROKERNEL(4x4c8__sse41_ld64), 4, Packing{4, 8}>();
-    case Isa::kNeon: return kernel<kArm, ENC8_MICROKERNEL(2x8c2s4__neon_mlal), 2, Packing{8, 2, 4}>();
-    case Isa::kNeonDot: return kernel<kArm64, ENC8_MICROKERNEL(4x16c4__neondot), 4, Packing{16, 4}>();
-    case Isa::kNeonI8mm: return kernel<kArm64, ENC8_MICROKERNEL(4x16c8__neoni8mm), 4, Packing{16, 8}>();
-    default: return kernel<true, ENC8_MICROKERNEL(4x4__scalar), 4, Packing{4, 1}>();
-  }
-}
+namespace xnnpack {
+constexpr GemmKernel kScalar = kernel<true, ENC8_MICROKERNEL(4x4__scalar), 4, Packing{4, 1}>();
+constexpr GemmKernel kSse2 = kernel<kX86, ENC8_MICROKERNEL(4x4c8__sse2_ld64), 4, Packing{4, 8}>();
+constexpr GemmKernel kSse41 = kernel<kX86, ENC8_MICROKERNEL(4x4c8__sse41_ld64), 4, Packing{4, 8}>();
+constexpr GemmKernel kNeon = kernel<kArm, ENC8_MICROKERNEL(2x8c2s4__neon_mlal), 2, Packing{8, 2, 4}>();
+constexpr GemmKernel kNeonDot = kernel<kArm64, ENC8_MICROKERNEL(4x16c4__neondot), 4, Packing{16, 4}>();
+constexpr GemmKernel kNeonI8mm = kernel<kArm64, ENC8_MICROKERNEL(4x16c8__neoni8mm), 4, Packing{16, 8}>();
 
-GemmKernel xnnpack_avx_gemm(Isa isa) {
+GemmKernel replaced_on(Isa isa) {
   switch (isa) {
     case Isa::kAvx2: return kernel<kX86, ENC8_MICROKERNEL(4x8c8__avx2), 4, Packing{8, 8}>();
     case Isa::kAvxVnni: return kernel<kX86, ENC8_MICROKERNEL(5x8c8__avxvnni_prfm), 5, Packing{8, 8}>();
@@ -113,5 +114,7 @@ GemmKernel xnnpack_avx_gemm(Isa isa) {
     default: return kernel<kX86, ENC8_MICROKERNEL(10x16c8__avx512vnni_prfm), 10, Packing{16, 8}>();
   }
 }
+
+}  // namespace xnnpack
 
 }  // namespace enc8::detail

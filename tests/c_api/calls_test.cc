@@ -51,7 +51,7 @@ TEST_CASE("Every fixture and mask matches PyTorch through C") {
 TEST_CASE("C describes a text model") {
   const CRunner runner("bert");
   const enc8_model_info& info = runner.info;
-  CHECK(info.format_version == 1);
+  CHECK(info.format_version == 2);
   CHECK(info.has_tokenizer);
   CHECK(info.family == std::string("bert"));
   CHECK(info.image_preparation == std::string());

@@ -102,6 +102,59 @@ TEST_CASE("Bad ids, pixels and spectrograms get an error") {
   check_fails(speech.attempt({.src = {floats, {1, 10, 140}}}, 2240), Code::kNotFinite, "in the input stage");
 }
 
+TEST_CASE("DETR refuses to run without positions, and a bare nn.TransformerEncoder does not") {
+  const std::vector<float> src = Random().normal(64);
+  const Inputs inputs = {.src = {src, {2, 1, 32}}};
+  check_fails(Runner(fixture("detr").file.bytes(), {1, 2}).attempt(inputs, 64), Code::kBadArgument,
+              "needs pos");
+  require_ok(Runner(fixture("post-relu").file.bytes(), {1, 2}).attempt(inputs, 64));
+}
+
+TEST_CASE("A model's own layout is the default, and a caller's prevails") {
+  tools::FloatModel source = fixture("post-relu").source;
+  const Converted plain(source);
+  source.config.layout = Layout::kBatchFirst;
+  const Converted batch_first(source);
+  Runner expected(plain.file.bytes(), {3, 3}), actual(batch_first.file.bytes(), {3, 3});
+  const std::vector<float> values = Random().normal(size_t{2} * 3 * 32);
+  const Tensor<float> src = {values, {2, 3, 32}};
+  CHECK(actual.run({.src = src}) == expected.run({.src = src, .layout = Layout::kBatchFirst}));
+  CHECK(actual.run({.src = src}) != expected.run({.src = src}));
+  CHECK(actual.run({.src = src, .layout = Layout::kSequenceFirst}) == expected.run({.src = src}));
+}
+
+TEST_CASE("Padded ids need a mask, and a head needs a token in every sample") {
+  const Converted model = fixture(GENERATE("sentence", "bert", "roberta"));
+  Runner runner(model.file.bytes(), {2});
+  const Config& config = runner.model.config();
+  const std::vector<int32_t> ids = {5, 6, 7, 5, 6, config.padding_id};
+  std::vector<float> out(2 * (config.labels != 0 ? config.labels : config.width));
+  const auto answer = [&](const std::vector<uint8_t>& kept) {
+    Inputs inputs = {.ids = {ids, {2, 3}}};
+    if (!kept.empty()) inputs.attention_mask = {kept, {2, 3}};
+    return config.labels != 0 ? runner.session.classify(inputs, out) : runner.session.embed(inputs, out);
+  };
+  check_fails(answer({}), Code::kBadArgument, "at (1, 2), and there is no mask");
+  check_fails(runner.attempt({.ids = {ids, {2, 3}}}, 6 * config.width), Code::kBadArgument, "no mask");
+  check_fails(answer({1, 1, 1, 0, 0, 0}), Code::kBadArgument, "sample 1 is all padding");
+  require_ok(answer({1, 1, 1, 1, 1, 0}));
+  require_ok(answer({1, 1, 1, 1, 1, 1}));  // a text may spell out the padding token
+}
+
+TEST_CASE("A head that reads the first token takes no other through the last layer") {
+  const Converted model = fixture("bert");
+  Runner runner(model.file.bytes(), {});
+  const Config& config = runner.model.config();
+  const std::vector<int32_t> ids(10, 5);
+  std::vector<float> logits(config.labels);
+  Profile profile;
+  runner.session.set_profile(&profile);
+  require_ok(runner.session.classify({.ids = {ids, {1, 10}}}, logits));
+  const size_t rows = 10 * (config.layers - 1) + 1;
+  CHECK(profile.stages.at(static_cast<size_t>(Stage::kUp)).operations ==
+        2 * rows * config.width * config.hidden);
+}
+
 TEST_CASE("Bad limits get an error") {
   const Converted features = fixture("post-relu"), bert = fixture("bert");
   Runner runner(features.file.bytes(), {1, 1});

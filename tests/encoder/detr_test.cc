@@ -36,16 +36,16 @@ std::vector<float> reference_output(const Inputs& inputs) {
   return output;
 }
 
+// The encoder has 7.9 million weights, of which 3.1 million are stored again for skipping zeros.
 void check_sizes(const Model& model) {
-  const auto file = static_cast<double>(model.bytes().size());
-  const auto sizes = [&](size_t tokens, bool skip_zeros) {
-    return value_of(portable_arena_sizes(model, {2, tokens}, skip_zeros));
+  const auto sizes = [&](size_t tokens, bool skip_zeros, bool in_place) {
+    return value_of(portable_arena_sizes(model, {2, tokens}, skip_zeros, in_place));
   };
-  CHECK(file <= 8.3e6);
-  CHECK(static_cast<double>(sizes(725, false).weights) <= 1.1 * file);
-  CHECK(static_cast<double>(sizes(725, true).weights) <= 1.45 * file);
-  CHECK(sizes(725, true).scratch <= 2'000'000);
-  CHECK(sizes(7250, true).scratch <= 10 * sizes(725, true).scratch);
+  CHECK(model.bytes().size() <= 11'400'000);
+  CHECK(sizes(725, false, false).weights <= 8'300'000);
+  CHECK(sizes(725, true, false).weights <= 11'400'000);
+  CHECK(sizes(725, true, true).weights + sizes(725, true, true).scratch <= 2'000'000);
+  CHECK(sizes(7250, true, true).scratch <= 10 * sizes(725, true, true).scratch);
 }
 
 TEST_CASE("DETR's encoder keeps 36 dB, within its memory bounds") {
@@ -69,8 +69,9 @@ TEST_CASE("DETR's encoder keeps 36 dB, within its memory bounds") {
   if (only) CHECK(isa_name(best_isa()) == std::string(only));
   for (const Isa isa : only ? std::vector{best_isa()} : supported_isas()) {
     INFO("on " << isa_name(isa));
-    CHECK(tools::measure_accuracy(Runner(bytes, {2, 725, 2}, {isa}).run(inputs), expected, 256).median_snr >=
-          36);
+    CHECK(tools::measure_accuracy(Runner(bytes, {2, 725, 2}, {.isa = isa, .in_place = true}).run(inputs),
+                                  expected, 256)
+              .median_snr >= 36);
   }
 }
 

@@ -3,35 +3,12 @@
 
 #include <optional>
 
+#include "encoder/example.h"
 #include "support/models.h"
 #include "support/runner.h"
 
 namespace enc8::testing {
 namespace {
-
-struct Example {
-  Converted converted = fixture("detr");
-  Model model = value_of(Model::open(converted.file.bytes()));
-  Case data = fixture_cases("detr")["grid"];
-  Inputs inputs = data.inputs();
-  Limits limits = {2, 20};
-  std::vector<float> expected = Runner(converted.file.bytes(), limits).run(inputs);
-  size_t weights = value_of(Encoder::bytes_needed(model));
-  size_t scratch = value_of(Session::bytes_needed(model, limits));
-
-  // Free of Catch2's macros, which are for one thread of one process.
-  bool runs_in(std::span<std::byte> buffer) const {
-    Arena arena(buffer);
-    const Result<Encoder> encoder = Encoder::prepare(model, arena);
-    return encoder && runs_on(*encoder, arena);
-  }
-
-  bool runs_on(const Encoder& encoder, Arena& arena) const {
-    Result<Session> session = Session::create(encoder, limits, arena);
-    std::vector<float> out(expected.size());
-    return session && session->run(inputs, out) && same_bits(out, expected);
-  }
-};
 
 TEST_CASE_METHOD(Example, "The queried size works at any alignment and with any contents") {
   for (size_t offset = 0; offset < 64; ++offset) {
@@ -54,14 +31,14 @@ TEST_CASE_METHOD(Example, "One byte less is an error that names the need, and ta
               "needs " + std::to_string(scratch));
 }
 
-TEST_CASE("Portable sizes suffice on every ISA") {
-  const Converted converted = fixture(GENERATE(from_range(kFixtures)));
-  const Model model = value_of(Model::open(converted.file.bytes()));
-  const ArenaSizes portable = value_of(portable_arena_sizes(model, {3, 7, 2}));
-  for (const Isa isa : supported_isas()) {
-    CHECK(value_of(Encoder::bytes_needed(model, {isa})) <= portable.weights);
-    CHECK(value_of(Session::bytes_needed(model, {3, 7, 2}, {isa})) <= portable.scratch);
-  }
+TEST_CASE("An arena cannot be copied, and one that is moved from hands out nothing") {
+  STATIC_CHECK_FALSE(std::is_copy_constructible_v<Arena>);
+  STATIC_CHECK_FALSE(std::is_copy_assignable_v<Arena>);
+  std::array<std::byte, 8> buffer = {};
+  Arena first(buffer);
+  const Arena second = std::move(first);
+  CHECK(second.remaining() == 8);
+  CHECK(first.remaining() == 0);  // NOLINT(bugprone-use-after-move)
 }
 
 TEST_CASE("Callers' buffers may end at an unmapped page, and the output may replace the input") {
@@ -90,34 +67,6 @@ TEST_CASE("The file may be unmapped after prepare") {
   Runner runner(file->span(), limits_for(model));
   file.reset();
   check_close(runner.run(example.inputs()), example["expected"], model.source.config.width);
-}
-
-TEST_CASE_METHOD(Example, "Two sessions share one encoder, on two threads", "[threads]") {
-  std::vector<std::byte> buffer(weights);
-  Arena arena(buffer);
-  const Encoder encoder = value_of(Encoder::prepare(model, arena));
-  std::array<int, 2> successes = {};
-  const auto work = [&](size_t index) {
-    std::vector<std::byte> own(scratch);
-    for (int i = 0; i < 20; ++i) {
-      Arena own_arena(own);
-      successes.at(index) += runs_on(encoder, own_arena);
-    }
-  };
-  std::thread other(work, 1);
-  work(0);
-  other.join();
-  CHECK(successes == std::array{20, 20});
-}
-
-TEST_CASE_METHOD(Example, "A pool's threads, or an executor with none, give the same bits", "[threads]") {
-  const ThreadPool pool = value_of(ThreadPool::create(2));
-  const Executor backwards = {[](void*, Executor::Task task, void* argument, size_t count) {
-    while (count > 0) task(argument, --count);
-  }};
-  for (const Executor executor : {pool.executor(), backwards}) {
-    CHECK(same_bits(Runner(converted.file.bytes(), {2, 20, 3}, {}, executor).run(inputs), expected));
-  }
 }
 
 TEST_CASE_METHOD(Example, "A process that can open no file, in /sys, /proc or anywhere, works silently") {

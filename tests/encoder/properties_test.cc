@@ -68,7 +68,7 @@ TEST_CASE("Any run is close to FP32, and its bits depend on nothing but each sam
   for (size_t trial = 0; trial < 60; ++trial) {
     const Config config = random_config(random);
     const size_t batch = random.between(1, 3), tokens = random.between(1, random.chance(0.3) ? 150 : 20);
-    const Options options = {isas[trial % isas.size()], random.chance(0.8)};
+    Options options = {isas[trial % isas.size()], random.chance(0.8), random.chance(0.5)};
     CAPTURE(trial, config.width, config.heads, config.hidden, batch, tokens, isa_name(options.isa));
     const Converted model = convert_weights(config, random_weights(config, random));
     Case example = random_case(random, config, batch, tokens);
@@ -79,18 +79,19 @@ TEST_CASE("Any run is close to FP32, and its bits depend on nothing but each sam
     const tools::ReferenceStates expected = tools::run_reference(model.source, inputs);
     check_close(out, expected.output, config.width);
 
-    Runner roomy(model.file.bytes(),
-                 {batch + random.between(0, 2), tokens + random.between(0, 100), random.between(1, 5)},
-                 options);
-    CHECK(same_bits(roomy.run(inputs), out));
+    options.in_place = !options.in_place;
+    Runner spacious(model.file.bytes(),
+                    {batch + random.between(0, 2), tokens + random.between(0, 100), random.between(1, 5)},
+                    options);
+    CHECK(same_bits(spacious.run(inputs), out));
 
     const size_t index = random.between(0, batch - 1), count = tokens * config.width;
-    CHECK(same_bits(roomy.run(one_sample(example, index).inputs()),
+    CHECK(same_bits(spacious.run(one_sample(example, index).inputs()),
                     std::span(out).subspan(index * count, count)));
 
     inputs.skip_padded_rows = true;
     for (size_t i = 0; i < out.size(); ++i) out[i] = expected.padding[i / config.width] ? 0 : out[i];
-    CHECK(same_bits(roomy.run(inputs), out));
+    CHECK(same_bits(spacious.run(inputs), out));
   }
 }
 

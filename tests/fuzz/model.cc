@@ -2,14 +2,16 @@
 
 #include "enc8/model.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
+#include <memory>
 #include <vector>
 
 #include "enc8/encoder.h"
 #include "enc8/tokenizer.h"
-#include "model/file.h"
+#include "format/checksum.h"
 
 namespace enc8 {
 namespace {
@@ -32,28 +34,32 @@ void expect_sound(const Status& status, const std::vector<float>& out) {
   }
 }
 
-void run(const Model& model, Isa isa) {
+void run(const Model& model, const Options& options) {
   const Config& config = model.config();
   const Limits limits = {1, config.max_tokens != 0 ? config.max_tokens : 5};
   const Shape shape = input_shape(config, limits.tokens);
   if (shape.count() > kLargestInput) return;
 
-  std::vector<std::byte> weights(*Encoder::bytes_needed(model, {isa})),
-      scratch(*Session::bytes_needed(model, limits, {isa}));
+  std::vector<std::byte> weights(*Encoder::bytes_needed(model, options)),
+      scratch(*Session::bytes_needed(model, limits, options));
   Arena weights_arena(weights), scratch_arena(scratch);
-  const Encoder encoder = *Encoder::prepare(model, weights_arena, {isa});
-  Session session = *Session::create(encoder, limits, scratch_arena);
+  const Result<Encoder> encoder = Encoder::prepare(model, weights_arena, options);
+  if (!encoder && options.in_place) return;  // the file may put its panels anywhere
+  Session session = *Session::create(*encoder, limits, scratch_arena);
 
   std::vector<float> src(shape.count());
   std::vector<int32_t> ids(shape.count());
-  Inputs inputs;
+  const std::vector<uint8_t> kept(limits.tokens, 1);
+  Inputs inputs = {.layout = Layout::kSequenceFirst};
   if (config.input == InputKind::kTokens) {
     for (size_t i = 0; i < ids.size(); ++i)
       ids[i] = static_cast<int32_t>(config.vocabulary - 1 - i % config.vocabulary);
     inputs.ids = {ids, shape};
+    inputs.attention_mask = {kept, shape};
   } else {
     for (size_t i = 0; i < src.size(); ++i) src[i] = static_cast<float>(i % 7) - 3;
     inputs.src = {src, shape};
+    if (config.positions != PositionKind::kOptional) inputs.pos = inputs.src;
   }
 
   std::vector<float> out(limits.tokens * config.width);
@@ -71,21 +77,26 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace enc8;
   if (size < detail::kChecksumBytes) return 0;
   const std::span<const std::byte> input = std::as_bytes(std::span(data, size));
-  std::vector<std::byte> bytes(input.begin(), input.end());
-  const uint64_t checksum = detail::checksum(input.first(size - sizeof checksum));
+  constexpr std::align_val_t kAlignment{Model::kInPlaceAlignment};
+  const std::shared_ptr<void> memory(operator new(size, kAlignment),
+                                     [](void* own) { operator delete(own, kAlignment); });
+  const std::span bytes(static_cast<std::byte*>(memory.get()), size);
+  std::ranges::copy(input, bytes.begin());
+  const uint64_t checksum = detail::Checksum(input).finish();
   std::memcpy(&bytes[size - sizeof checksum], &checksum, sizeof checksum);
 
   const Result<Model> model = Model::open(bytes);
   if (!model) return 0;
   const Isa isa = kAllIsas.at(checksum % kAllIsas.size());
-  run(*model, isa_supported(isa) ? isa : Isa::kBest);
+  run(*model, {.isa = isa_supported(isa) ? isa : Isa::kBest, .in_place = (checksum >> 32 & 1) != 0});
 
   for (size_t i = 0; i <= model->config().labels; ++i) {
     if (std::strlen(model->label(i).data()) > model->label(i).size()) std::abort();
   }
   if (const Result<Tokenizer> tokenizer = Tokenizer::open(*model)) {
     std::vector<int32_t> ids(tokenizer->max_tokens());
-    if (!tokenizer->encode("The cats sat. [MASK] été", ids)) std::abort();
+    const Status status = tokenizer->encode("The cats sat. [MASK] été", ids).status();
+    if (!status && status.code() != Code::kOverLimit) std::abort();
   }
   return 0;
 }

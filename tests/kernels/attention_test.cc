@@ -44,9 +44,9 @@ Problem random_problem(Random& random, size_t queries, size_t keys, size_t size)
 }
 
 std::vector<float> attend(Isa isa, const Problem& problem) {
-  const KernelSet kernels = kernel_set(isa);
+  const KernelSet kernels = kernels_for(isa);
   const size_t size = problem.size, stride = row_stride<float>(size),
-               block_bytes = key_block_bytes(kernels.gemm, size);
+               block_bytes = key_block_bytes(*kernels.gemm, size);
   const Guarded<std::byte> blocks(divide_up(problem.keys, kBlockKeys) * block_bytes);
   const Guarded<std::byte> scratch(attention_scratch_bytes(size), 64);
   const Guarded<float> rows(problem.queries * stride), bias(problem.bias);
@@ -61,13 +61,13 @@ std::vector<float> attend(Isa isa, const Problem& problem) {
                                  {block.value_scales + slot});
     block.offsets[slot] = problem.offsets[key];
     if (slot + 1 == kBlockKeys || key + 1 == problem.keys)
-      kernels.attention->seal(kernels.gemm, slot + 1, size, block, scratch.data());
+      kernels.attention->seal(*kernels.gemm, slot + 1, size, block, scratch.data());
   }
 
   for (size_t i = 0; i < problem.queries; ++i) std::copy_n(&problem.q[i * size], size, &rows[i * stride]);
   const AttentionJob job = {
       {rows.data(), stride}, problem.queries, {blocks.data(), block_bytes}, problem.keys, size, bias.data()};
-  kernels.attention->attend(kernels.gemm, job, scratch.data());
+  kernels.attention->attend(*kernels.gemm, job, scratch.data());
 
   std::vector<float> results;
   for (size_t i = 0; i < problem.queries; ++i) {

@@ -74,11 +74,11 @@ std::vector<float> multiply(const GemmKernel& kernel, const Problem& problem, co
 
 void check_dense(Isa isa, const Problem& problem) {
   CAPTURE(problem.rows, problem.outputs, problem.inputs);
-  const GemmKernel kernel = kernel_set(isa).gemm;
+  const GemmKernel kernel = *kernels_for(isa).gemm;
   const std::vector<float> results = multiply(kernel, problem, problem.matrix());
   CHECK(same_bits(results, problem.exact()));
   if (!kernel.signed_rows)
-    CHECK(same_bits(results, multiply(xnnpack_avx_gemm(isa), problem, problem.matrix())));
+    CHECK(same_bits(results, multiply(xnnpack::replaced_on(isa), problem, problem.matrix())));
 }
 
 TEST_CASE("Dense products are exact around every tile size, and ours equal XNNPACK's") {
@@ -113,17 +113,17 @@ TEST_CASE("Dense products apply scales and biases") {
   std::iota(bias.begin(), bias.end(), -30.0f);
   for (size_t i = 0; i < expected.size(); ++i) expected[i] = expected[i] / 2 * scales[i % 70] + bias[i % 70];
   const PlainMatrix matrix = {problem.weights.data(), scales.data(), bias.data(), 70, 10};
-  CHECK_THAT(multiply(kernel_set(isa).gemm, problem, matrix, 0.5f),
+  CHECK_THAT(multiply(*kernels_for(isa).gemm, problem, matrix, 0.5f),
              Catch::Matchers::Approx(expected).epsilon(1e-6));
 }
 
 void check_sparse(Isa isa, const Problem& problem) {
   CAPTURE(problem.outputs, problem.inputs);
-  const SparseKernel kernel = kernel_set(isa).sparse;
+  const SparseKernel kernel = kernels_for(isa).sparse;
   const size_t stride = SparseMatrix::stride_for(problem.outputs);
   const Guarded<int8_t> weights(problem.inputs * stride);
   const Guarded<float> ones(std::vector<float>(stride, 1)), zeros(std::vector<float>(stride, 0)), out(stride);
-  pack_sparse(kernel, problem.matrix(), weights.data());
+  pack_sparse(problem.matrix(), weights.data());
 
   std::vector<uint32_t> indices;
   std::vector<uint8_t> values;
@@ -137,14 +137,13 @@ void check_sparse(Isa isa, const Problem& problem) {
   kernel.multiply({indices.data(), values.data(), indices.size(), 1},
                   {weights.data(), ones.data(), zeros.data(), stride}, out.data());
   CHECK(same_bits(out.span().first(problem.outputs), problem.exact()));
-  CHECK(same_bits(out.span().first(problem.outputs),
-                  multiply(xnnpack_gemm(Isa::kScalar), problem, problem.matrix())));
+  CHECK(same_bits(out.span().first(problem.outputs), multiply(xnnpack::kScalar, problem, problem.matrix())));
 }
 
 TEST_CASE("The sparse product is exact, and equals XNNPACK's dense one") {
   ON_EVERY_ISA;
   Random random;
-  const int top = kernel_set(isa).sparse.top;
+  const int top = kernels_for(isa).sparse.top;
   for (const size_t outputs : {1, 7, 63, 64, 65, 256, 321}) {
     for (const size_t inputs : {1, 5, 64, 130}) {
       Problem problem = random_problem(random, 1, outputs, inputs);

@@ -26,7 +26,7 @@ double largest_error(std::span<const float> actual, const Expected& expected) {
 
 TEST_CASE("Element-wise kernels touch exactly their rows") {
   ON_EVERY_ISA;
-  const RowKernels& rows = *kernel_set(isa).rows;
+  const RowKernels& rows = *kernels_for(isa).rows;
   Random random;
   for (const size_t length : kLengths) {
     CAPTURE(length);
@@ -47,7 +47,7 @@ TEST_CASE("Element-wise kernels touch exactly their rows") {
 
 TEST_CASE("Layer norm keeps its precision under a large mean, and reports overflow") {
   ON_EVERY_ISA;
-  const RowKernels& rows = *kernel_set(isa).rows;
+  const RowKernels& rows = *kernels_for(isa).rows;
   Random random;
   for (const size_t length : kLengths) {
     CAPTURE(length);
@@ -78,14 +78,14 @@ TEST_CASE("Both GELUs are within their stated errors") {
   const auto input = [](size_t i) { return static_cast<double>(i) / 128 - 16; };
   const Guarded<float> values(4096);
   for (size_t i = 0; i < 4096; ++i) values[i] = static_cast<float>(input(i));
-  kernel_set(isa).rows->gelu(erf ? kGeluErf : kGeluTanh, 4096, values.data());
+  kernels_for(isa).rows->gelu(erf ? kGeluErf : kGeluTanh, 4096, values.data());
 
   CHECK(largest_error(values.span(), [&](size_t i) { return exact(input(i)); }) < 2e-5);
   for (size_t i = size_t{10} * 128; i < size_t{14} * 128; i += 16)
     CHECK(std::abs(values[i] / exact(input(i)) - 1) < 0.007);
 }
 
-TEST_CASE("Mixing is the Hadamard matrix, by its definition") {
+TEST_CASE("Hadamard is the Hadamard matrix, by its definition") {
   ON_EVERY_ISA;
   Random random;
   for (const size_t length : kLengths) {
@@ -93,7 +93,7 @@ TEST_CASE("Mixing is the Hadamard matrix, by its definition") {
       CAPTURE(length, block);
       const Guarded<float> x(random.normal(length)), gains(random.normal(length)),
           out(row_stride<float>(length));
-      kernel_set(isa).rows->mix(x.data(), {gains.data(), block}, length, out.data());
+      kernels_for(isa).rows->hadamard(x.data(), {gains.data(), block}, length, out.data());
       CHECK(largest_error(out.span().first(length), [&](size_t i) {
               double sum = 0;
               for (size_t j = 0, first = i / block * block; j < block; ++j) {
@@ -107,7 +107,7 @@ TEST_CASE("Mixing is the Hadamard matrix, by its definition") {
 
 TEST_CASE("Quantizing a row is within half a step") {
   ON_EVERY_ISA;
-  const RowKernels& rows = *kernel_set(isa).rows;
+  const RowKernels& rows = *kernels_for(isa).rows;
   Random random;
   for (const size_t length : kLengths) {
     for (const float mean : {0.0f, 10.0f, -10.0f}) {
@@ -135,16 +135,16 @@ TEST_CASE("Quantizing a row is within half a step") {
 
 TEST_CASE("ReLU's zeros stay zero, and the rest are found") {
   ON_EVERY_ISA;
-  const RowKernels& rows = *kernel_set(isa).rows;
+  const RowKernels& rows = *kernels_for(isa).rows;
   Random random;
   for (const size_t length : kLengths) {
     CAPTURE(length);
     std::vector<float> x = random.normal(length);
     x[0] = -1e30f;
-    const Guarded<float> roomy(row_stride<float>(length));
+    const Guarded<float> padded(row_stride<float>(length));
     const Guarded<uint8_t> bytes(row_stride<uint8_t>(length));
-    std::ranges::copy(x, roomy.data());
-    const RowScale scale = rows.quantize_relu(roomy.data(), length, 128, bytes.data());
+    std::ranges::copy(x, padded.data());
+    const RowScale scale = rows.quantize_relu(padded.data(), length, 128, bytes.data());
     for (float& value : x) value = std::max(value, 0.0f);
     CHECK(largest_error(x, [&](size_t i) { return bytes[i] * double{scale.scale}; }) <=
           std::ranges::max(x) / 128 * 0.501);
@@ -169,8 +169,8 @@ TEST_CASE("The float product is right at every edge") {
       const size_t outputs = 7 - count;
       const Guarded<float> x(random.normal(count * inputs)), weights(random.normal(outputs * inputs));
       const Guarded<float> bias(random.normal(outputs)), out(count * outputs);
-      kernel_set(isa).rows->project({x.data(), inputs}, count, {weights.data(), bias.data(), outputs, inputs},
-                                    {out.data(), outputs});
+      kernels_for(isa).rows->project({x.data(), inputs}, count,
+                                     {weights.data(), bias.data(), outputs, inputs}, {out.data(), outputs});
       CHECK(largest_error(out.span(), [&](size_t i) {
               double sum = bias[i % outputs];
               for (size_t k = 0; k < inputs; ++k)

@@ -2,7 +2,8 @@
 #include <cstring>
 #include <functional>
 
-#include "model/file.h"
+#include "format/checksum.h"
+#include "io/mapped_file.h"
 #include "support/models.h"
 #include "support/runner.h"
 
@@ -11,17 +12,38 @@ namespace {
 
 using File = schema::ModelT;
 
-// Opens a fixture's file after a change, under a checksum that is right.
+// The file with a change, under a checksum that is right.
+tools::ModelFile changed(std::span<const std::byte> bytes, const std::function<void(File&)>& change) {
+  const std::unique_ptr<File> file = schema::UnPackModel(bytes.data());
+  change(*file);
+  flatbuffers::FlatBufferBuilder builder = tools::ModelFile::start(1 << 16);
+  return {builder, schema::CreateModel(builder, file.get())};
+}
+
 void check_refused(const std::string& name, const std::function<void(File&)>& change, const std::string& text,
                    Code code = Code::kBadModel) {
   static std::map<std::string, Converted> fixtures;
   if (!fixtures.contains(name)) fixtures.emplace(name, fixture(name));
-  const std::unique_ptr<File> file = schema::UnPackModel(fixtures.at(name).file.bytes().data());
-  change(*file);
-  flatbuffers::FlatBufferBuilder builder = tools::ModelFile::start(1 << 16);
-  const tools::ModelFile changed(builder, schema::CreateModel(builder, file.get()));
-  check_fails(Model::open(changed.bytes()).status(), code, text);
+  check_fails(Model::open(changed(fixtures.at(name).file.bytes(), change).bytes()).status(), code, text);
 }
+
+// The parts of a matrix's first panel, which is made of lines of 64 bytes.
+struct FirstPanel {
+  FirstPanel(schema::LinearT& linear, size_t inputs) : bytes(linear.panels.data()), quads((inputs + 3) / 4) {}
+
+  // Keeps the sum right.
+  void set_weight(size_t output, size_t input, int8_t value) const {
+    auto& weight = reinterpret_cast<int8_t&>(bytes[64 * (1 + input / 4) + 4 * output + input % 4]);
+    negated_sum(output) += weight - value;
+    weight = value;
+  }
+  int32_t& negated_sum(size_t output) const { return reinterpret_cast<int32_t*>(bytes)[output]; }
+  float& scale(size_t output) const { return reinterpret_cast<float*>(bytes + 64 * (1 + quads))[output]; }
+  float& bias(size_t output) const { return scale(16 + output); }
+
+  uint8_t* bytes;
+  size_t quads;
+};
 
 TEST_CASE("Truncation at every length, and a flip in any byte, is an error") {
   const Converted model = fixture("odd-gelu-tanh");
@@ -51,7 +73,7 @@ TEST_CASE("A misaligned buffer, another kind of file and a broken structure are 
   check_fails(Model::open({}).status(), Code::kBadModel, "not an enc8 model");
 
   bytes.assign(model.file.bytes().begin(), model.file.bytes().begin() + 1000);
-  const uint64_t checksum = detail::checksum(std::span(bytes).first(992));
+  const uint64_t checksum = detail::Checksum(bytes).finish();
   std::memcpy(&bytes[992], &checksum, sizeof checksum);
   check_fails(Model::open(bytes).status(), Code::kBadModel, "structure");
 }
@@ -69,7 +91,11 @@ TEST_CASE("Settings that make no sense are errors") {
     check_refused("post-relu", change, text);
   };
   refused([](File& f) { f.heads = 0; }, "the number of heads is 0");
-  refused([](File& f) { f.heads = 5; }, "does not divide the width");
+  refused([](File& f) { f.heads = 5, f.head_size = 0; }, "does not divide the width");
+  refused([](File& f) { f.head_size = 1 << 13; }, "the head size is 8192");
+  refused([](File& f) { f.head_size = 4; }, "layer 0: key has a vector");
+  refused([](File& f) { f.positions = schema::Positions{3}; }, "the kind of positions is unknown");
+  refused([](File& f) { f.layout = schema::Layout{3}; }, "the layout is unknown");
   refused([](File& f) { f.width = 0; }, "the width is 0");
   refused([](File& f) { f.width = f.hidden = 1 << 16; }, "the width is 65536");
   refused([](File& f) { f.hidden = UINT32_MAX; }, "the hidden size is 4294967295");
@@ -77,18 +103,60 @@ TEST_CASE("Settings that make no sense are errors") {
   refused([](File& f) { f.activation = schema::Activation{3}; }, "the activation is unknown");
   refused([](File& f) { f.layers.resize(1), f.layers[0]->norm2->bias.pop_back(); }, "norm2 has a vector");
   refused([](File& f) { f.layers[1]->value_bias[3] = INFINITY; }, "layer 1: value_bias holds NaN or inf");
-  refused([](File& f) { f.layers[1]->key->weights.pop_back(); }, "layer 1: key has a vector");
+  refused([](File& f) { f.layers[1]->key->panels.pop_back(); }, "layer 1: key has a vector");
   refused([](File& f) { f.layers[1]->key->gains.clear(); }, "layer 1: key has a vector");
-  refused([](File& f) { f.layers[0]->down->rotation = 2; }, "down is rotated");
-  refused([](File& f) { f.layers[0]->up->weights[7] = -128, f.layers[0]->up->weights[6] = 5; }, "saturate");
-  refused([](File& f) { f.layers[0]->up->weights[7] = 64, f.layers[0]->up->weights[6] = 65; }, "saturate");
-  refused([](File& f) { f.layers[0]->up->weights[7] = -2, f.layers[0]->up->weights[6] = -127; }, "saturate");
+  refused([](File& f) { f.layers[0]->down->rotation = 2; }, "down has a Hadamard transform");
   for (const unsigned rotation : {0, 3, 64, 256})
-    refused([=](File& f) { f.layers[0]->out->rotation = rotation; }, "out has a rotation");
-  for (const float bad : {0.0f, -1.0f, NAN, INFINITY}) {
-    refused([=](File& f) { f.layers[0]->query->scales[9] = bad; }, "query has a scale");
-    refused([=](File& f) { f.epsilon = bad; }, "epsilon");
+    refused([=](File& f) { f.layers[0]->out->rotation = rotation; }, "out has a Hadamard block");
+  for (const float bad : {0.0f, -1.0f, NAN, INFINITY}) refused([=](File& f) { f.epsilon = bad; }, "epsilon");
+}
+
+// Pairs that sum to more than 128, and a weight of -128.
+constexpr std::array<int8_t, 2> kSaturatingPairs[] = {{5, -128}, {65, 64}, {-127, -2}};
+
+TEST_CASE("Panels and sparse weights that make no sense are errors") {
+  const auto refused = [](const std::function<void(FirstPanel)>& change, const char* text) {
+    check_refused(
+        "odd-gelu-tanh",
+        [&](File& f) {
+          change({*f.layers[0]->up, 21});
+        },
+        text);
+  };
+  for (const auto& pair : kSaturatingPairs) {
+    for (const size_t output : {0, 7, 8, 15}) {
+      refused([&](FirstPanel up) { up.set_weight(output, 18, pair[0]), up.set_weight(output, 19, pair[1]); },
+              "saturate");
+    }
   }
+  refused([](FirstPanel up) { up.set_weight(3, 22, 1); }, "up has weights past its last input");
+  refused([](FirstPanel up) { ++up.negated_sum(15); }, "up has sums that do not match");
+  refused([](FirstPanel up) { up.negated_sum(0) += 1 << 16; }, "up has sums that do not match");
+  refused([](FirstPanel up) { up.bias(15) = NAN; }, "up holds NaN or inf");
+  for (const float bad : {0.0f, -1.0f, NAN, INFINITY}) {
+    refused([=](FirstPanel up) { up.scale(9) = bad; }, "up has a scale");
+  }
+  check_refused(
+      "post-relu", [](File& f) { f.layers[0]->up->panels.clear(); }, "up has a vector");
+  check_refused(
+      "post-relu", [](File& f) { f.layers[1]->down->sparse->weights.pop_back(); }, "down has a vector");
+  check_refused(
+      "post-relu", [](File& f) { f.layers[1]->down->sparse->scales[63] = NAN; }, "down holds NaN");
+}
+
+TEST_CASE("Format 1's matrices are checked as well") {
+  const tools::MappedFile old(ENC8_TEST_DATA "/format/1/detr.enc8");
+  const auto refused = [&](const std::function<void(schema::LinearT&)>& change, const char* text) {
+    const tools::ModelFile file = changed(old.bytes(), [&](File& f) { change(*f.layers[0]->down); });
+    check_fails(Model::open(file.bytes()).status(), Code::kBadModel, text);
+  };
+  for (const auto& pair : kSaturatingPairs) {
+    refused([&](schema::LinearT& down) { std::ranges::copy(pair, &down.weights[6]); }, "saturate");
+  }
+  refused([](schema::LinearT& down) { down.weights.pop_back(); }, "down has a vector");
+  refused([](schema::LinearT& down) { down.bias.clear(); }, "down has a vector");
+  refused([](schema::LinearT& down) { down.scales[9] = 0; }, "down has a scale");
+  refused([](schema::LinearT& down) { down.bias[9] = INFINITY; }, "down holds NaN or inf");
 }
 
 TEST_CASE("Input stages and heads that make no sense are errors") {
@@ -105,7 +173,10 @@ TEST_CASE("Input stages and heads that make no sense are errors") {
   check_refused(
       "bert", [](File& f) { f.head.AsClassifier()->labels.pop_back(); }, "the classifier has a vector");
   check_refused(
-      "bert", [](File& f) { f.head.AsClassifier()->scoring = schema::Scoring{9}; }, "unknown activation");
+      "bert", [](File& f) { f.head.AsClassifier()->scoring = schema::Scoring{9}; }, "scoring is unknown");
+  check_refused(
+      "bert", [](File& f) { f.head.AsClassifier()->pooler_activation = schema::PoolerActivation{2}; },
+      "activation is unknown");
   check_refused(
       "sentence", [](File& f) { f.head.AsPooling()->mode = schema::PoolingMode{2}; }, "the pooling mode");
   check_refused(

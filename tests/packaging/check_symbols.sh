@@ -14,7 +14,7 @@ refuse() {
   fi
 }
 
-ours='^(enc8_|_ZNK?4enc8)'
+ours='^(enc8_|_ZNK?R?4enc8)'
 defined=$(symbols --extern-only --defined-only "$@")
 needed=$(symbols --undefined-only "$@" | grep -Ev "$ours")
 grep -qx enc8_session_run <<<"$defined"

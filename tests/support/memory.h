@@ -10,7 +10,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "enc8/isa.h"
+#include "kernels/kernel_set.h"
 
 namespace enc8::testing {
 
@@ -52,6 +52,8 @@ class Guarded {
 inline bool same_bits(std::span<const float> a, std::span<const float> b) {
   return std::ranges::equal(std::as_bytes(a), std::as_bytes(b));
 }
+
+inline const detail::KernelSet& kernels_for(Isa isa) { return **detail::select_kernels(isa); }
 
 inline std::vector<Isa> supported_isas() {
   std::vector<Isa> isas;

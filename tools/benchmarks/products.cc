@@ -1,5 +1,5 @@
-// Times our dense product beside XNNPACK's on each ISA where we replace it, with the weights of a model's
-// first layer. Neither kernel's time depends on the activations, so those are random bytes.
+// Times our dense product beside XNNPACK's on each ISA where we replace it, with the shapes of a model's
+// layers. Neither kernel's time depends on the values, so those are random bytes.
 //
 //   enc8_products MODEL ROWS
 
@@ -8,11 +8,10 @@
 #include <random>
 #include <string>
 
+#include "base/memory_plan.h"
 #include "cli/engine.h"
 #include "kernels/kernel_set.h"
 #include "kernels/xnnpack.h"
-#include "memory/allotter.h"
-#include "model/file.h"
 
 namespace enc8::tools {
 namespace {
@@ -23,8 +22,8 @@ double gop_per_second(const GemmKernel& kernel, const PlainMatrix& matrix, size_
   const size_t in_stride = row_stride<uint8_t>(matrix.inputs), out_stride = row_stride<float>(matrix.outputs);
   const size_t packed_bytes = kernel.packing.bytes(matrix.outputs, matrix.inputs);
   std::vector<std::byte> buffer(packed_bytes + count * (in_stride + sizeof(float) * out_stride) +
-                                4 * Allotter::kAlignment);
-  Allotter memory(buffer);
+                                4 * MemoryPlan::kAlignment);
+  MemoryPlan memory(buffer);
   const PackedMatrix packed = pack(kernel.packing, matrix, memory.array<std::byte>(packed_bytes));
   std::vector<RowScale> scales(count, {1, 1});
   const ByteRows rows = {{memory.array<uint8_t>(in_stride, count), in_stride}, scales.data()};
@@ -42,14 +41,16 @@ double gop_per_second(const GemmKernel& kernel, const PlainMatrix& matrix, size_
 
 void compare(const Path& path, size_t rows) {
   const OpenModel opened(path);
-  const schema::Layer& layer = *root(opened.model).layers()->Get(0);
+  const size_t width = opened.model.config().width, ffn_size = opened.model.config().hidden;
+  std::vector<int8_t> weights(width * std::max(width, ffn_size));
+  std::ranges::generate(weights, std::mt19937());
   std::puts("isa          inputs outputs  ours XNNPACK (Gop/s)  ratio");
   for (const Isa isa : {Isa::kAvx2, Isa::kAvxVnni, Isa::kAvx512, Isa::kAvx512Vnni}) {
     if (!isa_supported(isa)) continue;
-    for (const schema::Linear* linear : {layer.query(), layer.up(), layer.down()}) {
-      const PlainMatrix matrix = plain(*linear);
-      const double ours = gop_per_second(kernel_set(isa).gemm, matrix, rows);
-      const double theirs = gop_per_second(xnnpack_avx_gemm(isa), matrix, rows);
+    for (const auto& [outputs, inputs] : {std::pair(width, width), {ffn_size, width}, {width, ffn_size}}) {
+      const PlainMatrix matrix = {weights.data(), nullptr, nullptr, outputs, inputs};
+      const double ours = gop_per_second(*require(select_kernels(isa))->gemm, matrix, rows);
+      const double theirs = gop_per_second(xnnpack::replaced_on(isa), matrix, rows);
       std::printf("%-12s %6zu %7zu %5.0f %7.0f %14.2f\n", isa_name(isa), matrix.inputs, matrix.outputs, ours,
                   theirs, ours / theirs);
     }

@@ -24,7 +24,7 @@ void write_c_header(std::span<const std::byte> bytes, const std::string& name, O
   out.write("/* One less than the array's own size, which counts a final NUL. */\n");
   out.write("static const size_t " + name +
             "_size __attribute__((unused)) = " + std::to_string(bytes.size()) + ";\n");
-  out.write("static const unsigned char " + name + "[] __attribute__((aligned(16))) =\n");
+  out.write("static const unsigned char " + name + "[] __attribute__((aligned(64))) =\n");
   for (size_t first = 0; first < bytes.size(); first += kBytesPerLine) {
     std::string line = "\"";
     for (const std::byte byte : bytes.subspan(first, std::min(kBytesPerLine, bytes.size() - first))) {

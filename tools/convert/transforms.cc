@@ -36,23 +36,23 @@ void butterflies(std::span<float> values, size_t block, size_t unit) {
   }
 }
 
-// The orthogonal rotation of each head's channels.
+// The orthogonal Hadamard transform of each head's channels.
 float head_factor(size_t channel, size_t block) {
   constexpr size_t kOwnSigns = 1 << 20;  // not the ones that `out` will apply next
   return scrambling_sign(kOwnSigns + channel) / std::sqrt(static_cast<float>(block));
 }
 
-void rotate_outputs(FloatLinear& linear, size_t block) {
+void transform_outputs(FloatLinear& linear, size_t block) {
   for (size_t row = 0; row < linear.weights.rows; ++row) linear.scale_output(row, head_factor(row, block));
   butterflies(linear.weights.values, block, linear.weights.columns);
-  rotate(linear.bias, block);
+  hadamard(linear.bias, block);
 }
 
 }  // namespace
 
-size_t rotation_for(size_t length) { return std::min<size_t>(length & (0 - length), 128); }
+size_t hadamard_block_for(size_t length) { return std::min<size_t>(length & (0 - length), 128); }
 
-void rotate(std::span<float> values, size_t block) { butterflies(values, block, 1); }
+void hadamard(std::span<float> values, size_t block) { butterflies(values, block, 1); }
 
 float scrambling_sign(size_t index) {
   constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
@@ -94,19 +94,19 @@ void fold_scores(FloatLinear& query, FloatLinear& key, size_t head_size) {
     query.scale_output(row, balance * to_base_2);
     key.scale_output(row, 1 / balance);
   }
-  rotate_outputs(query, rotation_for(head_size));
-  rotate_outputs(key, rotation_for(head_size));
+  transform_outputs(query, hadamard_block_for(head_size));
+  transform_outputs(key, hadamard_block_for(head_size));
 }
 
 void fold_values(FloatLinear& value, FloatLinear& out, size_t head_size) {
-  const size_t block = rotation_for(head_size);
-  rotate_outputs(value, block);
+  const size_t block = hadamard_block_for(head_size);
+  transform_outputs(value, block);
   std::vector<float> factors(out.weights.columns);
   for (size_t i = 0; i < factors.size(); ++i) factors[i] = head_factor(i, block);
   for (size_t row = 0; row < out.weights.rows; ++row) {
     std::ranges::transform(out.weights.row(row), factors, out.weights.row(row).begin(), std::multiplies());
   }
-  rotate(out.weights.values, block);
+  hadamard(out.weights.values, block);
 }
 
 }  // namespace enc8::tools

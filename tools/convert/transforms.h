@@ -12,13 +12,13 @@
 namespace enc8::tools {
 
 // 128, or the largest power of two that divides `length`.
-size_t rotation_for(size_t length);
+size_t hadamard_block_for(size_t length);
 
 // The unnormalized Walsh-Hadamard transform of each `block` values.
-void rotate(std::span<float> values, size_t block);
+void hadamard(std::span<float> values, size_t block);
 
-// A fixed, irregular sequence of 1 and -1. Without it, a rotation would gather a row's mean into one value,
-// and a second rotation would undo the first.
+// A fixed, irregular sequence of 1 and -1. Without it, a Hadamard transform would gather a row's mean into
+// one value, and a second transform would undo the first.
 float scrambling_sign(size_t index);
 
 // What a product reads. In the residual stream, a few channels are huge and their weights are small.
@@ -38,11 +38,11 @@ struct FloatLinear {
   std::vector<float> bias;
 };
 
-// Scales queries to give base-2 scores, balances them against keys channel by channel, and rotates both
-// within each head. Drops the keys' bias, which softmax ignores.
+// Scales queries to give base-2 scores, balances them against keys channel by channel, and gives both
+// a Hadamard transform within each head. Drops the keys' bias, which softmax ignores.
 void fold_scores(FloatLinear& query, FloatLinear& key, size_t head_size);
 
-// Rotates values within each head, and `out` back.
+// Gives values a Hadamard transform within each head, and `out` the inverse.
 void fold_values(FloatLinear& value, FloatLinear& out, size_t head_size);
 
 }  // namespace enc8::tools

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <span>
+#include <utility>
 
 #include "enc8/status.h"
 
@@ -12,6 +13,16 @@ namespace enc8 {
 class Arena {
  public:
   explicit Arena(std::span<std::byte> buffer) : free_(buffer) {}
+
+  // A copy would hand out the same bytes again, so pass an arena by reference. One that is moved from is
+  // empty.
+  Arena(const Arena&) = delete;
+  Arena& operator=(const Arena&) = delete;
+  Arena(Arena&& other) noexcept : free_(std::exchange(other.free_, {})) {}
+  Arena& operator=(Arena&& other) noexcept {
+    free_ = std::exchange(other.free_, {});
+    return *this;
+  }
 
   size_t remaining() const { return free_.size(); }
 

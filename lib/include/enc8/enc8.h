@@ -8,6 +8,9 @@
 //     that fails leaves its result as it was, and every call refuses a handle that is all zeros.
 //   - Enumerations are int32_t, so that their size is the same under every compiler and in every language.
 //   - A struct of zeros has the defaults, apart from the counts in enc8_limits and enc8_grid.
+//   - Structs end in `reserved` words, which later versions turn into fields without changing the struct's
+//   size.
+//     Leave them zero, as any initializer does: `enc8_options options = {.in_place = true};`.
 
 #ifndef ENC8_ENC8_H_
 #define ENC8_ENC8_H_
@@ -64,7 +67,7 @@ enc8_isa enc8_best_isa(void);
 
 // ---- Models: model.h
 
-enum { ENC8_FORMAT_VERSION = 1, ENC8_MODEL_ALIGNMENT = 8 };
+enum { ENC8_FORMAT_VERSION = 2, ENC8_MODEL_ALIGNMENT = 8, ENC8_IN_PLACE_ALIGNMENT = 64 };
 
 typedef int32_t enc8_activation;
 enum { ENC8_ACTIVATION_RELU, ENC8_ACTIVATION_GELU, ENC8_ACTIVATION_GELU_TANH };
@@ -74,6 +77,15 @@ enum { ENC8_INPUT_FEATURES, ENC8_INPUT_TOKENS, ENC8_INPUT_PIXELS, ENC8_INPUT_MEL
 
 typedef int32_t enc8_head_kind;
 enum { ENC8_HEAD_NONE, ENC8_HEAD_POOLING, ENC8_HEAD_CLASSIFIER };
+
+typedef int32_t enc8_position_kind;
+enum { ENC8_POSITIONS_OPTIONAL, ENC8_POSITIONS_SINE_2D, ENC8_POSITIONS_LEARNED_2D };
+
+typedef int32_t enc8_scoring;
+enum { ENC8_SCORING_SOFTMAX, ENC8_SCORING_SIGMOID, ENC8_SCORING_IDENTITY };
+
+typedef int32_t enc8_layout;
+enum { ENC8_DEFAULT_LAYOUT, ENC8_SEQUENCE_FIRST, ENC8_BATCH_FIRST };
 
 typedef struct enc8_config {
   size_t width, heads, hidden, layers;
@@ -88,6 +100,13 @@ typedef struct enc8_config {
 
   enc8_head_kind head;
   size_t labels;
+  enc8_scoring scoring;
+
+  size_t head_size;
+  enc8_position_kind positions;
+  enc8_layout layout;
+  int32_t padding_id;
+  size_t reserved[24];
 } enc8_config;
 
 // Its text lies in the model's bytes.
@@ -97,10 +116,11 @@ typedef struct enc8_model_info {
   bool has_tokenizer;
   const char* family;
   const char* image_preparation;
+  size_t reserved[8];
 } enc8_model_info;
 
 typedef struct enc8_model {
-  void* opaque[32];
+  void* opaque[64];
 } enc8_model;
 
 enc8_status enc8_model_open(const void* bytes, size_t size, enc8_model* model);
@@ -127,7 +147,7 @@ typedef struct enc8_executor {
 } enc8_executor;
 
 typedef struct enc8_thread_pool {
-  void* opaque[1];
+  void* opaque[4];
 } enc8_thread_pool;
 
 enc8_status enc8_thread_pool_create(size_t threads, enc8_thread_pool* pool);
@@ -158,6 +178,7 @@ typedef struct enc8_profile_entry {
 
 typedef struct enc8_profile {
   enc8_profile_entry stages[ENC8_STAGE_COUNT];
+  enc8_profile_entry reserved[16 - ENC8_STAGE_COUNT];
 } enc8_profile;
 
 const char* enc8_stage_name(enc8_stage stage);  // "unknown" for any other value
@@ -195,9 +216,6 @@ typedef struct enc8_hide_mask {
   enc8_floats addends;
 } enc8_hide_mask;
 
-typedef int32_t enc8_layout;
-enum { ENC8_DEFAULT_LAYOUT, ENC8_SEQUENCE_FIRST, ENC8_BATCH_FIRST };
-
 typedef struct enc8_inputs {
   enc8_floats src, pos;
   enc8_ids ids, token_types;
@@ -210,6 +228,7 @@ typedef struct enc8_inputs {
   bool skip_padded_rows;
   bool stop_early;  // after `layers` layers, before any final norm
   size_t layers;
+  size_t reserved[16];
 } enc8_inputs;
 
 // ---- Encoders and sessions: encoder.h
@@ -218,16 +237,19 @@ typedef struct enc8_inputs {
 typedef struct enc8_options {
   enc8_isa isa;
   bool no_skip_zeros;
+  bool in_place;
+  size_t reserved[8];
 } enc8_options;
 
 typedef struct enc8_limits {
   size_t batch;
   size_t tokens;  // per sample; 0 means the model's max_tokens
   size_t threads;
+  size_t reserved[5];
 } enc8_limits;
 
 typedef struct enc8_encoder {
-  void* opaque[1];
+  void* opaque[4];
 } enc8_encoder;
 
 enc8_status enc8_encoder_bytes_needed(const enc8_model* model, const enc8_options* options, size_t* bytes);
@@ -240,7 +262,7 @@ enc8_status enc8_encoder_output_shape(const enc8_encoder* encoder, const enc8_in
 enc8_status enc8_encoder_logits_to_scores(const enc8_encoder* encoder, float* logits, size_t count);
 
 typedef struct enc8_session {
-  void* opaque[1];
+  void* opaque[4];
 } enc8_session;
 
 enc8_status enc8_session_bytes_needed(const enc8_model* model, const enc8_limits* limits,
@@ -256,6 +278,7 @@ enc8_status enc8_session_set_profile(enc8_session* session, enc8_profile* profil
 
 typedef struct enc8_arena_sizes {
   size_t weights, scratch;
+  size_t reserved[2];
 } enc8_arena_sizes;
 
 // The sizes hold for every ISA, whichever `options` names.

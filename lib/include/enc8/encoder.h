@@ -22,7 +22,7 @@ struct Workspace;
 
 struct Options {
   Isa isa = Isa::kBest;
-  // ReLU models only: keep a second layout of each down projection, which lets a run skip ReLU's zeros.
+  // ReLU models only: use the second layout of each down projection, which lets a run skip ReLU's zeros.
   bool skip_zeros = true;
   // Read the weights where the model's bytes are, with no copy. The bytes must then be aligned to
   // Model::kInPlaceAlignment, and stay as they are for as long as the encoder is in use.
@@ -41,23 +41,24 @@ struct Limits {
   size_t threads = 1;
 };
 
-// B samples, T tokens, D wide, H heads. Give `src` or `ids`, as Config::input says; the rest is optional.
+// B samples, T tokens, D wide, H heads. Give `src` or `ids`, as Config::input says. The rest is optional,
+// except that Config::positions may call for `pos`, and ids that hold Config::padding_id need a mask.
 struct Inputs {
   // Features in `layout`; pixels (B, channels, height, width); or a log-mel spectrogram (B, bins, frames).
-  Tensor<float> src;
+  Tensor<float> src = {};
   // For features: added to every layer's queries and keys. Shaped like `src`, with a batch of B or 1.
-  Tensor<float> pos;
-  Tensor<int32_t> ids;          // (B, T)
-  Tensor<int32_t> token_types;  // (B, T); zeros if left out
+  Tensor<float> pos = {};
+  Tensor<int32_t> ids = {};          // (B, T)
+  Tensor<int32_t> token_types = {};  // (B, T); zeros if left out
 
-  HideMask key_padding_mask;  // (B, T)
-  HideMask src_mask;          // (T, T), (B, T, T), (B * H, T, T), or (B, H, T, T) with broadcast
-  KeepMask attention_mask;    // (B, T), (B, 1, T), (B, T, T), or (B, H, T, T) with broadcast
+  HideMask key_padding_mask = {};  // (B, T)
+  HideMask src_mask = {};          // (T, T), (B, T, T), (B * H, T, T), or (B, H, T, T) with broadcast
+  KeepMask attention_mask = {};    // (B, T), (B, 1, T), (B, T, T), or (B, H, T, T) with broadcast
   bool causal = false;
 
-  Layout layout = Layout::kDefault;  // of features, their `pos` and their output
-  bool skip_padded_rows = false;     // spend no time on them; they come out zero
-  std::optional<size_t> layers;      // stop after this many layers, before any final norm
+  Layout layout = Layout::kDefault;   // of features, their `pos` and their output
+  bool skip_padded_rows = false;      // spend no time on them; they come out zero
+  std::optional<size_t> layers = {};  // stop after this many layers, before any final norm
 };
 
 // A model's weights, packed for one ISA. Immutable: any number of sessions and threads may share it. This is
@@ -67,7 +68,7 @@ class Encoder {
   // Exactly what `prepare` takes from its arena on this CPU.
   static Result<size_t> bytes_needed(const Model& model, const Options& options = {});
 
-  // Copies all that it needs, so the model's bytes may go afterwards.
+  // Copies all that it needs, so the model's bytes may go afterwards, unless Options::in_place is set.
   static Result<Encoder> prepare(const Model& model, Arena& arena, const Options& options = {});
 
   const Config& config() const;
@@ -87,7 +88,8 @@ class Encoder {
 };
 
 // Scratch memory for runs of an encoder, one at a time. This is a handle, valid as long as its arena's buffer
-// and its encoder's are. No call allocates, and a failed one leaves the session usable.
+// and its encoder's are. No call allocates, and a failed one leaves the session usable. A call made while
+// another is at work on the same session is an error.
 class Session {
  public:
   // Exactly what `create` takes from its arena on this CPU, for an encoder prepared with `options`.
@@ -125,6 +127,7 @@ struct ArenaSizes {
 };
 
 // Sizes that suffice on every supported CPU, for a buffer whose size is fixed at compile time.
-Result<ArenaSizes> portable_arena_sizes(const Model& model, const Limits& limits, bool skip_zeros = true);
+Result<ArenaSizes> portable_arena_sizes(const Model& model, const Limits& limits, bool skip_zeros = true,
+                                        bool in_place = false);
 
 }  // namespace enc8

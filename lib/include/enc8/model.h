@@ -11,7 +11,7 @@
 namespace enc8 {
 
 // The newest file format that this library reads.
-inline constexpr uint32_t kFormatVersion = 1;
+inline constexpr uint32_t kFormatVersion = 2;
 
 enum class Activation { kRelu, kGelu, kGeluTanh };
 enum class InputKind { kFeatures, kTokens, kPixels, kMel };
@@ -66,8 +66,8 @@ class Model {
   static constexpr size_t kAlignment = 8;
   static constexpr size_t kInPlaceAlignment = 64;
 
-  // Checks the version, the checksum, the structure and the meaning. Copies nothing. `bytes` must start at a
-  // multiple of kAlignment, as memory from malloc, new or mmap does.
+  // Checks the version, the checksum, the structure, and every size and value. Copies nothing. `bytes` must
+  // start at a multiple of kAlignment, as memory from malloc, new or mmap does.
   static Result<Model> open(std::span<const std::byte> bytes);
 
   const Config& config() const { return config_; }

@@ -17,7 +17,8 @@ struct Grid {
 };
 
 // DETR's 2-D sine embedding, which follows each sample's padding. Of `inputs`, it reads only the layout,
-// key_padding_mask and attention_mask. Writes batch x height x width x channels floats in that layout.
+// key_padding_mask and attention_mask. Writes batch x height x width x channels floats in that layout, which
+// is sequence first by default, whatever a model's own may be.
 Status sine_positions_2d(const Grid& grid, const Inputs& inputs, std::span<float> out);
 
 // The sinusoid of "Attention Is All You Need", sine and cosine interleaved. Writes tokens x channels floats,

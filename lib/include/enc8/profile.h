@@ -18,7 +18,7 @@ struct Profile {
     uint64_t operations = 0;  // two per multiply-add of a dense product; skipped zeros count
   };
 
-  std::array<Entry, kStageCount> stages;  // indexed by Stage
+  std::array<Entry, kStageCount> stages = {};  // indexed by Stage
 };
 
 }  // namespace enc8

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <optional>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 namespace enc8 {
@@ -51,10 +52,18 @@ class [[nodiscard]] Result {
   explicit operator bool() const { return ok(); }
   const Status& status() const { return status_; }
 
-  T& operator*() { return *value_; }
-  const T& operator*() const { return *value_; }
-  T* operator->() { return &*value_; }
-  const T* operator->() const { return &*value_; }
+  T& operator*() & { return *value_; }
+  const T& operator*() const& { return *value_; }
+  T* operator->() & { return &*value_; }
+  const T* operator->() const& { return &*value_; }
+
+  // A temporary that owns something, such as a ThreadPool, may be moved from. It may not be used where it is.
+  T&& operator*() && { return std::move(*value_); }
+  T* operator->() && {
+    static_assert(std::is_trivially_destructible_v<T>,
+                  "keep this result in a variable: it owns what it lends");
+    return &*value_;
+  }
 
  private:
   std::optional<T> value_;

@@ -32,8 +32,8 @@ template <class T>
 struct Tensor {
   bool given() const { return shape.rank != 0 || !values.empty(); }
 
-  std::span<const T> values;
-  Shape shape;
+  std::span<const T> values = {};
+  Shape shape = {};
 };
 
 // PyTorch's convention. A flag of 1 hides a key. A float is added to the score; -1e4 or less hides the key.

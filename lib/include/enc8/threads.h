@@ -19,7 +19,8 @@ struct Executor {
 // Threads for an app that has none to lend. Creating a pool is the library's only use of the heap.
 class ThreadPool {
  public:
-  // `threads` includes the thread that calls Session::run.
+  // `threads` includes the thread that calls Session::run. The pool has no more threads than the process may
+  // use cores. After fork, the child's calls run on the calling thread alone.
   static Result<ThreadPool> create(size_t threads);
 
   ThreadPool(ThreadPool&& other) noexcept : pool_(std::exchange(other.pool_, nullptr)) {}
@@ -30,7 +31,8 @@ class ThreadPool {
   ~ThreadPool();
 
   // Valid until the pool is destroyed, even if it is moved. Sessions that share it take turns.
-  Executor executor() const;
+  Executor executor() const&;
+  Executor executor() const&& = delete;  // the pool would be gone before the first run
 
  private:
   explicit ThreadPool(void* pool) : pool_(pool) {}

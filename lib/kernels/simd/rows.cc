@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/simd/hadamard.h"
 #include "kernels/simd/quantize.h"
-#include "kernels/simd/rotate.h"
 #include "kernels/simd/vectors.h"
 #include "kernels/targets.h"
 
@@ -96,7 +96,7 @@ void project(Rows<const float> x, size_t rows, const FloatMatrix& matrix, Rows<f
 
 }  // namespace
 
-const RowKernels kRows = {add,      multiply,      magnitude,     normalize,      gelu,       mix,
+const RowKernels kRows = {add,      multiply,      magnitude,     normalize,      gelu,       hadamard,
                           quantize, quantize_relu, find_nonzeros, quantize_heads, dequantize, project};
 
 }  // namespace enc8::detail::ENC8_TARGET

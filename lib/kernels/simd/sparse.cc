@@ -54,7 +54,7 @@ void multiply_sparse(const SparseRow& row, const SparseMatrix& matrix, float* ou
     }
     ENC8_UNROLL
     for (size_t j = 0; j < 4 * kVectors; ++j) {
-      const size_t at = column + j * kLanes;
+      const size_t at = SparseMatrix::output_of(column + j / 4 * kVectorBytes, j % 4);
       store(dequantize_sums(sums[j], row.scale, matrix.scales + at, matrix.bias + at), out + at);
     }
   }

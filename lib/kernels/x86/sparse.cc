@@ -37,7 +37,7 @@ void multiply_columns(const SparseRow& row, const SparseMatrix& matrix, size_t c
 
   ENC8_UNROLL
   for (size_t v = 0; v < 4 * kVectors; ++v) {
-    const size_t at = column + v * kLanes;
+    const size_t at = SparseMatrix::output_of(column + v / 4 * kVectorBytes, v % 4);
     store(dequantize_sums(sums[v], row.scale, matrix.scales + at, matrix.bias + at), out + at);
   }
 }

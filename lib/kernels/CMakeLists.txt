@@ -1,0 +1,35 @@
+# The kernels. Sets kernel_parts, the object libraries that hold them, in the parent directory.
+
+include(${PROJECT_SOURCE_DIR}/cmake/xnnpack.cmake)
+enc8_header_library(highway .)
+enc8_header_library(xxhash .)
+
+add_library(enc8_kernels OBJECT gemm.cc kernel_set.cc sparse.cc xnnpack.cc)
+enc8_runtime_code(enc8_kernels)
+target_link_libraries(enc8_kernels PRIVATE enc8_xnnpack)
+set(parts enc8_kernels enc8_xnnpack)
+
+# Compiles vector kernels into the namespace `name`, for one of Highway's targets; see targets.h.
+macro(enc8_kernel_target name highway_target vnni)
+  add_library(enc8_${name} OBJECT ${ARGN})
+  enc8_runtime_code(enc8_${name})
+  target_link_libraries(enc8_${name} PRIVATE enc8_highway enc8_xxhash)
+  target_compile_options(enc8_${name} PRIVATE -O2)  # in any build type: tiles must stay in registers
+  target_compile_definitions(enc8_${name} PRIVATE ENC8_TARGET=${name} ENC8_VNNI=${vnni} NDEBUG HWY_IS_DEBUG_BUILD=0
+    HWY_BASELINE_TARGETS=${highway_target} HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES)
+  list(APPEND parts enc8_${name})
+endmacro()
+
+set(portable simd/rows.cc simd/sparse.cc simd/attention.cc simd/verify.cc)
+set(x86 x86/gemm.cc x86/sparse.cc x86/attention.cc)
+if(ENC8_ARCHITECTURE STREQUAL "x86_64")
+  enc8_kernel_target(baseline HWY_SSE2 0 ${portable})
+  enc8_kernel_target(avx2 HWY_AVX2 0 ${x86} simd/rows.cc simd/verify.cc)
+  enc8_kernel_target(avx_vnni HWY_AVX2 1 ${x86})
+  enc8_kernel_target(avx512 HWY_AVX3 0 ${x86} simd/rows.cc)
+  enc8_kernel_target(avx512_vnni HWY_AVX3 1 ${x86})
+else()
+  enc8_kernel_target(baseline HWY_NEON_WITHOUT_AES 0 ${portable})
+endif()
+
+set(kernel_parts ${parts} PARENT_SCOPE)

@@ -1,0 +1,100 @@
+#include "nn/attention.h"
+
+#include <algorithm>
+
+namespace enc8::detail {
+namespace {
+
+// Zeros take the place of a row that is too large, so that it cannot spoil the tokens that attend to it.
+void zero_huge_rows(Rows<float> rows, size_t count, size_t length, Worker& worker) {
+  for (size_t i = 0; i < count; ++i) {
+    const bool bounded = worker.kernels.rows->magnitude(rows[i], length) <= kLargestHeadValue;
+    worker.expect_finite(i, bounded);
+    if (!bounded) std::fill_n(rows[i], length, 0.0f);
+  }
+}
+
+// The masks of one head of one sample, as the kernel asks for them.
+class HeadMask final : public ScoreMask {
+ public:
+  HeadMask(const Masks& masks, size_t head, std::span<const Token> queries, std::span<const Token> keys)
+      : masks_(masks), head_(head), queries_(queries), keys_(keys) {}
+
+  void fill(size_t query, size_t first_key, size_t keys, float* addends) const override {
+    masks_.fill_pair_addends(queries_[query], head_, keys_.subspan(first_key, keys), addends);
+  }
+
+ private:
+  const Masks& masks_;
+  size_t head_;
+  std::span<const Token> queries_;
+  std::span<const Token> keys_;
+};
+
+void count_keys_up_to_each(std::span<const Token> queries, std::span<const Token> keys, uint32_t* counts) {
+  for (const Token query : queries) {
+    *counts++ =
+        static_cast<uint32_t>(std::ranges::upper_bound(keys, query.index, {}, &Token::index) - keys.begin());
+  }
+}
+
+// Replaces `rows`, the queries of some tokens of one sample, with their results.
+void attend_within_sample(const Attention& attention, std::span<const Token> queries, Rows<float> rows,
+                          const KeyStore& store, const Masks& masks, const AttentionScratch& scratch,
+                          Worker& worker) {
+  const auto [heads, head_size] = attention.sizes;
+  const size_t sample = queries.front().sample, count = queries.size();
+  const std::span<const Token> keys = store.list().of_sample(sample);
+  if (masks.causal) count_keys_up_to_each(queries, keys, scratch.visible);
+
+  for (size_t head = 0; head < heads; ++head) {
+    const HeadMask mask(masks, head, queries, keys);
+    const AttentionJob job = {.rows = rows.from(0, head * head_size),
+                              .queries = count,
+                              .blocks = store.blocks(sample, head),
+                              .keys = keys.size(),
+                              .head_size = head_size,
+                              .value_bias = attention.value_bias + head * head_size,
+                              .visible = masks.causal ? scratch.visible : nullptr,
+                              .mask = masks.has_pairs() ? &mask : nullptr};
+    worker.kernels.attention->attend(*worker.kernels.gemm, job, scratch.kernel);
+  }
+  const uint64_t mean_keys =
+      masks.causal ? (scratch.visible[0] + scratch.visible[count - 1]) / 2 : keys.size();
+  worker.stopwatch.lap(Stage::kAttention, 4 * mean_keys * count * attention.sizes.width());
+}
+
+}  // namespace
+
+void store_keys(const Attention& attention, const SublayerInput& y, const Masks& masks, KeyStore& keys,
+                Rows<float> spare, const AttentionScratch& scratch, const LinearScratch& linear,
+                Worker& worker) {
+  const auto with_position = [&](size_t i) { return y.row_with_position(i); };
+  const auto without_position = [&](size_t i) { return y.row(i); };
+  apply(attention.key, with_position, y.size(), scratch.heads, linear, worker, Stage::kQkv);
+  apply(attention.value, without_position, y.size(), spare, linear, worker, Stage::kQkv);
+
+  zero_huge_rows(scratch.heads, y.size(), attention.sizes.width(), worker);
+  zero_huge_rows(spare, y.size(), attention.sizes.width(), worker);
+  keys.store(y.tile(), scratch.heads, spare, masks, scratch.kernel, worker.kernels);
+  worker.stopwatch.lap(Stage::kStoreKeys);
+}
+
+void attend(const Attention& attention, const SublayerInput& x, const KeyStore& keys, const Masks& masks,
+            Rows<float> out, const AttentionScratch& scratch, const LinearScratch& linear, Worker& worker) {
+  const auto with_position = [&](size_t i) { return x.row_with_position(i); };
+  apply(attention.query, with_position, x.size(), scratch.heads, linear, worker, Stage::kQkv);
+  zero_huge_rows(scratch.heads, x.size(), attention.sizes.width(), worker);
+
+  const std::span<const Token> tokens = x.tile().tokens;
+  for (size_t first = 0, end = 0; first < tokens.size(); first = end) {
+    while (end < tokens.size() && tokens[end].sample == tokens[first].sample) ++end;
+    attend_within_sample(attention, tokens.subspan(first, end - first), scratch.heads.from(first), keys,
+                         masks, scratch, worker);
+  }
+
+  const auto result = [&](size_t i) { return scratch.heads[i]; };
+  apply(attention.out, result, x.size(), out, linear, worker, Stage::kOut);
+}
+
+}  // namespace enc8::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+// out(attention(q(x + pos), k(y + pos), v(y))), in two passes: all keys and values are stored, and then
+// queries attend to them. For self-attention, x and y are the same sequence. Otherwise they share only their
+// samples.
+
+#include <cstddef>
+#include <cstdint>
+
+#include "nn/key_store.h"
+#include "nn/linear.h"
+#include "nn/masks.h"
+#include "nn/sublayer_input.h"
+
+namespace enc8::detail {
+
+struct Attention {
+  Linear key, value, query;
+  const float* value_bias = nullptr;  // added to the result of each query that sees a key
+  Linear out;
+  HeadSizes sizes;
+};
+
+struct AttentionScratch {
+  AttentionScratch() = default;
+  AttentionScratch(const ScratchPlan& plan, const HeadSizes& sizes)
+      : heads(plan.memory.padded_rows<float>(plan.rows, sizes.width())),
+        visible(plan.memory.array<uint32_t>(plan.rows)),
+        kernel(plan.memory.array<std::byte>(attention_scratch_bytes(sizes.head_size))) {}
+
+  Rows<float> heads;            // keys; or queries, which become attention's results
+  uint32_t* visible = nullptr;  // under a causal mask, how many keys each query sees
+  std::byte* kernel = nullptr;
+};
+
+// Stores the keys and values of a tile of keys.list(). `spare` is padded rows as wide as all heads.
+void store_keys(const Attention& attention, const SublayerInput& y, const Masks& masks, KeyStore& keys,
+                Rows<float> spare, const AttentionScratch& scratch, const LinearScratch& linear,
+                Worker& worker);
+
+// Writes a padded row of `out` for each of x.
+void attend(const Attention& attention, const SublayerInput& x, const KeyStore& keys, const Masks& masks,
+            Rows<float> out, const AttentionScratch& scratch, const LinearScratch& linear, Worker& worker);
+
+}  // namespace enc8::detail

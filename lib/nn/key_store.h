@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "base/memory_plan.h"
+#include "kernels/kernel_set.h"
+#include "nn/key_list.h"
+#include "nn/masks.h"
+#include "nn/worker.h"
+
+namespace enc8::detail {
+
+struct HeadSizes {
+  size_t width() const { return heads * head_size; }
+
+  size_t heads = 0;
+  size_t head_size = 0;
+};
+
+// One layer's keys and values in int8: a KeyBlock for each head of each 64 entries of a KeyList.
+class KeyStore {
+ public:
+  // For up to `batch` samples of `tokens` keys.
+  KeyStore(MemoryPlan& memory, const KernelSet& kernels, const HeadSizes& sizes, size_t batch, size_t tokens);
+
+  // To be filled before any key is stored.
+  KeyList& list() { return list_; }
+  const KeyList& list() const { return list_; }
+
+  // Quantizes the keys and values of a tile of list().all(). Threads may store different tiles at once.
+  // `kernel_scratch` is the attention kernel's.
+  void store(TokenTile tile, Rows<const float> keys, Rows<const float> values, const Masks& masks,
+             std::byte* kernel_scratch, const KernelSet& kernels);
+
+  // A sample's blocks for one head, once all of its keys are stored.
+  Rows<const std::byte> blocks(size_t sample, size_t head) const {
+    return {blocks_[list_.sample(sample).first_block * sizes_.heads + head], blocks_.stride * sizes_.heads};
+  }
+
+ private:
+  KeyBlock& block(size_t index, size_t head) const {
+    return *reinterpret_cast<KeyBlock*>(blocks_[index * sizes_.heads + head]);
+  }
+
+  void store_one(const float* key, const float* value, float addend, size_t index, size_t slot,
+                 const RowKernels& kernels);
+
+  HeadSizes sizes_;
+  KeyList list_;
+  Rows<std::byte> blocks_;
+  std::span<std::atomic<uint32_t>> arrived_;  // for each 64 keys, how many are stored so far
+};
+
+}  // namespace enc8::detail

@@ -1,0 +1,59 @@
+#include "nn/layer.h"
+
+#include <algorithm>
+
+namespace enc8::detail {
+namespace {
+
+// x = x + sublayer(norm(x)), or x = norm(x + sublayer(x)). The sublayer writes to scratch.result.
+template <class Sublayer>
+void add_residual(bool pre_norm, const Norm& norm, const Sequence& sequence, TokenTile tile,
+                  const LayerScratch& scratch, Worker& worker, const Sublayer& sublayer) {
+  sublayer(SublayerInput(sequence, tile, pre_norm ? &norm : nullptr, scratch.staging, worker));
+
+  const RowKernels& rows = *worker.kernels.rows;
+  for (size_t i = 0; i < tile.size(); ++i) {
+    float* x = sequence.x[tile[i]];
+    if (pre_norm) {
+      rows.add(x, scratch.result[i], sequence.width, x);
+    } else {
+      worker.expect_finite(i, rows.normalize(x, scratch.result[i], norm, sequence.width, x));
+    }
+  }
+  worker.stopwatch.lap(Stage::kNorm);
+}
+
+size_t longest_row(const LayerSizes& sizes) { return std::max(sizes.width, sizes.attention.width()); }
+
+}  // namespace
+
+LayerScratch::LayerScratch(const ScratchPlan& plan, const LayerSizes& sizes)
+    : linear(plan, longest_row(sizes)),
+      result(plan.memory.padded_rows<float>(plan.rows, longest_row(sizes))),
+      staging(plan.memory.padded_row<float>(sizes.width)) {
+  plan.memory.overlay([&] { attention = AttentionScratch(plan, sizes.attention); },
+                      [&] { feed = FeedForwardScratch(plan, sizes.width, sizes.ffn_size); });
+}
+
+void store_layer_keys(const Layer& layer, const Sequence& sequence, TokenTile tile, const Masks& masks,
+                      KeyStore& keys, Worker& worker) {
+  const auto scratch = worker.scratch<LayerScratch>(layer.sizes);
+  const SublayerInput x(sequence, tile, layer.pre_norm ? &layer.norm1 : nullptr, scratch.staging, worker);
+  store_keys(layer.attention, x, masks, keys, scratch.result, scratch.attention, scratch.linear, worker);
+}
+
+void run_layer(const Layer& layer, const Sequence& sequence, TokenTile tile, const Masks& masks,
+               const KeyStore& keys, Worker& worker) {
+  const auto scratch = worker.scratch<LayerScratch>(layer.sizes);
+  const auto residual = [&](const Norm& norm, const auto& sublayer) {
+    add_residual(layer.pre_norm, norm, sequence, tile, scratch, worker, sublayer);
+  };
+  residual(layer.norm1, [&](const SublayerInput& x) {
+    attend(layer.attention, x, keys, masks, scratch.result, scratch.attention, scratch.linear, worker);
+  });
+  residual(layer.norm2, [&](const SublayerInput& x) {
+    feed_forward(layer.feed, x, scratch.result, scratch.feed, scratch.linear, worker);
+  });
+}
+
+}  // namespace enc8::detail

@@ -1,0 +1,49 @@
+#pragma once
+
+// A Transformer layer:
+//
+//   post-norm:  x = norm1(x + attend(x));  x = norm2(x + feed(x))
+//   pre-norm:   x = x + attend(norm1(x));  x = x + feed(norm2(x))
+
+#include <cstddef>
+
+#include "nn/attention.h"
+#include "nn/feed_forward.h"
+
+namespace enc8::detail {
+
+struct LayerSizes {
+  size_t width = 0;
+  HeadSizes attention;
+  size_t ffn_size = 0;
+};
+
+struct Layer {
+  LayerSizes sizes;
+  bool pre_norm = false;
+  Norm norm1;
+  Attention attention;
+  Norm norm2;
+  FeedForward feed;
+};
+
+struct LayerScratch {
+  LayerScratch(const ScratchPlan& plan, const LayerSizes& sizes);
+
+  LinearScratch linear;
+  Rows<float> result;  // of a sublayer; or values
+  float* staging;      // for SublayerInput
+  // These two share their memory.
+  AttentionScratch attention;
+  FeedForwardScratch feed;
+};
+
+// The first pass, on a tile of keys.list().
+void store_layer_keys(const Layer& layer, const Sequence& sequence, TokenTile tile, const Masks& masks,
+                      KeyStore& keys, Worker& worker);
+
+// The second, once all keys are stored: takes a tile through the rest of the layer while it is in cache.
+void run_layer(const Layer& layer, const Sequence& sequence, TokenTile tile, const Masks& masks,
+               const KeyStore& keys, Worker& worker);
+
+}  // namespace enc8::detail

@@ -1,0 +1,75 @@
+#pragma once
+
+// Tokens, and the rows of floats that belong to them.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "enc8/tensor.h"
+
+namespace enc8::detail {
+
+struct Token {
+  uint32_t sample = 0;
+  uint32_t index = 0;  // within the sample, counting padding
+};
+
+// The first two axes of a tensor with a row for each token.
+struct Extent {
+  Shape shape(size_t width) const {
+    return layout == Layout::kBatchFirst ? Shape{batch, tokens, width} : Shape{tokens, batch, width};
+  }
+
+  size_t batch = 0;
+  size_t tokens = 0;
+  Layout layout = Layout::kBatchFirst;
+};
+
+// Finds a token's row in a tensor of either layout.
+template <class T>
+struct TokenRows {
+  T* operator[](Token token) const {
+    return first + token.sample * sample_stride + token.index * token_stride;
+  }
+  operator TokenRows<const T>() const { return {first, sample_stride, token_stride}; }
+
+  T* first = nullptr;
+  size_t sample_stride = 0;
+  size_t token_stride = 0;
+};
+
+// A batch of one serves every sample.
+template <class T>
+TokenRows<T> token_rows(T* first, const Extent& extent, size_t width) {
+  const bool batch_first = extent.layout == Layout::kBatchFirst;
+  const size_t sample_stride = batch_first ? extent.tokens * width : width;
+  return {first, extent.batch == 1 ? 0 : sample_stride, batch_first ? width : extent.batch * width};
+}
+
+// Counts the passes of a run: 0 is the stem, and the layers follow from 1.
+using Step = uint16_t;
+inline constexpr Step kNoStep = UINT16_MAX;
+
+// A batch on its way through a stack.
+struct Sequence {
+  size_t width = 0;
+  TokenRows<float> x;          // the residual stream, which each layer updates in place
+  TokenRows<const float> pos;  // added to the inputs of queries and keys; may be null
+  // The step at which each row stopped being finite, or kNoStep. The run goes on with harmless values in such
+  // a row's place, so that it cannot spoil the others, and its caller decides what to report.
+  TokenRows<Step> overflows;
+};
+
+// Consecutive entries of a list of tokens, which one thread takes through a pass.
+struct TokenTile {
+  static constexpr size_t kMaxSize = 128;
+
+  size_t size() const { return tokens.size(); }
+  Token operator[](size_t i) const { return tokens[i]; }
+
+  std::span<const Token> tokens;
+  size_t offset = 0;  // of the first, in the list
+};
+
+}  // namespace enc8::detail

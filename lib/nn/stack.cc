@@ -1,0 +1,42 @@
+#include "nn/stack.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace enc8::detail {
+namespace {
+
+void finish_rows(const std::optional<Norm>& norm, const Sequence& sequence, TokenTile tile, Worker& worker) {
+  const RowKernels& rows = *worker.kernels.rows;
+  for (size_t i = 0; i < tile.size(); ++i) {
+    float* x = sequence.x[tile[i]];
+    if (norm) worker.expect_finite(i, rows.normalize(x, nullptr, *norm, sequence.width, x));
+    worker.expect_finite(i, std::isfinite(rows.magnitude(x, sequence.width)));
+  }
+  worker.stopwatch.lap(Stage::kNorm);
+}
+
+}  // namespace
+
+size_t choose_tile_rows(const LayerSizes& sizes, size_t tokens) {
+  return std::min<size_t>(tokens, fits_in_cache(sizes.width, sizes.ffn_size) ? 96 : TokenTile::kMaxSize);
+}
+
+void run_stack(const Stack& stack, const Sequence& sequence, const RowLists& rows, const Masks& masks,
+               KeyStore& keys, const Team& team) {
+  Step step = 0;
+  for (const Layer& layer : stack.layers) {
+    const bool last = ++step == stack.layers.size();
+    team.for_each_tile(keys.list().all(), sequence, step, [&](TokenTile tile, Worker& worker) {
+      store_layer_keys(layer, sequence, tile, masks, keys, worker);
+    });
+    team.for_each_tile(last ? rows.wanted : rows.all, sequence, step, [&](TokenTile tile, Worker& worker) {
+      run_layer(layer, sequence, tile, masks, keys, worker);
+    });
+  }
+  team.for_each_tile(rows.wanted, sequence, step, [&](TokenTile tile, Worker& worker) {
+    finish_rows(stack.final_norm, sequence, tile, worker);
+  });
+}
+
+}  // namespace enc8::detail

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <bitset>
+#include <cstddef>
+#include <span>
+
+#include "base/memory_plan.h"
+#include "kernels/kernel_set.h"
+#include "nn/sequence.h"
+#include "platform/stopwatch.h"
+
+namespace enc8::detail {
+
+// What an operation needs to lay out its scratch memory for one tile. Each has a Scratch structure whose
+// constructor takes this; a session counts with the same constructors that a run places with.
+struct ScratchPlan {
+  MemoryPlan& memory;
+  const KernelSet& kernels;
+  size_t rows;  // in a tile, at most
+};
+
+// One thread's means for working on a tile.
+struct alignas(MemoryPlan::kAlignment) Worker {
+  // All of the thread's memory, as one operation's Scratch. It takes the place of any earlier one.
+  template <class Scratch, class... Sizes>
+  Scratch scratch(const Sizes&... sizes) const {
+    MemoryPlan plan(memory);
+    return Scratch({plan, kernels, tile_rows}, sizes...);
+  }
+
+  void expect_finite(size_t row, bool finite) {
+    if (!finite) overflowed[row] = true;
+  }
+
+  const KernelSet& kernels;
+  size_t tile_rows;
+  std::span<std::byte> memory;
+  std::bitset<TokenTile::kMaxSize> overflowed = {};  // rows of the current tile
+  Stopwatch stopwatch = {};
+};
+
+}  // namespace enc8::detail

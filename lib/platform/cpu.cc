@@ -1,0 +1,68 @@
+#include "platform/cpu.h"
+
+#include <atomic>
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#elif defined(__linux__)
+#include <sys/auxv.h>
+#endif
+
+namespace enc8::detail {
+
+#if defined(__x86_64__)
+
+CpuFeatures decode_features(const X86Identity& identity) {
+  constexpr uint32_t kAvxVnniBit = 1 << 4;  // older compilers' cpuid.h lacks it
+  constexpr uint32_t kAvxState = 0x06, kAvx512State = 0xe0;
+  const auto has_all = [](uint32_t bits, uint32_t wanted) { return (bits & wanted) == wanted; };
+  const bool avx2 = has_all(identity.xcr0, kAvxState) &&
+                    has_all(identity.leaf1_ecx, bit_AVX | bit_FMA | bit_F16C) &&
+                    has_all(identity.leaf7_ebx, bit_AVX2 | bit_BMI | bit_BMI2);
+  const bool avx512 =
+      avx2 && has_all(identity.xcr0, kAvx512State) &&
+      has_all(identity.leaf7_ebx, bit_AVX512F | bit_AVX512CD | bit_AVX512VL | bit_AVX512DQ | bit_AVX512BW);
+
+  CpuFeatures features = cpu::kSse2;
+  if (has_all(identity.leaf1_ecx, bit_SSE4_1)) features |= cpu::kSse41;
+  if (avx2) features |= cpu::kAvx2;
+  if (avx2 && has_all(identity.leaf7_1_eax, kAvxVnniBit)) features |= cpu::kAvxVnni;
+  if (avx512) features |= cpu::kAvx512;
+  if (avx512 && has_all(identity.leaf7_ecx, bit_AVX512VNNI)) features |= cpu::kAvx512Vnni;
+  return features;
+}
+
+// Not __builtin_cpu_supports, which reports nothing on CPUs that are neither Intel's nor AMD's.
+static CpuFeatures detect_features() {
+  X86Identity identity;
+  uint32_t unused = 0, last_subleaf = 0;
+  __get_cpuid(1, &unused, &unused, &identity.leaf1_ecx, &unused);
+  __get_cpuid_count(7, 0, &last_subleaf, &identity.leaf7_ebx, &identity.leaf7_ecx, &unused);
+  if (last_subleaf >= 1) __get_cpuid_count(7, 1, &identity.leaf7_1_eax, &unused, &unused, &unused);
+  if (identity.leaf1_ecx & bit_OSXSAVE) asm volatile("xgetbv" : "=a"(identity.xcr0), "=d"(unused) : "c"(0));
+  return decode_features(identity);
+}
+
+#elif defined(__aarch64__) && defined(__linux__)
+
+static CpuFeatures detect_features() {
+  // From Linux's asm/hwcap.h, which older sysroots have without them.
+  constexpr unsigned long kDotProductBit = 1UL << 20, kI8mmBit = 1UL << 13;
+  return cpu::kNeon | (getauxval(AT_HWCAP) & kDotProductBit ? cpu::kNeonDot : 0) |
+         (getauxval(AT_HWCAP2) & kI8mmBit ? cpu::kNeonI8mm : 0);
+}
+
+#else
+
+static CpuFeatures detect_features() { return cpu::kNeon; }
+
+#endif
+
+// In a virtual machine, each cpuid takes microseconds. Threads that race here store the same value.
+CpuFeatures cpu_features() {
+  static constinit std::atomic<CpuFeatures> known = 0;
+  if (known.load(std::memory_order_relaxed) == 0) known.store(detect_features(), std::memory_order_relaxed);
+  return known.load(std::memory_order_relaxed);
+}
+
+}  // namespace enc8::detail

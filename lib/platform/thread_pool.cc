@@ -1,0 +1,219 @@
+// A parallel-for on POSIX threads.
+//
+// A job is dealt out in shares: with n threads, share s is the tasks s, s + n, s + 2n and so on. Each share
+// is offered to the same thread every time, whose cache then holds its data. The caller runs share 0, and
+// then any share that its thread has not yet taken. So a job never waits for a thread that is asleep or has
+// no core.
+
+#include <pthread.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <memory>
+#include <span>
+
+#include "base/fail.h"
+#include "enc8/encoder.h"
+#include "enc8/threads.h"
+#include "platform/clock.h"
+
+namespace enc8 {
+namespace {
+
+// Longer than the usual wait between two passes of a run. Waking a thread takes tens of microseconds.
+constexpr uint64_t kSpinNanoseconds = 2'000'000;
+
+size_t usable_cores() {
+#ifdef __linux__
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+#endif
+  return std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L);
+}
+
+void relax_core() {
+#ifdef __x86_64__
+  __builtin_ia32_pause();
+#else
+  asm volatile("yield");
+#endif
+}
+
+// Returns whether `ready` came true within kSpinNanoseconds. Threads that have work get the core meanwhile.
+template <class Ready>
+bool spin_until(const Ready& ready) {
+  const auto spin_briefly = [&] {
+    for (int i = 0; i < 200 && !ready(); ++i) relax_core();
+    return ready();
+  };
+  if (spin_briefly()) return true;
+  for (const uint64_t end = detail::nanoseconds_now() + kSpinNanoseconds; detail::nanoseconds_now() < end;) {
+    if (spin_briefly()) return true;
+    sched_yield();
+  }
+  return false;
+}
+
+// Where threads wait for a change in atomic variables: first spinning, then asleep.
+class Signal {
+ public:
+  ~Signal() {
+    pthread_cond_destroy(&changed_);
+    pthread_mutex_destroy(&mutex_);
+  }
+
+  template <class Ready>
+  void wait_until(const Ready& ready) {
+    if (spin_until(ready)) return;
+    pthread_mutex_lock(&mutex_);
+    ++sleepers_;
+    while (!ready()) pthread_cond_wait(&changed_, &mutex_);
+    --sleepers_;
+    pthread_mutex_unlock(&mutex_);
+  }
+
+  // To be called after the change. All these atomics are sequentially consistent, so either a thread on its
+  // way to sleep sees the change, or this sees the thread.
+  void notify() {
+    if (sleepers_ == 0) return;
+    pthread_mutex_lock(&mutex_);
+    pthread_cond_broadcast(&changed_);
+    pthread_mutex_unlock(&mutex_);
+  }
+
+ private:
+  pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
+  pthread_cond_t changed_ = PTHREAD_COND_INITIALIZER;
+  std::atomic<size_t> sleepers_ = 0;
+};
+
+class alignas(64) Pool {
+ public:
+  // Null if the memory or a thread cannot be had.
+  static Pool* start(size_t threads) {
+    void* memory = nullptr;
+    if (posix_memalign(&memory, alignof(Pool), sizeof(Pool) + (threads - 1) * sizeof(Helper)) != 0)
+      return nullptr;
+    Pool* pool = ::new (memory) Pool;
+    auto* helpers = reinterpret_cast<Helper*>(pool + 1);
+    for (size_t i = 0; i + 1 < threads; ++i) {
+      Helper* helper = ::new (helpers + i) Helper{.pool = pool, .share = i + 1};
+      if (pthread_create(&helper->thread, nullptr, serve, helper) != 0) {
+        stop(pool);
+        return nullptr;
+      }
+      pool->helpers_ = {helpers, i + 1};
+    }
+    return pool;
+  }
+
+  static void stop(Pool* pool) {
+    if (!pool->forked()) {
+      for (Helper& helper : pool->helpers_) helper.state = State::kStopping;
+      pool->offered_.notify();
+      for (const Helper& helper : pool->helpers_) pthread_join(helper.thread, nullptr);
+      pthread_mutex_destroy(&pool->turn_);
+      std::destroy_at(pool);
+    }
+    std::free(pool);
+  }
+
+  void run(Executor::Task task, void* argument, size_t count) {
+    if (helpers_.empty() || count <= 1 || forked()) {
+      for (size_t i = 0; i < count; ++i) task(argument, i);
+      return;
+    }
+    pthread_mutex_lock(&turn_);
+    job_ = {task, argument, count};
+    const std::span<Helper> asked = helpers_.first(std::min(helpers_.size(), count - 1));
+    for (Helper& helper : asked) helper.state = State::kOffered;
+    offered_.notify();
+
+    run_share(0);
+    for (Helper& helper : asked) take_share_of(helper);
+    for (const Helper& helper : asked) finished_.wait_until([&] { return helper.state == State::kIdle; });
+    pthread_mutex_unlock(&turn_);
+  }
+
+ private:
+  enum class State { kIdle, kOffered, kTaken, kStopping };
+
+  struct alignas(64) Helper {
+    Pool* pool;
+    size_t share;
+    std::atomic<State> state = State::kIdle;  // of its share
+    pthread_t thread = {};
+  };
+
+  struct Job {
+    Executor::Task task = nullptr;
+    void* argument = nullptr;
+    size_t count = 0;
+  };
+
+  static void* serve(void* argument) {
+    Helper& helper = *static_cast<Helper*>(argument);
+    while (helper.state != State::kStopping) {
+      helper.pool->offered_.wait_until([&] {
+        const State state = helper.state;
+        return state == State::kOffered || state == State::kStopping;
+      });
+      helper.pool->take_share_of(helper);
+    }
+    return nullptr;
+  }
+
+  // Does nothing if another thread was first.
+  void take_share_of(Helper& helper) {
+    State offered = State::kOffered;
+    if (!helper.state.compare_exchange_strong(offered, State::kTaken)) return;
+    run_share(helper.share);
+    helper.state = State::kIdle;
+    finished_.notify();
+  }
+
+  void run_share(size_t share) const {
+    for (size_t i = share; i < job_.count; i += helpers_.size() + 1) job_.task(job_.argument, i);
+  }
+
+  // A child of fork has none of the threads, and they may have held the locks. So it touches neither.
+  bool forked() const { return getpid() != process_; }
+
+  std::span<Helper> helpers_;  // they follow this object in its allocation
+  pid_t process_ = getpid();
+  pthread_mutex_t turn_ = PTHREAD_MUTEX_INITIALIZER;  // held by the caller whose job is running
+  Job job_;
+  Signal offered_, finished_;
+};
+
+}  // namespace
+
+Result<ThreadPool> ThreadPool::create(size_t threads) {
+  if (threads == 0 || threads > Limits::kMaxThreads) {
+    return detail::fail(Code::kBadArgument, "a pool has 1 to {} threads, not {}", Limits::kMaxThreads,
+                        threads);
+  }
+  Pool* pool = Pool::start(std::min(threads, usable_cores()));
+  if (!pool) {
+    return detail::fail(Code::kUnsupported,
+                        "could not start {} threads: the system's limit on threads or on memory is too low",
+                        threads);
+  }
+  return ThreadPool(pool);
+}
+
+ThreadPool::~ThreadPool() {
+  if (pool_) Pool::stop(static_cast<Pool*>(pool_));
+}
+
+Executor ThreadPool::executor() const& {
+  const auto run = [](void* pool, Executor::Task task, void* argument, size_t count) {
+    static_cast<Pool*>(pool)->run(task, argument, count);
+  };
+  return pool_ ? Executor{run, pool_} : Executor{};
+}
+
+}  // namespace enc8

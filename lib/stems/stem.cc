@@ -1,0 +1,43 @@
+#include "stems/stem.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace enc8::detail {
+
+// The table of stems.
+extern const StemType kFeatureStem, kTokenStem, kPatchStem, kSpectrogramStem;
+
+const StemType& stem_type(Loader& load, const schema::Model& file) {
+  constexpr std::pair<schema::Input, const StemType*> kStems[] = {
+      {schema::Input::TokenInput, &kTokenStem},
+      {schema::Input::PatchInput, &kPatchStem},
+      {schema::Input::MelInput, &kSpectrogramStem},
+  };
+  for (const auto& [tag, type] : kStems) {
+    if (tag == file.input_type() && file.input()) return *type;
+  }
+  load.require(file.input_type() == schema::Input::NONE, "the input stage",
+               "is missing or of an unknown kind");
+  return kFeatureStem;
+}
+
+Status refuse_ids(const Inputs& inputs) {
+  if (!inputs.ids.given() && !inputs.token_types.given()) return {};
+  return fail(Code::kBadArgument, "this model takes floats in src, not token ids or types");
+}
+
+Status refuse_pos(const Inputs& inputs) {
+  if (!inputs.pos.given()) return {};
+  return fail(Code::kBadArgument, "this model has positions of its own, and takes no pos");
+}
+
+Status check_finite(const char* name, const Tensor<float>& tensor, std::span<const float> part,
+                    const RowKernels& kernels) {
+  if (std::isfinite(kernels.magnitude(part.data(), part.size()))) return {};
+  const float& bad = *std::ranges::find_if(part, [](float value) { return !std::isfinite(value); });
+  return fail(Code::kNotFinite, "{} holds NaN or inf at {}", name,
+              unravel_index(tensor.shape, &bad - tensor.values.data()));
+}
+
+}  // namespace enc8::detail

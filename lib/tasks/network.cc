@@ -1,0 +1,58 @@
+#include "tasks/network.h"
+
+#include <cmath>
+
+#include "nn/load.h"
+
+namespace enc8::detail {
+namespace {
+
+// The part of a config that the layers need. Stems and heads add the rest.
+Config load_layer_config(Loader& load, const schema::Model& file) {
+  Config config;
+  config.width = load.size(file.width(), Config::kMaxWidth, "the width");
+  config.heads = load.size(file.heads(), Config::kMaxWidth, "the number of heads");
+  const bool derived = file.head_size() == 0;
+  load.require(!derived || config.width % config.heads == 0, "the number of heads",
+               "does not divide the width");
+  config.head_size = load.size(derived ? config.width / config.heads : file.head_size(),
+                               Config::kMaxWidth / config.heads, "the head size");
+  config.hidden = load.size(file.hidden(), Config::kMaxHidden, "the hidden size");
+  config.layers = load.size(file.layers()->size(), Config::kMaxLayers, "the number of layers");
+  config.activation = load.choice<Activation>(file.activation(), "the activation");
+  config.pre_norm = file.pre_norm();
+  config.final_norm = file.final_norm() != nullptr;
+  config.epsilon = file.epsilon();
+  load.require(std::isnormal(config.epsilon) && config.epsilon > 0, "epsilon",
+               "is not a positive, finite number");
+  return config;
+}
+
+LayerSettings layer_settings(const Config& config) {
+  return {{config.width, {config.heads, config.head_size}, config.hidden},
+          config.activation,
+          config.pre_norm,
+          config.epsilon};
+}
+
+}  // namespace
+
+Network load_network(Loader& load, const schema::Model& file) {
+  Network network = {load_layer_config(load, file), &load.kernels()};
+  Config& config = network.config;
+  network.stem_type = &stem_type(load, file);
+  network.stem = network.stem_type->load(load, file, config);
+  network.stack = load_stack(load, *file.layers(), file.final_norm(), layer_settings(config));
+  network.head_type = head_type(load, file);
+  if (network.head_type) network.head = network.head_type->load(load, file, config);
+  load.require(!file.tokenizer() || config.vocabulary != 0, "the tokenizer", "has no word table");
+  return network;
+}
+
+Network describe_network(const Model& model, const KernelSet& kernels) {
+  MemoryPlan counter;
+  Loader load(kernels, {}, counter);
+  return load_network(load, root(model));
+}
+
+}  // namespace enc8::detail

@@ -1,0 +1,70 @@
+#include "tasks/workspace.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+
+namespace enc8::detail {
+namespace {
+
+// A thread works on the stem, a layer or the head, never on two at once.
+size_t bytes_per_worker(const Network& network, size_t tile_rows) {
+  MemoryPlan memory;
+  const ScratchPlan plan = {memory, *network.kernels, tile_rows};
+  memory.overlay([&] { network.stem_type->plan_scratch(plan, network.config); },
+                 [&] { static_cast<void>(LayerScratch(plan, network.stack.sizes)); },
+                 [&] {
+                   if (network.head_type) network.head_type->plan_scratch(plan, network.config);
+                 });
+  return memory.bytes_needed();
+}
+
+std::span<Worker> plan_workers(MemoryPlan& memory, const Network& network, const Limits& limits) {
+  const size_t share = divide_up(limits.batch * limits.tokens, limits.threads);
+  const size_t tile_rows = std::max(choose_tile_rows(network.stack.sizes, share), kLeastTileRows);
+  const size_t bytes = bytes_per_worker(network, tile_rows);
+  return memory.objects(limits.threads, [&](size_t) {
+    auto* own = memory.array<std::byte>(bytes);
+    return Worker{*network.kernels, tile_rows, {own, own ? bytes : 0}};
+  });
+}
+
+}  // namespace
+
+Result<Limits> complete_limits(const Config& config, Limits limits) {
+  if (limits.tokens == 0) limits.tokens = config.max_tokens;
+  if (limits.batch == 0 || limits.tokens == 0 || limits.threads == 0) {
+    return fail(Code::kBadArgument, "the limits on batch, tokens and threads must each be at least 1");
+  }
+  if (limits.batch > Limits::kMaxBatch || limits.tokens > Limits::kMaxTokens ||
+      limits.threads > Limits::kMaxThreads ||
+      saturating_multiply(limits.batch, limits.tokens) > Limits::kMaxRows) {
+    return fail(Code::kOverLimit,
+                "a session takes at most {} samples, {} tokens each, {} tokens in all, and {} threads",
+                Limits::kMaxBatch, Limits::kMaxTokens, Limits::kMaxRows, Limits::kMaxThreads);
+  }
+  if (config.max_tokens != 0 && limits.tokens > config.max_tokens) {
+    return fail(Code::kOverLimit, "the limit is {} tokens, and the model has positions for {}", limits.tokens,
+                config.max_tokens);
+  }
+  return limits;
+}
+
+Workspace* plan_workspace(MemoryPlan& memory, const Network& network, const Limits& limits,
+                          Executor executor) {
+  const size_t tokens = limits.batch * limits.tokens;
+  const auto plan = [&](size_t) {
+    return Workspace{
+        .network = &network,
+        .limits = limits,
+        .team = {plan_workers(memory, network, limits), executor},
+        .keys = {memory, *network.kernels, network.stack.sizes.attention, limits.batch, limits.tokens},
+        .rows = memory.array<Token>(tokens),
+        .first_tokens = memory.array<Token>(limits.batch),
+        .overflows = memory.array<Step>(tokens),
+        .hidden_states = memory.array<float>(network.config.width, network.head_type ? tokens : 0)};
+  };
+  return memory.objects(1, plan).data();
+}
+
+}  // namespace enc8::detail

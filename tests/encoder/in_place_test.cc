@@ -1,0 +1,63 @@
+#include "support/models.h"
+#include "support/runner.h"
+
+namespace enc8::testing {
+namespace {
+
+TEST_CASE("In place, a file that ends at an unmapped page gives the bits of a copy") {
+  ON_EVERY_ISA;
+  const std::string name = GENERATE(from_range(kFixtures));
+  CAPTURE(name);
+  const Converted model = fixture(name);
+  const Guarded<std::byte> file(model.file.bytes(), Model::kInPlaceAlignment);
+  Case example = fixture_cases(name).rbegin()->second;
+  const std::vector<float> out =
+      Runner(file.span(), limits_for(model), {.isa = isa, .in_place = true}).run(example.inputs());
+  check_close(out, example["expected"], model.source.config.width);
+  CHECK(same_bits(out, Runner(file.span(), limits_for(model), {isa}).run(example.inputs())));
+  CHECK(std::ranges::equal(file.span(), model.file.bytes()));
+}
+
+TEST_CASE("In place, the encoder's arena does not grow with the weights") {
+  ON_EVERY_ISA;
+  Random random;
+  const auto bytes_for = [&](size_t width) {
+    const Config config = {.width = width, .heads = 2, .hidden = 2 * width, .layers = 2};
+    const Converted converted = convert_weights(config, random_weights(config, random));
+    return value_of(
+        Encoder::bytes_needed(value_of(Model::open(converted.file.bytes())), {.isa = isa, .in_place = true}));
+  };
+  CHECK(bytes_for(64) == bytes_for(8));
+  CHECK(bytes_for(8) < 4096);
+}
+
+TEST_CASE("Bytes that are aligned to 8 open and can be copied, but cannot run in place") {
+  const Converted converted = fixture("post-relu");
+  const std::span<const std::byte> bytes = converted.file.bytes();
+  const size_t offset = GENERATE(8, 16, 32);
+  const Guarded<std::byte> buffer(offset + bytes.size(), Model::kInPlaceAlignment);
+  std::ranges::copy(bytes, buffer.data() + offset);
+  Runner runner(buffer.span().subspan(offset), limits_for(converted));
+  Case example = fixture_cases("post-relu").begin()->second;
+  check_close(runner.run(example.inputs()), example["expected"], 32);
+
+  std::vector<std::byte> memory(size_t{1} << 16);
+  Arena arena(memory);
+  check_fails(Encoder::prepare(runner.model, arena, {.in_place = true}).status(), Code::kBadArgument,
+              "aligned to 64");
+  CHECK(arena.remaining() == memory.size());
+}
+
+TEST_CASE("A file without the weights that skip zeros is smaller, and gives the same bits") {
+  ON_EVERY_ISA;
+  const Converted full = fixture("post-relu");
+  const tools::ModelFile lean = tools::convert(full.source, {.skip_zeros = false});
+  CHECK(lean.bytes().size() < full.file.bytes().size());
+  Case example = fixture_cases("post-relu").begin()->second;
+  const Options options = {.isa = isa, .in_place = GENERATE(false, true)};
+  CHECK(same_bits(Runner(lean.bytes(), limits_for(full), options).run(example.inputs()),
+                  Runner(full.file.bytes(), limits_for(full), options).run(example.inputs())));
+}
+
+}  // namespace
+}  // namespace enc8::testing

@@ -1,0 +1,176 @@
+#include <pthread.h>
+#include <sched.h>
+#include <sys/wait.h>
+
+#include <atomic>
+#include <cfenv>
+#include <functional>
+#include <mutex>
+#include <set>
+
+#include "base/parallel.h"
+#include "enc8/positions.h"
+#include "encoder/example.h"
+
+namespace enc8::testing {
+namespace {
+
+// A child that hangs is ended, and fails.
+bool holds_in_child(const std::function<bool()>& check) {
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    _exit(check() ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  return status == 0;
+}
+
+size_t usable_cores() {
+  cpu_set_t cores;
+  REQUIRE(sched_getaffinity(0, sizeof cores, &cores) == 0);
+  return CPU_COUNT(&cores);
+}
+
+TEST_CASE_METHOD(Example, "Two sessions share one encoder, on two threads", "[threads]") {
+  std::vector<std::byte> buffer(weights);
+  Arena arena(buffer);
+  const Encoder encoder = value_of(Encoder::prepare(model, arena));
+  std::array<int, 2> successes = {};
+  const auto work = [&](size_t index) {
+    std::vector<std::byte> own(scratch);
+    for (int i = 0; i < 20; ++i) {
+      Arena own_arena(own);
+      successes.at(index) += runs_on(encoder, own_arena);
+    }
+  };
+  std::thread other(work, 1);
+  work(0);
+  other.join();
+  CHECK(successes == std::array{20, 20});
+}
+
+TEST_CASE_METHOD(Example, "A call on a session that is at work is an error, and disturbs nothing",
+                 "[threads]") {
+  // An executor runs in the middle of a call, so the second call comes just then.
+  std::function<void()> intrude;
+  const Executor intruding = {[](void* context, Executor::Task task, void* argument, size_t count) {
+                                std::jthread(*static_cast<std::function<void()>*>(context)).join();
+                                for (size_t i = 0; i < count; ++i) task(argument, i);
+                              },
+                              &intrude};
+  Runner runner(converted.file.bytes(), {2, 20, 2}, {}, intruding);
+  Status second;
+  intrude = [&] { second = runner.attempt(inputs, expected.size()); };
+  CHECK(same_bits(runner.run(inputs), expected));
+  check_fails(second, Code::kBadArgument, "in use by another call");
+  CHECK(same_bits(runner.run(inputs), expected));
+}
+
+TEST_CASE_METHOD(Example, "A pool's threads, or an executor with none, give the same bits", "[threads]") {
+  const ThreadPool pool = value_of(ThreadPool::create(2));
+  const Executor backwards = {[](void*, Executor::Task task, void* argument, size_t count) {
+    while (count > 0) task(argument, --count);
+  }};
+  for (const Executor executor : {pool.executor(), backwards}) {
+    CHECK(same_bits(Runner(converted.file.bytes(), {2, 20, 3}, {}, executor).run(inputs), expected));
+  }
+}
+
+TEST_CASE("A pool runs each task once, for callers on several threads, awake or asleep", "[threads]") {
+  const ThreadPool pool = value_of(ThreadPool::create(3));
+  std::atomic<size_t> wrong = 0;
+  const auto call = [&] {
+    for (size_t round = 0; round < 300; ++round) {
+      if (round % 100 == 0) usleep(5000);
+      std::vector<int> runs(round % 9);
+      detail::parallel_for(pool.executor(), runs.size(), [&](size_t i) {
+        if (round % 100 == 50) usleep(3000);
+        ++runs[i];
+      });
+      wrong += runs != std::vector(runs.size(), 1);
+    }
+  };
+  std::jthread other(call);
+  call();
+  other.join();
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("A pool uses more than one thread, and no more than there are cores", "[threads]") {
+  const ThreadPool pool = value_of(ThreadPool::create(Limits::kMaxThreads));
+  std::mutex mutex;
+  std::set<std::thread::id> threads;
+  const bool alone = usable_cores() == 1;
+  detail::parallel_for(pool.executor(), Limits::kMaxThreads, [&](size_t) {
+    const auto seen = [&] {
+      const std::scoped_lock lock(mutex);
+      threads.insert(std::this_thread::get_id());
+      return threads.size();
+    };
+    for (int wait = 0; seen() < 2 && !alone && wait < 100; ++wait) usleep(1000);
+  });
+  CHECK(threads.size() >= (alone ? 1 : 2));
+  CHECK(threads.size() <= usable_cores());
+}
+
+TEST_CASE_METHOD(Example, "After fork, the parent's pool runs in the child, and can be destroyed there") {
+  std::optional<ThreadPool> pool = value_of(ThreadPool::create(2));
+  Runner runner(converted.file.bytes(), {2, 20, 2}, {}, pool->executor());
+  runner.run(inputs);
+  CHECK(holds_in_child([&] {
+    std::vector<float> out(expected.size());
+    const bool ran = runner.session.run(inputs, out).ok();
+    pool.reset();
+    return ran && same_bits(out, expected);
+  }));
+}
+
+TEST_CASE("A thread that cannot start is an error") {
+  if (usable_cores() == 1) SKIP("a pool starts no thread on one core");
+  CHECK(holds_in_child([] {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, SIZE_MAX / 16 * 15);
+    pthread_setattr_default_np(&attributes);
+    const Result<ThreadPool> pool = ThreadPool::create(2);
+    return !pool && std::string_view(pool.status().message()).starts_with("could not start 2 threads");
+  }));
+}
+
+template <class Pool>
+concept LendsExecutor = requires(Pool&& pool) {
+  std::forward<Pool>(pool).executor();
+};
+
+TEST_CASE("A temporary pool lends no executor") {
+  STATIC_CHECK(LendsExecutor<ThreadPool&>);
+  STATIC_CHECK_FALSE(LendsExecutor<ThreadPool>);
+  STATIC_CHECK_FALSE(LendsExecutor<decltype(*ThreadPool::create(2))>);
+}
+
+TEST_CASE_METHOD(Example, "The caller's rounding mode and traps change no bit, and are restored") {
+  const int rounding = GENERATE(FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO);
+  std::vector<float> out(expected.size()), pos(48), expected_pos(48);
+  require_ok(sine_positions_2d({1, 2, 3, 8}, {}, expected_pos));
+
+  std::fenv_t saved;
+  std::fegetenv(&saved);
+  std::feclearexcept(FE_ALL_EXCEPT);
+  std::fesetround(rounding);
+  feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW);  // most ARM cores cannot trap
+  const int traps = fegetexcept();
+  // New threads inherit the mode.
+  Runner runner(converted.file.bytes(), {2, 20, 3});
+  const bool ran = runner.session.run(inputs, out) && sine_positions_2d({1, 2, 3, 8}, {}, pos);
+  const bool restored = std::fegetround() == rounding && fegetexcept() == traps;
+  std::fesetenv(&saved);
+
+  CHECK((ran && restored));
+  CHECK(same_bits(out, expected));
+  CHECK(same_bits(pos, expected_pos));
+}
+
+}  // namespace
+}  // namespace enc8::testing

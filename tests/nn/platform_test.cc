@@ -1,0 +1,29 @@
+#include <catch_amalgamated.hpp>
+
+#include "platform/cpu.h"
+
+namespace enc8::detail {
+namespace {
+
+#ifdef __x86_64__
+TEST_CASE("AVX2 and AVX-512 go by the CPU's bits and the system's support, whoever made the CPU") {
+  // The bits, from Intel's manual: SSE4.1, FMA, OSXSAVE, AVX and F16C; BMI, AVX2 and BMI2; the SSE and AVX
+  // state.
+  X86Identity identity = {.leaf1_ecx = 1 << 19 | 1 << 12 | 1 << 27 | 1 << 28 | 1 << 29,
+                          .leaf7_ebx = 1 << 3 | 1 << 5 | 1 << 8,
+                          .xcr0 = 0x07};
+  constexpr CpuFeatures kSse = cpu::kSse2 | cpu::kSse41;
+  CHECK(decode_features(identity) == (kSse | cpu::kAvx2));
+
+  identity.leaf7_ebx |= 1 << 16 | 1 << 17 | 1 << 28 | 1 << 30 | 1U << 31;  // F, DQ, CD, BW and VL
+  identity.leaf7_ecx = 1 << 11;                                            // VNNI
+  CHECK(decode_features(identity) == (kSse | cpu::kAvx2));
+  identity.xcr0 = 0xe7;
+  CHECK(decode_features(identity) == (kSse | cpu::kAvx2 | cpu::kAvx512 | cpu::kAvx512Vnni));
+  identity.xcr0 = 0x03;
+  CHECK(decode_features(identity) == kSse);
+}
+#endif
+
+}  // namespace
+}  // namespace enc8::detail

@@ -1,0 +1,70 @@
+#include "convert/quantized_layer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "convert/quantize.h"
+
+namespace enc8::tools {
+namespace {
+
+QuantizedLinear round_weights(FloatLinear linear) {
+  const Matrix& weights = linear.weights;
+  QuantizedLinear result = {weights.rows, weights.columns, std::vector<int8_t>(weights.values.size()),
+                            std::vector<float>(weights.rows), std::move(linear.bias)};
+  for (size_t row = 0; row < weights.rows; ++row) {
+    result.scales[row] =
+        quantize_row_in_pairs(weights.row(row), std::span(result.weights).subspan(row * weights.columns));
+  }
+  return result;
+}
+
+}  // namespace
+
+// The Hadamard transform is its own inverse, apart from a factor of the block's size.
+QuantizedLinear quantize_linear(FloatLinear linear, Feed feed) {
+  Matrix& weights = linear.weights;
+  const size_t block = hadamard_block_for(weights.columns);
+  std::vector<float> gains = equalize(weights, feed), factors(gains.size());
+  for (size_t i = 0; i < gains.size(); ++i) {
+    gains[i] *= scrambling_sign(i);
+    factors[i] = scrambling_sign(i) / static_cast<float>(block);
+  }
+  for (size_t row = 0; row < weights.rows; ++row) {
+    std::ranges::transform(weights.row(row), factors, weights.row(row).begin(), std::multiplies());
+    hadamard(weights.row(row), block);
+  }
+  QuantizedLinear result = round_weights(std::move(linear));
+  result.gains = std::move(gains);
+  result.hadamard_block = block;
+  return result;
+}
+
+QuantizedAttention quantize_attention(const FloatAttention& attention, size_t head_size) {
+  QuantizedAttention result;
+  FloatLinear query(attention.query), key(attention.key);
+  fold_scores(query, key, head_size);
+  result.query = quantize_linear(std::move(query), Feed::kResidualStream);
+  result.key = quantize_linear(std::move(key), Feed::kResidualStream);
+
+  FloatLinear value(attention.value), out(attention.out);
+  fold_values(value, out, head_size);
+  result.value_bias = std::exchange(value.bias, std::vector<float>(value.bias.size()));
+  result.value = quantize_linear(std::move(value), Feed::kResidualStream);
+  result.out = quantize_linear(std::move(out), Feed::kOther);
+  return result;
+}
+
+QuantizedFeedForward quantize_feed_forward(const FloatFeedForward& feed, Activation activation) {
+  FloatLinear up(feed.up), down(feed.down);
+  if (activation != Activation::kRelu) {
+    return {quantize_linear(std::move(up), Feed::kResidualStream),
+            quantize_linear(std::move(down), Feed::kOther)};
+  }
+  // ReLU commutes with positive gains, so `up` can apply them. A Hadamard transform would destroy its zeros.
+  const std::vector<float> gains = equalize(down.weights, Feed::kOther);
+  for (size_t i = 0; i < gains.size(); ++i) up.scale_output(i, gains[i]);
+  return {quantize_linear(std::move(up), Feed::kResidualStream), round_weights(std::move(down))};
+}
+
+}  // namespace enc8::tools

@@ -1,0 +1,40 @@
+#pragma once
+
+// From float layers to int8 ones: which rewrites each matrix gets before it is rounded.
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "convert/transforms.h"
+#include "import/float_model.h"
+
+namespace enc8::tools {
+
+// y = scales * (weights @ hadamard(gains * x)) + bias
+struct QuantizedLinear {
+  size_t outputs = 0;
+  size_t inputs = 0;
+  std::vector<int8_t> weights;  // row-major
+  std::vector<float> scales, bias;
+  std::vector<float> gains;  // empty after a ReLU, where the input is taken as it is
+  size_t hadamard_block = 1;
+};
+
+// Equalizes, applies the Hadamard transform, and rounds.
+QuantizedLinear quantize_linear(FloatLinear linear, Feed feed);
+
+struct QuantizedAttention {
+  QuantizedLinear query, key, value, out;
+  std::vector<float> value_bias;
+};
+
+struct QuantizedFeedForward {
+  QuantizedLinear up, down;
+};
+
+// Both hold two float matrices at a time.
+QuantizedAttention quantize_attention(const FloatAttention& attention, size_t head_size);
+QuantizedFeedForward quantize_feed_forward(const FloatFeedForward& feed, Activation activation);
+
+}  // namespace enc8::tools

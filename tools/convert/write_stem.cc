@@ -1,0 +1,77 @@
+#include <algorithm>
+#include <cmath>
+
+#include "convert/quantize.h"
+#include "convert/writer.h"
+
+namespace enc8::tools {
+namespace {
+
+using StemFields = std::pair<schema::Input, Offset<void>>;
+
+StemFields write(Writer&, const std::monostate&, const Config&) { return {schema::Input::NONE, 0}; }
+
+StemFields write(Writer& writer, const TokenStem& stem, const Config& config) {
+  constexpr size_t kRowsAtOnce = 1024;
+  const size_t width = config.width, block = hadamard_block_for(width);
+  std::vector<float> gains(width), scales(config.vocabulary);
+  for (size_t i = 0; i < width; ++i) gains[i] = scrambling_sign(i) / static_cast<float>(block);
+
+  const auto norm = writer.norm(stem.norm);
+  const auto positions = writer.floats(stem.positions);
+  const auto types = config.token_types != 0 ? writer.floats(stem.types) : 0;
+  const auto gain_vector = writer.floats(gains);
+  const auto [words, bytes] = writer.reserve<int8_t>(config.vocabulary * width);
+  for (size_t first = 0; first < config.vocabulary; first += kRowsAtOnce) {
+    Matrix some = stem.words.slice(first, std::min(kRowsAtOnce, config.vocabulary - first)).read();
+    for (size_t row = 0; row < some.rows; ++row) {
+      for (size_t i = 0; i < width; ++i) some.row(row)[i] *= std::copysign(1.0f, gains[i]);
+      hadamard(some.row(row), block);
+      scales[first + row] = quantize_row(some.row(row), bytes.subspan((first + row) * width, width));
+    }
+  }
+  const auto scale_vector = writer.floats(scales);
+  return {schema::Input::TokenInput,
+          schema::CreateTokenInput(writer.builder(), words, scale_vector, gain_vector, block, positions,
+                                   types, norm, stem.position_padding_id, config.padding_id)
+              .Union()};
+}
+
+StemFields write(Writer& writer, const PatchStem& stem, const Config& config) {
+  const auto positions = writer.floats(stem.positions);
+  const auto class_token = writer.floats(stem.class_token);
+  const auto projection = writer.dense(stem.projection);
+  return {schema::Input::PatchInput,
+          schema::CreatePatchInput(writer.builder(), config.channels, config.image_height, config.image_width,
+                                   config.patch_size, projection, class_token, positions)
+              .Union()};
+}
+
+// With the taps outermost, a convolution's input is three frames laid end to end.
+QuantizedLinear quantize_convolution(const Affine& source) {
+  FloatLinear linear(source);
+  const Matrix by_channel = linear.weights;
+  const size_t channels = by_channel.columns / 3;
+  for (size_t row = 0; row < by_channel.rows; ++row) {
+    for (size_t i = 0; i < by_channel.columns; ++i) {
+      linear.weights.row(row)[i % 3 * channels + i / 3] = by_channel.row(row)[i];
+    }
+  }
+  return quantize_linear(std::move(linear), Feed::kOther);
+}
+
+StemFields write(Writer& writer, const MelStem& stem, const Config& config) {
+  const auto positions = writer.floats(stem.positions);
+  const auto conv2 = writer.linear(quantize_convolution(stem.conv2));
+  const auto conv1 = writer.linear(quantize_convolution(stem.conv1));
+  return {schema::Input::MelInput,
+          schema::CreateMelInput(writer.builder(), config.mel_bins, conv1, conv2, positions).Union()};
+}
+
+}  // namespace
+
+StemFields write_stem(Writer& writer, const FloatModel& model) {
+  return std::visit([&](const auto& stem) { return write(writer, stem, model.config); }, model.stem);
+}
+
+}  // namespace enc8::tools
