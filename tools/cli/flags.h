@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "convert/options.h"
 #include "enc8/encoder.h"
 #include "import/import.h"
 
@@ -45,6 +46,7 @@ struct Flags {
   TextFlags texts;
   std::vector<Path> images;
   ImportFlags source;
+  ConvertOptions conversion;
   Path checkpoint;
   Path expected;
   Path output;

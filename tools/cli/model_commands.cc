@@ -89,7 +89,7 @@ void convert_command(const Flags& flags, const Console& console) {
   if (!flags.output.empty()) model_file.emplace(flags.output, source.files, kModelFile);
   if (!flags.header.empty()) header_file.emplace(flags.header, source.files, kHeaderFile);
 
-  const ModelFile model = convert(source);
+  const ModelFile model = convert(source, flags.conversion);
   if (model_file) model_file->write(model.bytes());
   if (header_file) write_c_header(model.bytes(), array_name(flags.header), *header_file);
   if (header_file) header_file->commit();
@@ -115,6 +115,7 @@ void inspect_command(const Flags& flags, const Console& console) {
   const size_t tokens = flags.tokens != 0 ? flags.tokens : model.config().max_tokens;
   const Limits limits = {flags.batch, tokens != 0 ? tokens : 512, flags.engine.threads};
   const ArenaSizes sizes = require(portable_arena_sizes(model, limits, options.skip_zeros));
+  const ArenaSizes in_place = require(portable_arena_sizes(model, limits, options.skip_zeros, true));
 
   nlohmann::ordered_json facts = describe(model);
   facts.update({{"batch", limits.batch},
@@ -123,6 +124,7 @@ void inspect_command(const Flags& flags, const Console& console) {
                 {"weights_bytes", sizes.weights},
                 {"scratch_bytes", sizes.scratch},
                 {"arena_bytes", uint64_t{sizes.weights} + sizes.scratch},
+                {"in_place_arena_bytes", uint64_t{in_place.weights} + in_place.scratch},
                 {"isa", isa_name(options.isa == Isa::kBest ? best_isa() : options.isa)},
                 {"isa_weights_bytes", require(Encoder::bytes_needed(model, options))},
                 {"isa_scratch_bytes", require(Session::bytes_needed(model, limits, options))}});
