@@ -12,24 +12,12 @@
 #include <vector>
 
 #include "enc8/model.h"
+#include "import/float_detector.h"
+#include "import/float_layer.h"
 #include "import/weights.h"
 #include "vocabulary/word_piece.h"
 
 namespace enc8::tools {
-
-// A sublayer owns the norm that comes before or after it.
-struct FloatAttention {
-  Affine query, key, value, out, norm;
-};
-
-struct FloatFeedForward {
-  Affine up, down, norm;
-};
-
-struct FloatLayer {
-  FloatAttention attention;
-  FloatFeedForward feed_forward;
-};
 
 // norm(word + position + type)
 struct TokenStem {
@@ -89,6 +77,7 @@ struct FloatModel {
   std::vector<FloatLayer> layers;
   Affine final_norm;  // if Config::final_norm
   FloatHead head;
+  std::optional<FloatDetector> detector;  // for HeadKind::kDetector
   std::optional<WordPiece> tokenizer;
   std::string image_preparation;  // the image processor's settings as JSON, or empty
 

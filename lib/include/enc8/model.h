@@ -15,7 +15,7 @@ inline constexpr uint32_t kFormatVersion = 2;
 
 enum class Activation { kRelu, kGelu, kGeluTanh };
 enum class InputKind { kFeatures, kTokens, kPixels, kMel };
-enum class HeadKind { kNone, kPooling, kClassifier };
+enum class HeadKind { kNone, kPooling, kClassifier, kDetector };
 
 // The positions that a model of features was trained with. Unless they are optional, a run needs `pos`.
 enum class PositionKind { kOptional, kSine2d, kLearned2d };
@@ -58,6 +58,10 @@ struct Config {
   PositionKind positions = PositionKind::kOptional;
   Layout layout = Layout::kDefault;  // of features, where the checkpoint states one
   int32_t padding_id = -1;           // what the tokenizer pads with; -1 if that is not known
+
+  size_t queries = 0;        // the most objects that a detector finds in a photo
+  size_t shortest_side = 0;  // a photo is resized to this, or less if its longer side would pass longest_side
+  size_t longest_side = 0;
 };
 
 // A verified view of a model file. It and the text that it returns are valid as long as the bytes are.
