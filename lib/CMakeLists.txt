@@ -4,6 +4,7 @@ add_subdirectory(kernels)
 add_library(enc8_core OBJECT
   base/arena.cc base/fail.cc base/tensors.cc
   platform/clock.cc platform/cpu.cc platform/stopwatch.cc platform/thread_pool.cc
+  image/filter.cc image/pixels.cc image/resize.cc
   format/checksum.cc format/envelope.cc format/loader.cc format/matrices.cc
   nn/attention.cc nn/feed_forward.cc nn/key_store.cc nn/layer.cc nn/load.cc nn/masks.cc nn/stack.cc nn/team.cc
   stems/features.cc stems/patches.cc stems/spectrogram.cc stems/stem.cc stems/tokens.cc

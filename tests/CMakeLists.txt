@@ -16,6 +16,7 @@ function(enc8_test name)
 endfunction()
 
 add_subdirectory(io)
+add_subdirectory(image)
 add_subdirectory(picture)
 add_subdirectory(checkpoint)
 add_subdirectory(text)
