@@ -9,19 +9,22 @@ enc8_runtime_code(enc8_kernels)
 target_link_libraries(enc8_kernels PRIVATE enc8_xnnpack)
 set(parts enc8_kernels enc8_xnnpack)
 
-# Compiles vector kernels into the namespace `name`, for one of Highway's targets; see targets.h.
-macro(enc8_kernel_target name highway_target vnni)
+# Compiles vector kernels into the namespace `name`, for one of Highway's targets; see targets.h. `dot` is 1
+# where the CPU has an instruction for dot products of four bytes.
+macro(enc8_kernel_target name highway_target dot)
   add_library(enc8_${name} OBJECT ${ARGN})
   enc8_runtime_code(enc8_${name})
   target_link_libraries(enc8_${name} PRIVATE enc8_highway enc8_xxhash)
-  target_compile_options(enc8_${name} PRIVATE -O2)  # in any build type: tiles must stay in registers
-  target_compile_definitions(enc8_${name} PRIVATE ENC8_TARGET=${name} ENC8_VNNI=${vnni} NDEBUG HWY_IS_DEBUG_BUILD=0
+  # Tiles must stay in registers, in any build type. On ARM, GCC's early scheduling would push them out.
+  target_compile_options(enc8_${name} PRIVATE -O2 $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
+  target_compile_definitions(enc8_${name} PRIVATE ENC8_TARGET=${name} ENC8_DOT=${dot} NDEBUG HWY_IS_DEBUG_BUILD=0
     HWY_BASELINE_TARGETS=${highway_target} HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES)
   list(APPEND parts enc8_${name})
 endmacro()
 
-set(portable simd/rows.cc simd/sparse.cc simd/attention.cc simd/verify.cc)
-set(x86 x86/gemm.cc x86/sparse.cc x86/attention.cc)
+set(on_dot_products simd/attention.cc simd/sparse.cc)
+set(portable ${on_dot_products} simd/rows.cc simd/verify.cc)
+set(x86 ${on_dot_products} x86/gemm.cc)
 if(ENC8_ARCHITECTURE STREQUAL "x86_64")
   enc8_kernel_target(baseline HWY_SSE2 0 ${portable})
   enc8_kernel_target(avx2 HWY_AVX2 0 ${x86} simd/rows.cc simd/verify.cc)
@@ -30,6 +33,13 @@ if(ENC8_ARCHITECTURE STREQUAL "x86_64")
   enc8_kernel_target(avx512_vnni HWY_AVX3 1 ${x86})
 else()
   enc8_kernel_target(baseline HWY_NEON_WITHOUT_AES 0 ${portable})
+  enc8_kernel_target(neon_dot HWY_NEON_WITHOUT_AES 1 ${on_dot_products})
+endif()
+if(ENC8_ARCHITECTURE STREQUAL "aarch64")
+  enc8_kernel_target(neon_i8mm HWY_NEON_WITHOUT_AES 1 simd/attention.cc)
+  # -march prevails over a toolchain's -mcpu, and only -w keeps GCC from remarking on the difference.
+  target_compile_options(enc8_neon_dot PRIVATE -march=armv8.2-a+dotprod $<$<CXX_COMPILER_ID:GNU>:-w>)
+  target_compile_options(enc8_neon_i8mm PRIVATE -march=armv8.2-a+dotprod+i8mm $<$<CXX_COMPILER_ID:GNU>:-w>)
 endif()
 
 set(kernel_parts ${parts} PARENT_SCOPE)

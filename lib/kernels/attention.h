@@ -4,15 +4,15 @@
 //
 // Keys come in blocks of 64. With s a base-2 score and c the scale of the key's int8 value, a query needs
 //     sum(2^s * c * value) / sum(2^s).
-// Kernels work with t = s + log2(c). Within a block, p = top * 2^(t - the block's largest t) then fills the
-// byte range by construction, and is ready for an integer product with the values; the denominator is
-// sum(p / c). Blocks are merged in float. A hidden key has t = -inf, hence p = 0, whatever it holds.
+// The kernel works with t = s + log2(c). Within a block, the weights p = 2^(t - the block's largest t) can
+// then be scaled to fill a byte, ready for an integer product with the values; the denominator is sum(p / c).
+// Blocks are merged in float. A hidden key has t = -inf, hence p = 0, and no scale is shared between keys, so
+// it changes no bit, whatever it holds.
 
 #include <cstddef>
 #include <cstdint>
 
 #include "base/sizes.h"
-#include "kernels/gemm.h"
 #include "kernels/rows.h"
 
 namespace enc8::detail {
@@ -22,19 +22,34 @@ inline constexpr size_t kBlockKeys = 64;
 // Queries and keys up to this magnitude give finite scores. Values keep to it too, which bounds log2(c).
 inline constexpr float kLargestHeadValue = 1e17f;
 
-// What precedes a block's int8 keys and values. `seal` turns the first meanings into the second.
-struct KeyBlock {
-  static constexpr size_t row_bytes(size_t head_size) { return round_up(head_size, 16); }
+// A head's channels, with the zeros that fill up its last vectors.
+constexpr size_t padded_head_size(size_t head_size) { return round_up(head_size, 16); }
 
-  // kBlockKeys rows of row_bytes() each, until `seal` rearranges them.
+// One head of up to kBlockKeys keys. The int8 keys and values follow it, in an order that is the kernel's
+// own. Its size is the same on every ISA, and it is 64-byte aligned.
+struct KeyBlock {
+  static constexpr size_t bytes(size_t head_size) {
+    return sizeof(KeyBlock) + 2 * kBlockKeys * padded_head_size(head_size);
+  }
+
   int8_t* keys() { return reinterpret_cast<int8_t*>(this + 1); }
-  int8_t* values(size_t head_size) { return keys() + kBlockKeys * row_bytes(head_size); }
+  int8_t* values(size_t head_size) { return keys() + kBlockKeys * padded_head_size(head_size); }
   const int8_t* keys() const { return reinterpret_cast<const int8_t*>(this + 1); }
-  const int8_t* values(size_t head_size) const { return keys() + kBlockKeys * row_bytes(head_size); }
+  const int8_t* values(size_t head_size) const { return keys() + kBlockKeys * padded_head_size(head_size); }
 
   float key_scales[kBlockKeys];
-  float offsets[kBlockKeys];       // what a mask adds to the key's scores; then that plus log2(c)
-  float value_scales[kBlockKeys];  // c; then 1 / c
+  float offsets[kBlockKeys];        // t minus the key's dot product with the query
+  float value_factors[kBlockKeys];  // 1 / c
+};
+
+// Consecutive keys on their way into one block.
+struct NewKeys {
+  Rows<const float> keys;          // the head's columns of padded rows
+  Rows<const float> values;        // likewise
+  const float* addends = nullptr;  // for each key, what a mask adds to all its base-2 scores
+  size_t count = 0;
+  size_t first_slot = 0;  // in the block
+  size_t head_size = 0;
 };
 
 // Supplies what masks with a query axis add to base-2 scores: -inf to hide a key.
@@ -46,6 +61,7 @@ class ScoreMask {
   ~ScoreMask() = default;
 };
 
+// The queries need not come from the same sequence as the keys.
 struct AttentionJob {
   const KeyBlock& block(size_t first_key) const {
     return *reinterpret_cast<const KeyBlock*>(blocks[first_key / kBlockKeys]);
@@ -62,31 +78,23 @@ struct AttentionJob {
   const ScoreMask* mask = nullptr;
 };
 
-// `gemm` is the ISA's dense kernel, and `scratch` is 64-byte aligned.
+// `scratch` is attention_scratch_bytes() long, and 64-byte aligned.
 struct AttentionKernel {
-  void (*seal)(const GemmKernel& gemm, size_t keys, size_t head_size, KeyBlock& block, std::byte* scratch);
-  void (*attend)(const GemmKernel& gemm, const AttentionJob& job, std::byte* scratch);
+  // Quantizes keys and values into their slots. Threads may fill different slots of one block at once.
+  void (*store)(const NewKeys& keys, KeyBlock& block, std::byte* scratch);
+
+  // Makes a block ready for `attend`, once its first `keys` slots are filled.
+  void (*seal)(size_t keys, size_t head_size, KeyBlock& block);
+
+  void (*attend)(const AttentionJob& job, std::byte* scratch);
 };
 
 // No kernel works on more queries at once.
 inline constexpr size_t kMaxTileQueries = 32;
 
-// Where attention on XNNPACK's kernels keeps its packed values, after its packed keys.
-constexpr size_t packed_values_offset(const Packing& packing, size_t head_size) {
-  return round_up(packing.bytes(kBlockKeys, head_size), 64);
-}
-
-constexpr size_t key_block_bytes(const GemmKernel& gemm, size_t head_size) {
-  const size_t plain = 2 * kBlockKeys * KeyBlock::row_bytes(head_size);
-  const size_t packed =
-      packed_values_offset(gemm.packing, head_size) + gemm.packing.bytes(head_size, kBlockKeys);
-  // Only XNNPACK's kernels take signed rows, and only they serve attention.
-  return sizeof(KeyBlock) + round_up(gemm.signed_rows && packed > plain ? packed : plain, 64);
-}
-
-// Per query of a tile: three rows as long as a head, and three as long as a block.
+// For each query of a tile, this bounds what it keeps for each channel and for each key of a block.
 constexpr size_t attention_scratch_bytes(size_t head_size) {
-  return kMaxTileQueries * 3 * sizeof(float) * (row_stride<float>(head_size) + kBlockKeys);
+  return kMaxTileQueries * (6 * padded_head_size(head_size) + 10 * kBlockKeys);
 }
 
 }  // namespace enc8::detail

@@ -49,10 +49,6 @@ struct PackedMatrix {
 
 PackedMatrix pack(const Packing& packing, const PlainMatrix& matrix, std::byte* panels);
 
-// The same for weights that are stored inputs x outputs, with rows `stride` apart.
-PackedMatrix pack_transposed(const Packing& packing, const PlainMatrix& matrix, size_t stride,
-                             std::byte* panels);
-
 struct GemmKernel {
   // What `repack` makes of one panel of the file's layout.
   constexpr size_t repacked_bytes(size_t inputs) const { return packing.bytes(kFilePacking.nr, inputs); }

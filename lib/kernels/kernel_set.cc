@@ -14,6 +14,18 @@
 #define X86(kernel) nullptr
 #endif
 
+#if defined(__aarch64__) || defined(__arm__)
+#define ARM(kernel) kernel
+#else
+#define ARM(kernel) nullptr
+#endif
+
+#if defined(__aarch64__)
+#define ARM64(kernel) kernel
+#else
+#define ARM64(kernel) nullptr
+#endif
+
 namespace enc8 {
 namespace detail {
 namespace {
@@ -37,9 +49,9 @@ constexpr KernelSet kKernelSets[] = {
   {Isa::kNeon, "neon", cpu::kNeon, &xnnpack::kNeon,
    {baseline::multiply_sparse, 127, 4}, &baseline::kAttention, &baseline::kRows, &baseline::kVerify},
   {Isa::kNeonDot, "neon-dot", cpu::kNeonDot, &xnnpack::kNeonDot,
-   {baseline::multiply_sparse, 127, 8}, &baseline::kAttention, &baseline::kRows, &baseline::kVerify},
+   {ARM(neon_dot::multiply_sparse), 127, 4}, ARM(&neon_dot::kAttention), &baseline::kRows, &baseline::kVerify},
   {Isa::kNeonI8mm, "neon-i8mm", cpu::kNeonI8mm, &xnnpack::kNeonI8mm,
-   {baseline::multiply_sparse, 127, 12}, &baseline::kAttention, &baseline::kRows, &baseline::kVerify},
+   {ARM(neon_dot::multiply_sparse), 127, 6}, ARM64(&neon_i8mm::kAttention), &baseline::kRows, &baseline::kVerify},
 };
 // clang-format on
 static_assert(std::ranges::equal(kKernelSets, kAllIsas, {}, &KernelSet::isa));

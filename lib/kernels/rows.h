@@ -3,7 +3,6 @@
 // Arithmetic on rows of floats. Every kernel treats a row by itself, which is why a row's bits never depend
 // on its neighbours.
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -28,6 +27,7 @@ struct ByteRows {
 };
 
 inline constexpr size_t kRowGroup = 8;
+inline constexpr size_t kListSlack = 8;
 
 // Multiplies by `gains`, then applies the unnormalized Walsh-Hadamard transform to each `block` values.
 struct Hadamard {
@@ -48,20 +48,9 @@ struct FloatMatrix {
   size_t inputs = 0;
 };
 
-// Padded rows, as long as the one that is searched.
-struct Nonzeros {
-  uint32_t* indices = nullptr;
-  uint8_t* values = nullptr;
-  uint32_t* spare = nullptr;
-};
-
-// gelu(x) = max(x, 0) - |x| * 2^p(|x|), where p fits the logarithm of the tail's probability on 0..6. Both
-// forms are within 2e-5 of their definition, and within 0.7% of it far down the tail, where they differ most.
-using GeluTail = std::array<float, 7>;
-inline constexpr GeluTail kGeluErf = {-1.00002906f,   -1.1509302f,      -0.45941091f,   -0.0527692071f,
-                                      0.00778216201f, -0.000708138607f, 2.88674385e-05f};
-inline constexpr GeluTail kGeluTanh = {-1.00091082f,  -1.14486502f,    -0.471015865f,  -0.0454166167f,
-                                       0.0105821945f, -0.00336288611f, 0.000236457143f};
+// Either form is within 2e-5 of its definition, and within 0.7% of it far down the tail, where they differ
+// most.
+enum class Gelu { kErf, kTanh };
 
 struct RowKernels {
   // `out` may be either input.
@@ -74,7 +63,7 @@ struct RowKernels {
   // out = layer_norm(x + addend). `addend` may be null, and `out` may be `x`. False if anything overflowed.
   bool (*normalize)(const float* x, const float* addend, const Norm& norm, size_t length, float* out);
 
-  void (*gelu)(const GeluTail& tail, size_t length, float* padded);
+  void (*gelu)(Gelu form, size_t length, float* padded);
 
   // `padded_out` may be `x`.
   void (*hadamard)(const float* x, const Hadamard& transform, size_t length, float* padded_out);
@@ -84,18 +73,13 @@ struct RowKernels {
   void (*quantize)(Rows<const float> padded, size_t count, size_t length, bool to_signed,
                    const ByteRows& out);
 
-  // max(x, 0) to 0..top.
+  // max(x, 0) to 0..top, followed by zeros to the next multiple of 64.
   RowScale (*quantize_relu)(float* padded, size_t length, int top, uint8_t* padded_out);
 
-  // Lists and counts the bytes that quantize_relu left above zero, in no particular order, and fills the
-  // lists up with zeros to the next multiple of 4. If there are more than `limit`, it may give up, and
-  // returns more too.
-  size_t (*find_nonzeros)(const uint8_t* padded, size_t length, size_t limit, const Nonzeros& out);
-
-  // Symmetric, each of `heads` runs of `size` values by itself, zero-filled to a multiple of 16 bytes.
-  // The values are finite. No scale is below 2^-40.
-  void (*quantize_heads)(const float* padded, size_t heads, size_t size, Rows<int8_t> out,
-                         Rows<float> scales);
+  // Moves the values that ReLU keeps to the front of the row, lists where they were, and returns their count.
+  // It may write kListSlack more indices. If there are over `limit`, it returns more too, and the row is
+  // unchanged.
+  size_t (*gather_positives)(float* padded, size_t length, size_t limit, uint16_t* indices);
 
   void (*dequantize)(const int8_t* bytes, float scale, size_t length, float* out);
 

@@ -33,7 +33,7 @@ struct SparseMatrix {
 struct SparseRow {
   static constexpr size_t kGroup = 4;
 
-  const uint32_t* indices = nullptr;
+  const uint16_t* indices = nullptr;
   const uint8_t* values = nullptr;
   size_t count = 0;  // whole groups, at least one, filled up with zero values
   float scale = 0;
@@ -41,7 +41,8 @@ struct SparseRow {
 
 struct SparseKernel {
   void (*multiply)(const SparseRow& row, const SparseMatrix& matrix, float* padded_out) = nullptr;
-  int top = 127;        // the largest value that cannot saturate it
+  int top = 127;  // the largest value that cannot saturate it
+  // At least 4, so that a row's list of nonzeros fits in the space of its bytes.
   size_t sparsity = 4;  // it beats the dense product where at most one input in this many is not zero
 };
 

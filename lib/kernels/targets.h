@@ -24,5 +24,7 @@ ENC8_DECLARE_TARGET(avx2)
 ENC8_DECLARE_TARGET(avx_vnni)  // shares the row kernels of avx2
 ENC8_DECLARE_TARGET(avx512)
 ENC8_DECLARE_TARGET(avx512_vnni)  // shares the row kernels of avx512
+ENC8_DECLARE_TARGET(neon_dot)     // attention and the sparse product
+ENC8_DECLARE_TARGET(neon_i8mm)    // attention
 
 }  // namespace enc8::detail

@@ -89,15 +89,6 @@ PackedMatrix pack(const Packing& packing, const PlainMatrix& matrix, std::byte* 
   return append_scales_and_bias(packing, matrix, panels);
 }
 
-PackedMatrix pack_transposed(const Packing& packing, const PlainMatrix& matrix, size_t stride,
-                             std::byte* panels) {
-  std::memset(panels, 0, packing.bytes(matrix.outputs, matrix.inputs));
-  xnn_pack_qs8_gemm_gio_w(1, matrix.outputs, matrix.inputs, packing.nr, packing.kr, packing.sr, stride,
-                          matrix.weights, nullptr, nullptr, panels, 2 * packing.nr * sizeof(float),
-                          &kUnitZeroPoint);
-  return append_scales_and_bias(packing, matrix, panels);
-}
-
 namespace xnnpack {
 constexpr GemmKernel kScalar = kernel<true, ENC8_MICROKERNEL(4x4__scalar), 4, Packing{4, 1}>();
 constexpr GemmKernel kSse2 = kernel<kX86, ENC8_MICROKERNEL(4x4c8__sse2_ld64), 4, Packing{4, 8}>();

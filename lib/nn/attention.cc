@@ -57,7 +57,7 @@ void attend_within_sample(const Attention& attention, std::span<const Token> que
                               .value_bias = attention.value_bias + head * head_size,
                               .visible = masks.causal ? scratch.visible : nullptr,
                               .mask = masks.has_pairs() ? &mask : nullptr};
-    worker.kernels.attention->attend(*worker.kernels.gemm, job, scratch.kernel);
+    worker.kernels.attention->attend(job, scratch.kernel);
   }
   const uint64_t mean_keys =
       masks.causal ? (scratch.visible[0] + scratch.visible[count - 1]) / 2 : keys.size();

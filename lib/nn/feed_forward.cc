@@ -6,13 +6,47 @@
 namespace enc8::detail {
 namespace {
 
+// A row with few enough nonzeros keeps only their bytes, followed by their indices, in the space of a dense
+// one.
+struct SparseLayout {
+  constexpr SparseLayout(size_t length, const SparseKernel& kernel) : limit(length / kernel.sparsity) {}
+
+  constexpr size_t value_bytes() const { return round_up(limit + 1, 64); }
+  constexpr size_t bytes() const { return value_bytes() + (limit + kListSlack) * sizeof(uint16_t); }
+  uint16_t* indices(uint8_t* row) const { return reinterpret_cast<uint16_t*>(row + value_bytes()); }
+
+  size_t limit;
+};
+
+// Longer rows only have more to spare.
+static_assert([] {
+  for (size_t length = 1; length <= 1024; ++length) {
+    if (SparseLayout(length, {.sparsity = 4}).bytes() > row_stride<uint8_t>(length)) return false;
+  }
+  return true;
+}());
+
+// Returns how many inputs it listed, in whole groups, or 0 for a row with too few zeros, which it leaves
+// alone. The choice rests on that row alone.
+size_t list_if_sparse(float* hidden, size_t length, const ByteRows& out, const KernelSet& kernels) {
+  const SparseLayout layout(length, kernels.sparse);
+  uint16_t* indices = layout.indices(out.bytes.first);
+  const size_t count = kernels.rows->gather_positives(hidden, length, layout.limit, indices);
+  if (count > layout.limit) return 0;
+  // The last group is filled up with zeros, as the quantizer continues them to the end of its vectors.
+  std::fill_n(indices + count, SparseRow::kGroup, uint16_t{0});
+  hidden[count] = 0;
+  *out.scales = kernels.rows->quantize_relu(hidden, count + 1, kernels.sparse.top, out.bytes.first);
+  return round_up(std::max<size_t>(count, 1), SparseRow::kGroup);
+}
+
 // Activates, transforms and quantizes one row, while it is in the nearest cache.
 void activate(const FeedForward& feed, float* hidden, const ByteRows& out, const KernelSet& kernels) {
   const size_t length = feed.up.matrix.outputs;
   if (feed.activation == Activation::kRelu) {
     *out.scales = kernels.rows->quantize_relu(hidden, length, kernels.sparse.top, out.bytes.first);
   } else {
-    kernels.rows->gelu(feed.activation == Activation::kGelu ? kGeluErf : kGeluTanh, length, hidden);
+    kernels.rows->gelu(feed.activation == Activation::kGelu ? Gelu::kErf : Gelu::kTanh, length, hidden);
     kernels.rows->hadamard(hidden, feed.down.hadamard, length, hidden);
     kernels.rows->quantize({hidden}, 1, length, kernels.gemm->signed_rows, out);
   }
@@ -28,23 +62,16 @@ void up_and_activate(const FeedForward& feed, const SublayerInput& x, const Feed
     multiply_rows(feed.up, linear, first, count, scratch.hidden, worker, Stage::kUp);
     for (size_t i = 0; i < count; ++i) {
       const ByteRows activated = scratch.down.rows.from(first + i);
-      activate(feed, scratch.hidden[i], activated, worker.kernels);
+      const size_t listed =
+          feed.sparse_down.weights
+              ? list_if_sparse(scratch.hidden[i], feed.up.matrix.outputs, activated, worker.kernels)
+              : 0;
+      if (listed == 0) activate(feed, scratch.hidden[i], activated, worker.kernels);
+      scratch.nonzeros[first + i] = static_cast<uint16_t>(listed);
       worker.expect_finite(first + i, activated.scales->finite());
     }
     worker.stopwatch.lap(Stage::kActivate);
   }
-}
-
-// Does nothing, and returns false, for a row with too few zeros. The choice rests on that row alone.
-bool multiply_if_sparse(const FeedForward& feed, const ByteRows& row, float* out, const Nonzeros& nonzeros,
-                        const KernelSet& kernels) {
-  const size_t length = feed.down.matrix.inputs, limit = length / kernels.sparse.sparsity;
-  const size_t count = kernels.rows->find_nonzeros(row.bytes.first, length, limit, nonzeros);
-  if (count > limit) return false;
-  const SparseRow sparse = {nonzeros.indices, nonzeros.values,
-                            round_up(std::max<size_t>(count, 1), SparseRow::kGroup), row.scales->scale};
-  kernels.sparse.multiply(sparse, feed.sparse_down, out);
-  return true;
 }
 
 // The rows that are not sparse are moved to the front, for one dense product.
@@ -52,10 +79,16 @@ void down_skipping_zeros(const FeedForward& feed, size_t count, Rows<float> out,
                          const FeedForwardScratch& scratch, Worker& worker) {
   const size_t inputs = feed.down.matrix.inputs, outputs = feed.down.matrix.outputs;
   const ByteRows& rows = scratch.down.rows;
+  const SparseLayout layout(inputs, worker.kernels.sparse);
   std::array<uint8_t, TokenTile::kMaxSize> dense_rows;
   size_t dense = 0;
   for (size_t i = 0; i < count; ++i) {
-    if (multiply_if_sparse(feed, rows.from(i), out[i], scratch.nonzeros, worker.kernels)) continue;
+    if (scratch.nonzeros[i] != 0) {
+      const SparseRow row = {layout.indices(rows.bytes[i]), rows.bytes[i], scratch.nonzeros[i],
+                             rows.scales[i].scale};
+      worker.kernels.sparse.multiply(row, feed.sparse_down, out[i]);
+      continue;
+    }
     if (dense != i) std::copy_n(rows.bytes[i], inputs, rows.bytes[dense]);
     rows.scales[dense] = rows.scales[i];
     dense_rows[dense++] = static_cast<uint8_t>(i);
@@ -71,14 +104,11 @@ void down_skipping_zeros(const FeedForward& feed, size_t count, Rows<float> out,
 // tile's hidden units, large as floats, push everything out.
 FeedForwardScratch::FeedForwardScratch(const ScratchPlan& plan, size_t width, size_t ffn_size)
     : hidden_rows(fits_in_cache(width, ffn_size) ? std::min<size_t>(24, plan.rows) : plan.rows),
-      down(plan, ffn_size) {
+      down(plan, ffn_size),
+      nonzeros(plan.memory.array<uint16_t>(plan.rows)) {
   MemoryPlan& memory = plan.memory;
   memory.overlay([&] { hidden = memory.padded_rows<float>(hidden_rows, ffn_size); },
-                 [&] {
-                   nonzeros = {memory.padded_row<uint32_t>(ffn_size), memory.padded_row<uint8_t>(ffn_size),
-                               memory.padded_row<uint32_t>(ffn_size)};
-                   dense_results = memory.padded_rows<float>(plan.rows, width);
-                 });
+                 [&] { dense_results = memory.padded_rows<float>(plan.rows, width); });
 }
 
 void feed_forward(const FeedForward& feed, const SublayerInput& x, Rows<float> out,

@@ -3,6 +3,7 @@
 // down(activation(up(x)))
 
 #include <cstddef>
+#include <cstdint>
 
 #include "enc8/model.h"
 #include "nn/linear.h"
@@ -25,10 +26,10 @@ struct FeedForwardScratch {
   FeedForwardScratch(const ScratchPlan& plan, size_t width, size_t ffn_size);
 
   size_t hidden_rows = 0;
-  Rows<float> hidden;   // the results of `up`, for that many rows at a time
-  ProductScratch down;  // the same, activated and quantized, for the whole tile
-  Nonzeros nonzeros;
-  Rows<float> dense_results;  // of the rows that have too few zeros to skip
+  Rows<float> hidden;            // the results of `up`, for that many rows at a time
+  ProductScratch down;           // the same, activated and quantized, for the whole tile
+  uint16_t* nonzeros = nullptr;  // for each of those rows, how many inputs it lists; 0 if it is dense
+  Rows<float> dense_results;     // of the rows that have too few zeros to skip
 };
 
 // Writes a padded row of `out` for each of x.

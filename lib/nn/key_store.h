@@ -23,7 +23,7 @@ struct HeadSizes {
 class KeyStore {
  public:
   // For up to `batch` samples of `tokens` keys.
-  KeyStore(MemoryPlan& memory, const KernelSet& kernels, const HeadSizes& sizes, size_t batch, size_t tokens);
+  KeyStore(MemoryPlan& memory, const HeadSizes& sizes, size_t batch, size_t tokens);
 
   // To be filled before any key is stored.
   KeyList& list() { return list_; }
@@ -43,9 +43,6 @@ class KeyStore {
   KeyBlock& block(size_t index, size_t head) const {
     return *reinterpret_cast<KeyBlock*>(blocks_[index * sizes_.heads + head]);
   }
-
-  void store_one(const float* key, const float* value, float addend, size_t index, size_t slot,
-                 const RowKernels& kernels);
 
   HeadSizes sizes_;
   KeyList list_;

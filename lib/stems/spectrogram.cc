@@ -33,7 +33,7 @@ void convolve(const Linear& convolution, const Input& input, size_t count, Rows<
   quantize_rows(convolution, input, count, scratch, worker.kernels);
   multiply_rows(convolution, scratch, 0, count, out, worker, Stage::kInput);
   for (size_t i = 0; i < count; ++i) {
-    worker.kernels.rows->gelu(kGeluErf, convolution.matrix.outputs, out[i]);
+    worker.kernels.rows->gelu(Gelu::kErf, convolution.matrix.outputs, out[i]);
     if (!scratch.rows.scales[i].finite()) out[i][0] = NAN;
   }
 }

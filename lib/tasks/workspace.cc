@@ -58,7 +58,7 @@ Workspace* plan_workspace(MemoryPlan& memory, const Network& network, const Limi
         .network = &network,
         .limits = limits,
         .team = {plan_workers(memory, network, limits), executor},
-        .keys = {memory, *network.kernels, network.stack.sizes.attention, limits.batch, limits.tokens},
+        .keys = {memory, network.stack.sizes.attention, limits.batch, limits.tokens},
         .rows = memory.array<Token>(tokens),
         .first_tokens = memory.array<Token>(limits.batch),
         .overflows = memory.array<Step>(tokens),

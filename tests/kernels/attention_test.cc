@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numeric>
 
 #include "kernels/kernel_set.h"
 #include "reference/accuracy.h"
@@ -11,12 +12,25 @@ namespace {
 using namespace detail;
 
 struct Problem {
+  // All that is added to one base-2 score.
+  double addend(size_t query, size_t key) const {
+    if (!visible.empty() && key >= visible[query]) return -INFINITY;
+    return double{key_addends[key]} + (mask.empty() ? 0 : mask[query * keys + key]);
+  }
+
   std::vector<float> exact() const {
     std::vector<float> results;
     for (size_t query = 0; query < queries; ++query) {
-      std::vector<double> weights(offsets.begin(), offsets.end());
-      for (size_t i = 0; i < keys * size; ++i) weights[i / size] += double{q[query * size + i % size]} * k[i];
+      std::vector<double> weights(keys);
+      for (size_t key = 0; key < keys; ++key) {
+        weights[key] =
+            std::inner_product(&q[query * size], &q[query * size] + size, &k[key * size], addend(query, key));
+      }
       const double top = std::ranges::max(weights);
+      if (top == -INFINITY) {
+        results.insert(results.end(), size, 0.0f);
+        continue;
+      }
       double total = 0;
       for (double& weight : weights) total += weight = std::exp2(weight - top);
       for (size_t i = 0; i < size; ++i) {
@@ -29,7 +43,9 @@ struct Problem {
   }
 
   size_t queries, keys, size;
-  std::vector<float> q, k, v, bias, offsets;
+  std::vector<float> q, k, v, bias, key_addends;
+  std::vector<float> mask;        // queries x keys, or empty
+  std::vector<uint32_t> visible;  // for each query, or empty
 };
 
 Problem random_problem(Random& random, size_t queries, size_t keys, size_t size) {
@@ -43,49 +59,109 @@ Problem random_problem(Random& random, size_t queries, size_t keys, size_t size)
           std::vector<float>(keys)};
 }
 
-std::vector<float> attend(Isa isa, const Problem& problem) {
-  const KernelSet kernels = kernels_for(isa);
-  const size_t size = problem.size, stride = row_stride<float>(size),
-               block_bytes = key_block_bytes(*kernels.gemm, size);
+// Padded rows, with NaN after each one's end.
+struct PaddedRows {
+  PaddedRows(const std::vector<float>& values, size_t length)
+      : memory(values.size() / length * row_stride<float>(length)),
+        rows{memory.data(), row_stride<float>(length)} {
+    for (size_t i = 0; i < values.size() / length; ++i) std::copy_n(&values[i * length], length, rows[i]);
+  }
+
+  Guarded<float> memory;
+  Rows<float> rows;
+};
+
+class MatrixMask final : public ScoreMask {
+ public:
+  explicit MatrixMask(Rows<const float> addends) : addends_(addends) {}
+
+  void fill(size_t query, size_t first_key, size_t keys, float* addends) const override {
+    std::copy_n(addends_[query] + first_key, keys, addends);
+  }
+
+ private:
+  Rows<const float> addends_;
+};
+
+// Stores the keys, and then runs the queries, at most `at_once` in each call.
+std::vector<float> attend(Isa isa, const Problem& problem, size_t at_once = 1000) {
+  const AttentionKernel& kernel = *kernels_for(isa).attention;
+  const size_t size = problem.size, block_bytes = KeyBlock::bytes(size);
   const Guarded<std::byte> blocks(divide_up(problem.keys, kBlockKeys) * block_bytes);
   const Guarded<std::byte> scratch(attention_scratch_bytes(size), 64);
-  const Guarded<float> rows(problem.queries * stride), bias(problem.bias);
+  const Guarded<float> bias(problem.bias), key_addends(problem.key_addends);
+  const PaddedRows q(problem.q, size), k(problem.k, size), v(problem.v, size);
 
-  for (size_t key = 0; key < problem.keys; ++key) {
-    auto& block = reinterpret_cast<KeyBlock&>(blocks[key / kBlockKeys * block_bytes]);
-    const size_t slot = key % kBlockKeys, row = slot * KeyBlock::row_bytes(size);
-    std::copy_n(&problem.k[key * size], size, rows.data());
-    kernels.rows->quantize_heads(rows.data(), 1, size, {block.keys() + row}, {block.key_scales + slot});
-    std::copy_n(&problem.v[key * size], size, rows.data());
-    kernels.rows->quantize_heads(rows.data(), 1, size, {block.values(size) + row},
-                                 {block.value_scales + slot});
-    block.offsets[slot] = problem.offsets[key];
-    if (slot + 1 == kBlockKeys || key + 1 == problem.keys)
-      kernels.attention->seal(*kernels.gemm, slot + 1, size, block, scratch.data());
+  for (size_t first = 0; first < problem.keys; first += kBlockKeys) {
+    auto& block = reinterpret_cast<KeyBlock&>(blocks[first / kBlockKeys * block_bytes]);
+    std::fill_n(block.keys(), block_bytes - sizeof block,
+                int8_t{-128});  // the worst that unused slots can hold
+    const size_t slots = std::min(kBlockKeys, problem.keys - first);
+    // Backwards, so that a write past the last slot would spoil a key.
+    for (size_t end = slots, slot = 0; end > 0; end = slot) {
+      slot = end - std::min(end, at_once);
+      const size_t key = first + slot;
+      kernel.store({k.rows.from(key), v.rows.from(key), &key_addends[key], end - slot, slot, size}, block,
+                   scratch.data());
+    }
+    kernel.seal(slots, size, block);
   }
 
-  for (size_t i = 0; i < problem.queries; ++i) std::copy_n(&problem.q[i * size], size, &rows[i * stride]);
-  const AttentionJob job = {
-      {rows.data(), stride}, problem.queries, {blocks.data(), block_bytes}, problem.keys, size, bias.data()};
-  kernels.attention->attend(*kernels.gemm, job, scratch.data());
+  for (size_t first = 0; first < problem.queries; first += at_once) {
+    const MatrixMask mask(
+        {problem.mask.empty() ? nullptr : &problem.mask[first * problem.keys], problem.keys});
+    kernel.attend({.rows = q.rows.from(first),
+                   .queries = std::min(at_once, problem.queries - first),
+                   .blocks = {blocks.data(), block_bytes},
+                   .keys = problem.keys,
+                   .head_size = size,
+                   .value_bias = bias.data(),
+                   .visible = problem.visible.empty() ? nullptr : &problem.visible[first],
+                   .mask = problem.mask.empty() ? nullptr : &mask},
+                  scratch.data());
+  }
 
   std::vector<float> results;
+  bool next_head_untouched = true;
   for (size_t i = 0; i < problem.queries; ++i) {
-    std::copy_n(&rows[i * stride], size, std::back_inserter(results));
-    CHECK(std::isnan(rows[i * stride + size]));  // the next head's column
+    std::copy_n(q.rows[i], size, std::back_inserter(results));
+    next_head_untouched &= std::isnan(q.rows[i][size]);
   }
+  CHECK(next_head_untouched);
   return results;
 }
 
-// Four roundings to 7 or 8 bits leave about 35 dB. The first kernel set runs on XNNPACK's scalar product.
+// Four roundings to 7 or 8 bits leave about 35 dB. No single result is off by a tenth of the values'
+// deviation.
 void check_attention(Isa isa, const Problem& problem) {
   CAPTURE(problem.queries, problem.keys, problem.size);
-  const std::vector<float> results = attend(isa, problem);
-  CHECK(tools::measure_accuracy(results, problem.exact(), results.size()).median_snr > 30);
-  CHECK(tools::measure_accuracy(results, attend(Isa::kScalar, problem), results.size()).median_snr > 30);
+  const std::vector<float> results = attend(isa, problem), exact = problem.exact();
+  const tools::Accuracy accuracy = tools::measure_accuracy(results, exact, results.size());
+  CHECK(accuracy.median_snr > 30);
+  CHECK(accuracy.largest_error < 0.1);
+  CHECK(std::ranges::equal(results, exact,
+                           [](float result, float wanted) { return wanted != 0 || result == 0; }));
 }
 
-TEST_CASE("Attention is close to exact, and to attention on XNNPACK, around every tile size") {
+// Adds noise to every score, and hides single keys, a whole block and everything from some queries.
+void add_random_mask(Random& random, Problem& problem) {
+  problem.mask = random.normal(problem.queries * problem.keys, 2);
+  for (size_t i = 0; i < problem.mask.size(); ++i) {
+    const size_t query = i / problem.keys, block = i % problem.keys / kBlockKeys;
+    if (random.chance(0.4) || query % 7 == 3 || block == query / kMaxTileQueries + 1)
+      problem.mask[i] = -INFINITY;
+  }
+}
+
+// From no key to all of them, in uneven steps, as padding makes them.
+void make_causal(Random& random, Problem& problem) {
+  problem.visible = random.integers<uint32_t>(problem.queries, 0, static_cast<int>(problem.keys));
+  problem.visible.front() = 0;
+  problem.visible.back() = static_cast<uint32_t>(problem.keys);
+  std::ranges::sort(problem.visible);
+}
+
+TEST_CASE("Attention is close to exact around every tile size") {
   ON_EVERY_ISA;
   Random random;
   for (const size_t count : {1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 47, 48, 49, 63, 64, 65, 129}) {
@@ -98,30 +174,102 @@ TEST_CASE("Attention is close to exact, and to attention on XNNPACK, around ever
 TEST_CASE("Attention follows scores that rise or fall by far from block to block") {
   ON_EVERY_ISA;
   Random random;
-  for (const float slope : {-1000.0f, -20.0f, 5.0f, 17.0f, 1000.0f}) {
-    Problem problem = random_problem(random, 20, 300, 16);
-    for (size_t key = 0; key < problem.keys; ++key)
-      problem.offsets[key] = slope * std::floor(static_cast<float>(key) / 64);
+  for (const float slope : {-1e4f, -1000.0f, -20.0f, 5.0f, 17.0f, 1000.0f, 3000.0f, 1e30f}) {
+    CAPTURE(slope);
+    // Of the steepest, only the last key counts, since the others' own digits are lost.
+    Problem problem = random_problem(random, 20, slope > 1e6f ? 257 : 300, 16);
+    for (size_t key = 0; key < problem.keys; ++key) {
+      problem.key_addends[key] = slope * std::floor(static_cast<float>(key) / 64);
+    }
     check_attention(isa, problem);
   }
 }
 
 TEST_CASE("Attention saturates nothing, and weighs a value of zero like any other") {
   ON_EVERY_ISA;
+  // Equal magnitudes give the largest sums. A few large channels give the largest pairs of products.
+  const size_t size = GENERATE(32, 64, 256, 272);
+  const size_t channels = GENERATE_COPY(1, 2, 4, size);
+  CAPTURE(channels);
   Problem problem = {2,
                      128,
-                     64,
-                     std::vector(128, 0.05f),
-                     std::vector(8192, 1.0f),
-                     std::vector(8192, 1.0f),
-                     std::vector(64, 0.0f),
+                     size,
+                     std::vector(2 * size, 0.0f),
+                     std::vector(128 * size, 0.0f),
+                     std::vector(128 * size, 1.0f),
+                     std::vector(size, 0.5f),
                      std::vector(128, 0.0f)};
-  std::fill_n(problem.q.begin(), 64, -0.05f);
-  std::fill_n(problem.k.begin(), 40 * 64, -1.0f);
-  std::fill_n(problem.v.begin(), 20 * 64, -1.0f);
-  std::fill_n(problem.v.rbegin(), 30 * 64, 0.0f);
-  problem.bias.assign(64, 0.5f);
+  for (size_t i = 0; i < channels; ++i) {
+    problem.q[i] = -3.2f / static_cast<float>(channels);
+    problem.q[size + i] = 3.2f / static_cast<float>(channels);
+    for (size_t key = 0; key < problem.keys; ++key) problem.k[key * size + i] = key < 40 ? -1 : 1;
+  }
+  std::fill_n(problem.v.begin(), 20 * size, -1.0f);
+  std::fill_n(problem.v.rbegin(), 30 * size, 0.0f);
   check_attention(isa, problem);
+}
+
+TEST_CASE("Attention applies masks with a query axis, causal ones, and both") {
+  ON_EVERY_ISA;
+  Random random;
+  const auto [masked, causal] =
+      GENERATE(std::pair{true, false}, std::pair{false, true}, std::pair{true, true});
+  CAPTURE(masked, causal);
+  for (const size_t keys : {1, 5, 8, 17, 63, 64, 65, 200}) {
+    for (const size_t queries : {3, 17, 41}) {
+      Problem problem = random_problem(random, queries, keys, 24);
+      problem.key_addends = random.normal(keys);
+      if (masked) add_random_mask(random, problem);
+      if (causal) make_causal(random, problem);
+      check_attention(isa, problem);
+    }
+  }
+}
+
+TEST_CASE("A causal mask gives the same bits as its matrix, and a mask of zeros as none") {
+  ON_EVERY_ISA;
+  Random random;
+  Problem plain = random_problem(random, 41, 200, 32);
+  if (GENERATE(true, false)) make_causal(random, plain);
+  Problem spelled_out = plain;
+  spelled_out.visible.clear();
+  for (size_t i = 0; i < plain.queries * plain.keys; ++i) {
+    spelled_out.mask.push_back(static_cast<float>(plain.addend(i / plain.keys, i % plain.keys)));
+  }
+  CHECK(same_bits(attend(isa, spelled_out), attend(isa, plain)));
+}
+
+TEST_CASE("A hidden key changes no bit, however large or small it is") {
+  ON_EVERY_ISA;
+  Random random;
+  Problem problem = random_problem(random, 41, 200, 64);
+  GENERATE(true, false) ? make_causal(random, problem) : add_random_mask(random, problem);
+  const std::vector<float> before = attend(isa, problem);
+  for (const size_t query : {1, 3, 20, 39}) {
+    for (const float magnitude : {0.0f, kLargestHeadValue}) {
+      CAPTURE(query, magnitude);
+      Problem changed = problem;
+      for (size_t i = 0; i < problem.keys * problem.size; ++i) {
+        if (problem.addend(query, i / problem.size) > -INFINITY) continue;
+        changed.k[i] = std::copysign(magnitude, problem.k[i]);
+        changed.v[i] = std::copysign(magnitude, problem.v[i]);
+      }
+      const std::vector<float> after = attend(isa, changed);
+      CHECK(same_bits({&after[query * problem.size], problem.size},
+                      {&before[query * problem.size], problem.size}));
+    }
+  }
+}
+
+TEST_CASE("Attention gives the same bits however its keys and queries are grouped") {
+  ON_EVERY_ISA;
+  Random random;
+  Problem problem = random_problem(random, 41, 150, 40);
+  std::fill_n(&problem.q[5 * problem.size], problem.size, 1e5f);  // whose scores take the path for large ones
+  if (GENERATE(true, false)) add_random_mask(random, problem);
+  if (GENERATE(true, false)) make_causal(random, problem);
+  const std::vector<float> together = attend(isa, problem);
+  for (const size_t at_once : {1, 5, 19}) CHECK(same_bits(attend(isa, problem, at_once), together));
 }
 
 }  // namespace

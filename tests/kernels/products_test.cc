@@ -125,7 +125,7 @@ void check_sparse(Isa isa, const Problem& problem) {
   const Guarded<float> ones(std::vector<float>(stride, 1)), zeros(std::vector<float>(stride, 0)), out(stride);
   pack_sparse(problem.matrix(), weights.data());
 
-  std::vector<uint32_t> indices;
+  std::vector<uint16_t> indices;
   std::vector<uint8_t> values;
   for (size_t i = 0; i < problem.inputs; ++i) {
     if (problem.bytes[i] == 0) continue;

@@ -78,7 +78,7 @@ TEST_CASE("Both GELUs are within their stated errors") {
   const auto input = [](size_t i) { return static_cast<double>(i) / 128 - 16; };
   const Guarded<float> values(4096);
   for (size_t i = 0; i < 4096; ++i) values[i] = static_cast<float>(input(i));
-  kernels_for(isa).rows->gelu(erf ? kGeluErf : kGeluTanh, 4096, values.data());
+  kernels_for(isa).rows->gelu(erf ? Gelu::kErf : Gelu::kTanh, 4096, values.data());
 
   CHECK(largest_error(values.span(), [&](size_t i) { return exact(input(i)); }) < 2e-5);
   for (size_t i = size_t{10} * 128; i < size_t{14} * 128; i += 16)
@@ -133,7 +133,7 @@ TEST_CASE("Quantizing a row is within half a step") {
   }
 }
 
-TEST_CASE("ReLU's zeros stay zero, and the rest are found") {
+TEST_CASE("ReLU's zeros stay zero") {
   ON_EVERY_ISA;
   const RowKernels& rows = *kernels_for(isa).rows;
   Random random;
@@ -148,16 +148,43 @@ TEST_CASE("ReLU's zeros stay zero, and the rest are found") {
     for (float& value : x) value = std::max(value, 0.0f);
     CHECK(largest_error(x, [&](size_t i) { return bytes[i] * double{scale.scale}; }) <=
           std::ranges::max(x) / 128 * 0.501);
+    CHECK(std::ranges::count(bytes.span().subspan(length, round_up(length, 64) - length), 0) ==
+          static_cast<ptrdiff_t>(round_up(length, 64) - length));
+  }
+}
 
-    const size_t count = length - std::ranges::count(bytes.span().first(length), 0);
-    const Guarded<uint32_t> indices(row_stride<uint32_t>(length)), spare(row_stride<uint32_t>(length));
-    const Guarded<uint8_t> values(row_stride<uint8_t>(length));
-    const Nonzeros found = {indices.data(), values.data(), spare.data()};
-    REQUIRE(rows.find_nonzeros(bytes.data(), length, count, found) == count);
-    std::vector<uint8_t> rebuilt(length);
-    for (size_t i = 0; i < round_up(count + 1, 4); ++i) rebuilt.at(indices[i]) += values[i];
-    CHECK(std::ranges::equal(rebuilt, bytes.span().first(length)));
-    if (count > 0) CHECK(rows.find_nonzeros(bytes.data(), length, count / 5, found) > count / 5);
+TEST_CASE("Positive values are gathered in order, unless they are too many") {
+  ON_EVERY_ISA;
+  const RowKernels& rows = *kernels_for(isa).rows;
+  Random random;
+  for (const size_t length : {1, 7, 8, 9, 63, 64, 65, 129, 1023, 1024, 1025, 2200}) {
+    for (const float mean : {-10.0f, -1.5f, 0.0f, 10.0f}) {
+      CAPTURE(length, mean);
+      std::vector<float> x = random.normal(length, 1, mean);
+      for (const float special : {0.0f, -0.0f, -INFINITY}) x[random.between(0, length - 1)] = special;
+      if (mean == 0) x[random.between(0, length - 1)] = INFINITY;
+      std::vector<uint16_t> places;
+      std::vector<float> positives;
+      for (size_t i = 0; i < length; ++i) {
+        if (x[i] <= 0) continue;
+        places.push_back(static_cast<uint16_t>(i));
+        positives.push_back(x[i]);
+      }
+      const size_t count = places.size();
+      const Guarded<float> padded(row_stride<float>(length));
+      std::ranges::fill(padded.span(), 1.0f);
+      std::ranges::copy(x, padded.data());
+
+      if (count > 0) {
+        const Guarded<uint16_t> too_few(count - 1 + kListSlack);
+        CHECK(rows.gather_positives(padded.data(), length, count - 1, too_few.data()) >= count);
+        CHECK(same_bits(padded.span().first(length), x));
+      }
+      const Guarded<uint16_t> indices(count + kListSlack);
+      REQUIRE(rows.gather_positives(padded.data(), length, count, indices.data()) == count);
+      CHECK(std::ranges::equal(indices.span().first(count), places));
+      CHECK(same_bits(padded.span().first(count), positives));
+    }
   }
 }
 

@@ -94,7 +94,7 @@ TEST_CASE("Queries attend to the unpadded keys of another sequence") {
   auto* staging = memory.padded_row<float>(kWidth);
   Worker worker = {kernels, kKeys};
 
-  KeyStore keys(memory, kernels, kHeads, 1, kKeys);
+  KeyStore keys(memory, kHeads, 1, kKeys);
   keys.list().start_sample(0);
   for (uint32_t i = 0; i < kKeys; ++i) {
     if (i % 20 != 3) keys.list().add({0, i});

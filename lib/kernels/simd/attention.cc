@@ -1,159 +1,324 @@
-// Attention on XNNPACK's products, for any CPU. A block's keys and its values are packed as two small weight
-// matrices; the keys' scales and offsets take the place of scales and biases, so the first product yields t.
+// Attention for every target. Each lane is one query, so maxima and sums over keys are plain vector
+// operations, and keys and values are broadcast four bytes at a time.
 
 #include "kernels/attention.h"
 
 #include <algorithm>
-#include <cstring>
 
-#include "kernels/simd/quantize.h"
+#include "kernels/simd/columns.h"
+#include "kernels/simd/key_block.h"
 #include "kernels/simd/softmax.h"
-#include "kernels/simd/vectors.h"
 #include "kernels/targets.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace enc8::detail::ENC8_TARGET {
 namespace {
 
-constexpr size_t kTileQueries = 16;
+// ARM's conversions are slow. So its sums start from the bits of 1.5 * 2^23, and are then floats already,
+// provided that they are below 2^22 in magnitude. That holds for a block of values, and for this many steps
+// of scores.
+constexpr int32_t kSumOrigin = HWY_ARCH_ARM ? 0x4b400000 : 0;
+constexpr size_t kSmallSteps = 64;
 
-void seal(const GemmKernel& gemm, size_t keys, size_t head_size, KeyBlock& block, std::byte* scratch) {
-  seal_scales(keys, block);
-  const size_t stride = KeyBlock::row_bytes(head_size);
-  auto* plain_keys = reinterpret_cast<int8_t*>(scratch);
-  int8_t* plain_values = plain_keys + kBlockKeys * stride;
-  for (size_t key = 0; key < keys; ++key) {
-    std::memcpy(plain_keys + key * head_size, block.keys() + key * stride, head_size);
+HWY_INLINE Floats sum_to_float(Ints sums) { return hn::ConvertTo(kF32, sums - hn::Set(kI32, kSumOrigin)); }
+HWY_INLINE Floats small_sum_to_float(Ints sums) {
+  return HWY_ARCH_ARM ? hn::BitCast(kF32, sums) - splat(0x1.8p23f) : sum_to_float(sums);
+}
+
+// How many steps one Strip takes, of `steps` that are left.
+constexpr size_t run_length(size_t steps) { return kNarrowSums ? std::min(steps, kRunSteps) : steps; }
+
+// One operand of a product: a row of quads for each step, and what cancels the other's bias in each run.
+struct Columns {
+  template <Product kProduct>
+  void prepare(size_t v, size_t steps) const {
+    if constexpr (kRowBias<kProduct> != 0) {
+      for (size_t step = 0; step < steps; step += run_length(steps)) {
+        const Ints start = cancel_bias(quads.from(step).rows(v), run_length(steps - step));
+        store_quads(start + hn::Set(kI32, kSumOrigin), starts.at(step / kRunSteps, v));
+      }
+    }
   }
-  std::memcpy(plain_values, block.values(head_size), keys * stride);
 
-  auto* panels = reinterpret_cast<std::byte*>(block.keys());
-  pack(gemm.packing, {plain_keys, block.key_scales, block.offsets, keys, head_size}, panels);
-  pack_transposed(gemm.packing, {plain_values, nullptr, nullptr, head_size, keys}, stride,
-                  panels + packed_values_offset(gemm.packing, head_size));
+  Columns from(size_t step) const { return {quads.from(step), starts.from(step / kRunSteps)}; }
+
+  TileArray quads;
+  TileArray starts;
+};
+
+// Multiplies kStripRows rows by every vector of columns, over one run of an even number of steps.
+template <Product kProduct, size_t kVectors>
+HWY_INLINE Strip<kProduct, kVectors> multiply(Cells rows, Columns columns, size_t steps) {
+  Ints starts[kVectors];
+  ENC8_UNROLL
+  for (size_t v = 0; v < kVectors; ++v) {
+    starts[v] = kRowBias<kProduct> ? load_quads(columns.starts.at(0, v)) : hn::Set(kI32, kSumOrigin);
+  }
+  Strip<kProduct, kVectors> strip(starts);
+  size_t step = 0;
+  do {
+    Ints quads[2][kVectors];
+    ENC8_UNROLL
+    for (size_t n = 0; n < 2 * kVectors; ++n) {
+      quads[n / kVectors][n % kVectors] = load_quads(columns.quads.at(step + n / kVectors, n % kVectors));
+    }
+    strip.add(rows.from(step), quads);
+  } while ((step += 2) < steps);
+  return strip;
 }
 
 // Up to kTileQueries queries on their way through the blocks.
 class Tile {
  public:
-  Tile(const GemmKernel& gemm, const AttentionJob& job, size_t first, std::byte* scratch)
-      : gemm_(gemm), job_(job), first_(first), count_(std::min(kTileQueries, job.queries - first)) {
-    const size_t stride = row_stride<float>(job.head_size);
-    sums_ = {reinterpret_cast<float*>(scratch), stride};
-    products_ = {sums_[kTileQueries], stride};
-    queries_ = {reinterpret_cast<uint8_t*>(products_[kTileQueries]), row_stride<uint8_t>(job.head_size)};
-    weights_ = {queries_[kTileQueries], row_stride<uint8_t>(kBlockKeys)};
+  Tile(const AttentionJob& job, size_t first, std::byte* scratch)
+      : job_(job),
+        first_(first),
+        count_(std::min(kTileQueries, job.queries - first)),
+        vectors_(divide_up(count_, kLanes)),
+        channels_(padded_head_size(job.head_size)),
+        sums_{reinterpret_cast<float*>(scratch)},
+        scores_(sums_.from(channels_)),
+        addends_(scores_.from(kBlockKeys)),
+        weights_{addends_.from(kBlockKeys), addends_.from(kBlockKeys + kBlockKeys / 4)},
+        queries_{weights_.starts.from(1), weights_.starts.from(1 + channels_ / 4)} {}
 
-    for (size_t i = 0; i < count_; ++i) {
-      quantize_heads(job.rows[first + i], 1, job.head_size, {reinterpret_cast<int8_t*>(queries_[i]), 0},
-                     {&query_scales_[i].scale, 0});
-      std::fill_n(sums_[i], stride, 0.0f);
-      references_[i] = kNoScore;
+  void run() {
+    for (size_t v = 0; v < vectors_; ++v) start(v);
+    std::fill(sums_.at(0), sums_.at(channels_), 0.0f);
+    const size_t end = job_.visible ? job_.visible[first_ + count_ - 1] : job_.keys;
+    for (size_t first_key = 0; first_key < end; first_key += kBlockKeys) {
+      const size_t keys = std::min(kBlockKeys, end - first_key);
+      if (job_.mask && !fill_addends(first_key, keys)) continue;
+      const size_t slots = round_up(keys, kKeyGroup);
+      vectors_ == 1 ? add_block<1>(first_key, slots) : add_block<kTileVectors>(first_key, slots);
     }
-  }
-
-  size_t keys() const { return job_.visible ? job_.visible[first_ + count_ - 1] : job_.keys; }
-
-  void add_block(size_t first_key) {
-    const KeyBlock& block = job_.block(first_key);
-    const size_t keys = std::min(kBlockKeys, job_.keys - first_key);
-    const auto* panels = reinterpret_cast<const std::byte*>(block.keys());
-    const std::byte* value_panels = panels + packed_values_offset(gemm_.packing, job_.head_size);
-
-    gemm_.multiply({queries_, query_scales_}, count_, {panels, keys, job_.head_size}, products_);
-    for (size_t i = 0; i < count_; ++i) {
-      apply_masks(i, first_key, keys);
-      weigh(i, block, keys);
-    }
-    gemm_.multiply({weights_, weight_scales_}, count_, {value_panels, job_.head_size, keys}, products_);
-    for (size_t i = 0; i < count_; ++i) {
-      for (size_t j = 0; j < job_.head_size; j += kLanes) {
-        store(hn::MulAdd(load(sums_[i] + j), splat(fades_[i]), load(products_[i] + j)), sums_[i] + j);
-      }
-    }
-  }
-
-  void finish() const {
-    for (size_t i = 0; i < count_; ++i) {
-      float* out = job_.rows[first_ + i];
-      if (totals_[i] == 0) {
-        std::fill_n(out, job_.head_size, 0.0f);
-        continue;
-      }
-      const Floats factor = splat(1 / totals_[i]);
-      along(job_.head_size, [&](size_t j, auto lanes) HWY_ATTR {
-        lanes.store(hn::MulAdd(load(sums_[i] + j), factor, lanes.load(job_.value_bias + j)), out + j);
-      });
-    }
+    for (size_t v = 0; v < vectors_; ++v) finish(v);
   }
 
  private:
-  void apply_masks(size_t i, size_t first_key, size_t keys) const {
-    float* scores = products_[i];
-    if (job_.mask) {
-      float addends[kBlockKeys];
-      job_.mask->fill(first_ + i, first_key, keys, addends);
-      kRows.add(scores, addends, keys, scores);
+  size_t queries_in(size_t v) const { return std::min(kLanes, count_ - v * kLanes); }
+
+  void start(size_t v) {
+    const HeadColumns head(job_.rows.from(first_ + v * kLanes), queries_in(v), job_.head_size, sums_.first);
+    query_scales_[v] = head.scale_for_queries();
+    const Floats factor = splat(1) / query_scales_[v];
+    const TileArray quads = queries_.quads;
+    for (size_t step = 0; step < head.steps(); step += 2) {
+      Ints first = head.quads(step, factor), second = head.quads(step + 1, factor);
+      pair_steps(first, second);
+      store_quads(first, quads.at(step, v));
+      store_quads(second, quads.at(step + 1, v));
     }
-    const size_t end = job_.visible ? job_.visible[first_ + i] : job_.keys;
-    const size_t seen = std::clamp(end, first_key, first_key + keys) - first_key;
-    std::fill(scores + seen, scores + round_up(keys, kVectorBytes), -kInf);
+    queries_.prepare<Product::kScores>(v, head.steps());
+    references_[v] = splat(kNoScore);
+    denominators_[v] = splat(0);
   }
 
-  // Turns a query's t into bytes, and folds the block into its denominator.
-  void weigh(size_t i, const KeyBlock& block, size_t keys) {
-    const float* scores = products_[i];
-    Floats top = splat(kNoScore);
-    for (size_t j = 0; j < keys; j += kLanes) top = hn::Max(top, load(scores + j));
-    top = hn::MaxOfLanes(kF32, top);
+  template <size_t kVectors>
+  HWY_NOINLINE void add_block(size_t first_key, size_t slots) {
+    const KeyBlock& block = job_.block(first_key);
+    channels_ / 4 <= kSmallSteps ? score<kVectors, HWY_ARCH_ARM>(block, slots)
+                                 : score<kVectors, false>(block, slots);
+    if (job_.mask || (job_.visible && job_.visible[first_] < first_key + kBlockKeys)) {
+      for (size_t v = 0; v < kVectors; ++v) mask(v, first_key, slots);
+    }
+    if (first_key + kBlockKeys < job_.keys) prefetch_keys(job_.block(first_key + kBlockKeys));
 
-    Floats total = splat(0);
-    for (size_t j = 0; j < keys; j += kVectorBytes) {
-      Floats p[4];
+    BlockWeights weights[kVectors];
+    weigh<kVectors>(block, slots, tops_, scores_, weights_.quads, weights);
+    ENC8_UNROLL
+    for (size_t v = 0; v < kVectors; ++v) weights_.prepare<Product::kValues>(v, slots / 4);
+    merge(weights);
+    add_values<kVectors>(block, slots);
+  }
+
+  // A long sequence's blocks lie far apart, and do not all stay in the nearest cache.
+  HWY_INLINE void prefetch_keys(const KeyBlock& block) const {
+    const int8_t* end = block.values(job_.head_size);
+    for (const auto* line = reinterpret_cast<const int8_t*>(&block); line < end; line += 256) {
       ENC8_UNROLL
-      for (size_t n = 0; n < 4; ++n) {
-        p[n] = exp2_for_byte<255>(load(scores + j + n * kLanes) - top);
-        total = hn::MulAdd(p[n], load(block.value_scales + j + n * kLanes), total);
-      }
-      hn::StoreU(round_to_bytes(p[0], p[1], p[2], p[3]) ^ hn::Set(kU8, 0x80), kU8, weights_[i] + j);
+      for (size_t i = 0; i < 256; i += 64) __builtin_prefetch(line + i);
     }
-
-    const Floats old_reference = splat(references_[i]);
-    const Floats reference = next_reference(old_reference, top);
-    const Floats shares = exp2(hn::OddEven(top, old_reference) - reference);
-    references_[i] = hn::GetLane(reference);
-    fades_[i] = hn::GetLane(shares);
-    weight_scales_[i] = {-128, hn::ExtractLane(shares, 1)};
-    totals_[i] = totals_[i] * fades_[i] + hn::ReduceSum(kF32, total) * weight_scales_[i].scale;
   }
 
-  const GemmKernel& gemm_;
+  // Computes t, and its maximum.
+  template <size_t kVectors, bool kSmall>
+  HWY_NOINLINE void score(const KeyBlock& block, size_t slots) {
+    constexpr size_t kSums = kStripRows * kVectors;
+    const size_t steps = channels_ / 4;
+    const Columns queries = queries_;
+    const TileArray scores = scores_;
+    Floats tops[kVectors];
+    ENC8_UNROLL
+    for (Floats& top : tops) top = splat(kNoScore);
+
+    for (size_t step = 0; step < steps; step += run_length(steps)) {
+      const size_t length = run_length(steps - step);
+      for (size_t key = 0; key < slots; key += kStripRows) {
+        const auto strip = multiply<Product::kScores, kVectors>(key_cells(block, key).from(step),
+                                                                queries.from(step), length);
+        const auto place = [&](size_t n) { return scores.at(key + n / kVectors, n % kVectors); };
+        Ints sums[kSums];
+        ENC8_UNROLL
+        for (size_t n = 0; n < kSums; ++n) sums[n] = strip.sums(n / kVectors, n % kVectors);
+        // Until the last run, the sums wait in the place of t.
+        if (kNarrowSums && step > 0) {
+          ENC8_UNROLL
+          for (size_t n = 0; n < kSums; ++n) sums[n] += load_quads(place(n));
+        }
+        if (kNarrowSums && step + length < steps) {
+          ENC8_UNROLL
+          for (size_t n = 0; n < kSums; ++n) store_quads(sums[n], place(n));
+          continue;
+        }
+        Floats t[kSums];
+        ENC8_UNROLL
+        for (size_t n = 0; n < kSums; ++n) {
+          const Floats sum = kSmall ? small_sum_to_float(sums[n]) : sum_to_float(sums[n]);
+          t[n] = hn::MulAdd(sum * splat_nth(block.key_scales + key, n / kVectors),
+                            query_scales_[n % kVectors], splat_nth(block.offsets + key, n / kVectors));
+        }
+        ENC8_UNROLL
+        for (size_t n = 0; n < kSums; ++n) {
+          store(t[n], place(n));
+          tops[n % kVectors] = hn::Max(tops[n % kVectors], t[n]);
+        }
+      }
+    }
+    ENC8_UNROLL
+    for (size_t v = 0; v < kVectors; ++v) tops_[v] = tops[v];
+  }
+
+  // Returns false if the mask hides all these keys from every query. Such a block would change no bit.
+  HWY_NOINLINE bool fill_addends(size_t first_key, size_t keys) {
+    const Rows<float> by_query = {scores_.first, kBlockKeys};
+    const size_t padded = round_up(keys, std::max(kLanes, kKeyGroup));
+    Floats largest = splat(-kInf);
+    for (size_t i = 0; i < count_; ++i) {
+      job_.mask->fill(first_ + i, first_key, keys, by_query[i]);
+      std::fill(by_query[i] + keys, by_query[i] + padded, -kInf);
+      for (size_t key = 0; key < padded; key += kLanes) largest = hn::Max(largest, load(by_query[i] + key));
+    }
+    if (hn::AllTrue(kF32, largest == splat(-kInf))) return false;
+    for (size_t v = 0; v < vectors_; ++v) {
+      transpose(by_query.from(v * kLanes), queries_in(v), padded, addends_.rows(v));
+    }
+    return true;
+  }
+
+  HWY_NOINLINE void mask(size_t v, size_t first_key, size_t slots) {
+    const Rows<float> scores = scores_.rows(v), addends = addends_.rows(v);
+    const bool adds = job_.mask != nullptr;
+    const Uints ends = job_.visible ? hn::LoadN(kU32, job_.visible + first_ + v * kLanes, queries_in(v))
+                                    : hn::Set(kU32, static_cast<uint32_t>(job_.keys));
+    Uints index = hn::Set(kU32, static_cast<uint32_t>(first_key));
+    Floats top = splat(kNoScore);
+    for (size_t key = 0; key < slots; ++key, index += hn::Set(kU32, 1)) {
+      const Floats sum = adds ? load(scores[key]) + load(addends[key]) : load(scores[key]);
+      const Floats t = hn::IfThenElse(hn::RebindMask(kF32, index < ends), sum, splat(-kInf));
+      store(t, scores[key]);
+      top = hn::Max(top, t);
+    }
+    tops_[v] = top;
+  }
+
+  // Sums over blocks are kept relative to 2^reference. The reference moves only when a block exceeds it by
+  // far, so old sums seldom need rescaling, and a block with no visible key changes no bit.
+  template <size_t kVectors>
+  HWY_INLINE void merge(const BlockWeights (&weights)[kVectors]) {
+    ENC8_UNROLL
+    for (size_t v = 0; v < kVectors; ++v) {
+      const auto moves = weights[v].exponent > references_[v] + splat(16);
+      const Floats reference = hn::IfThenElse(moves, weights[v].exponent, references_[v]);
+      if (HWY_UNLIKELY(!hn::AllFalse(kF32, hn::And(moves, denominators_[v] != splat(0))))) {
+        rescale(v, references_[v] - reference);
+      }
+      references_[v] = reference;
+    }
+    ENC8_UNROLL
+    for (size_t v = 0; v < kVectors; ++v) {
+      const Floats share = exp2(weights[v].exponent - references_[v]);
+      denominators_[v] = hn::MulAdd(weights[v].denominator, share, denominators_[v]);
+      shares_[v] = share * weights[v].byte_scale;
+    }
+  }
+
+  HWY_NOINLINE void rescale(size_t v, Floats exponent) {
+    const Floats fade = exp2(exponent);
+    const Rows<float> sums = sums_.rows(v);
+    for (size_t i = 0, end = channels_; i < end; ++i) store(load(sums[i]) * fade, sums[i]);
+    denominators_[v] *= fade;
+  }
+
+  template <size_t kVectors>
+  HWY_NOINLINE void add_values(const KeyBlock& block, size_t slots) {
+    const size_t head_size = job_.head_size, steps = slots / 4;
+    const Columns weights = weights_;
+    const TileArray totals = sums_;
+    Floats shares[kVectors];
+    ENC8_UNROLL
+    for (size_t v = 0; v < kVectors; ++v) shares[v] = shares_[v];
+
+    for (size_t step = 0; step < steps; step += run_length(steps)) {
+      for (size_t channel = 0; channel < head_size; channel += kStripRows) {
+        const auto strip = multiply<Product::kValues, kVectors>(
+            value_cells(block, head_size, channel).from(step), weights.from(step), run_length(steps - step));
+        ENC8_UNROLL
+        for (size_t n = 0; n < kStripRows * kVectors; ++n) {
+          const size_t row = n / kVectors, v = n % kVectors;
+          float* total = totals.at(channel + row, v);
+          store(hn::MulAdd(small_sum_to_float(strip.sums(row, v)), shares[v], load(total)), total);
+        }
+      }
+    }
+  }
+
+  void finish(size_t v) {
+    const Rows<float> sums = sums_.rows(v), by_query = {scores_.first, kLanes};
+    const Rows<float> out = job_.rows.from(first_ + v * kLanes);
+    const size_t head_size = job_.head_size, queries = queries_in(v);
+    const float* bias = job_.value_bias;
+    const auto blind = denominators_[v] == splat(0);
+    const Floats factor = splat(1) / denominators_[v];
+    ENC8_UNROLL_BY_4
+    for (size_t i = 0; i < head_size; ++i) {
+      store(hn::IfThenZeroElse(blind, hn::MulAdd(load(sums[i]), factor, splat(bias[i]))), sums[i]);
+    }
+    // Whole squares go straight to their rows. Others would spill into another head, or past the last query.
+    size_t i = 0;
+    for (; queries == kLanes && i + kLanes <= head_size; i += kLanes)
+      transpose_inline(sums.from(i), kLanes, kLanes, out.from(0, i));
+    along(head_size - i, [&](size_t j, auto lanes) HWY_ATTR {
+      transpose(sums.from(i + j), kLanes, queries, by_query);
+      for (size_t n = 0; n < queries; ++n) lanes.store(load(by_query[n]), out[n] + i + j);
+    });
+  }
+
+  Floats query_scales_[kTileVectors];
+  Floats references_[kTileVectors];
+  Floats denominators_[kTileVectors];
+  Floats tops_[kTileVectors];    // the current block's largest t
+  Floats shares_[kTileVectors];  // what its product with the values is multiplied by
+
   const AttentionJob& job_;
   size_t first_;
   size_t count_;
-
-  Rows<float> sums_;
-  Rows<float> products_;  // of either multiplication
-  Rows<uint8_t> queries_;
-  Rows<uint8_t> weights_;
-  RowScale query_scales_[kTileQueries];
-  RowScale weight_scales_[kTileQueries];
-  float references_[kTileQueries] = {};
-  float fades_[kTileQueries] = {};  // what the latest block's reference makes of the earlier sums
-  float totals_[kTileQueries] = {};
+  size_t vectors_;
+  size_t channels_;
+  TileArray sums_;     // a row for each channel
+  TileArray scores_;   // a row for each key
+  TileArray addends_;  // likewise
+  Columns weights_;
+  Columns queries_;
 };
 
-void attend(const GemmKernel& gemm, const AttentionJob& job, std::byte* scratch) {
-  for (size_t first = 0; first < job.queries; first += kTileQueries) {
-    Tile tile(gemm, job, first, scratch);
-    for (size_t key = 0; key < tile.keys(); key += kBlockKeys) tile.add_block(key);
-    tile.finish();
-  }
+void attend(const AttentionJob& job, std::byte* scratch) {
+  for (size_t first = 0; first < job.queries; first += kTileQueries) Tile(job, first, scratch).run();
 }
 
 }  // namespace
 
-const AttentionKernel kAttention = {seal, attend};
+const AttentionKernel kAttention = {store_keys, seal, attend};
 
 }  // namespace enc8::detail::ENC8_TARGET
 HWY_AFTER_NAMESPACE();

@@ -17,7 +17,11 @@ HWY_INLINE Floats butterfly(Floats v) {
   } else if constexpr (kDistance == 2) {
     partners = hn::Shuffle1032(v);
   } else if constexpr (kDistance == 4) {
+#if HWY_TARGET == HWY_AVX2  // Highway's vpermpd takes two operations on Zen
+    partners = Floats{_mm256_permute2f128_ps(v.raw, v.raw, 1)};
+#else
     partners = hn::SwapAdjacentBlocks(v);
+#endif
   } else {
     partners = hn::ConcatLowerUpper(kF32, v, v);
   }
@@ -39,30 +43,41 @@ HWY_INLINE void sum_and_difference(Floats& a, Floats& b) {
   a = sum;
 }
 
+// The whole transform of kCount vectors. Going depth first keeps the most of them in registers.
+template <size_t kCount>
+HWY_INLINE void transform_vectors(const float* x, const float* gains, Floats* out) {
+  if constexpr (kCount == 1) {
+    *out = transform_lanes(load(x) * load(gains), kLanes);
+  } else {
+    constexpr size_t kHalf = kCount / 2;
+    transform_vectors<kHalf>(x, gains, out);
+    transform_vectors<kHalf>(x + kHalf * kLanes, gains + kHalf * kLanes, out + kHalf);
+    ENC8_UNROLL
+    for (size_t j = 0; j < kHalf; ++j) sum_and_difference(out[j], out[kHalf + j]);
+  }
+}
+
+// Does the distances below kBlock in one pass, and returns the next.
+template <size_t kBlock>
+HWY_INLINE size_t transform_blocks(const float* x, const float* gains, size_t length, float* out) {
+  for (size_t i = 0; i < length; i += kBlock) {
+    Floats v[kBlock / kLanes];
+    transform_vectors<kBlock / kLanes>(x + i, gains + i, v);
+    ENC8_UNROLL
+    for (size_t j = 0; j < kBlock / kLanes; ++j) store(v[j], out + i + j * kLanes);
+  }
+  return kBlock;
+}
+
 inline void hadamard(const float* x, const Hadamard& transform, size_t length, float* out) {
-  constexpr size_t kHeld = 8;  // vectors that go through all their stages in registers
   const float* gains = transform.gains;
   const size_t block = transform.block;
 
   size_t distance = kLanes;
-  if (block >= kHeld * kLanes) {
-    for (size_t i = 0; i < length; i += kHeld * kLanes) {
-      Floats v[kHeld];
-      ENC8_UNROLL
-      for (size_t j = 0; j < kHeld; ++j) {
-        v[j] = transform_lanes(load(x + i + j * kLanes) * load(gains + i + j * kLanes), kLanes);
-      }
-      ENC8_UNROLL
-      for (size_t stage = 0; stage < 3; ++stage) {
-        ENC8_UNROLL
-        for (size_t j = 0; j < kHeld; ++j) {
-          if ((j >> stage & 1) == 0) sum_and_difference(v[j], v[j | 1 << stage]);
-        }
-      }
-      ENC8_UNROLL
-      for (size_t j = 0; j < kHeld; ++j) store(v[j], out + i + j * kLanes);
-    }
-    distance = kHeld * kLanes;
+  if (block == 128) {
+    distance = transform_blocks<128>(x, gains, length, out);
+  } else if (block >= 32) {
+    distance = transform_blocks<32>(x, gains, length, out);
   } else {
     along(length, [&](size_t i, auto lanes) HWY_ATTR {
       store(transform_lanes(lanes.load(x + i) * lanes.load(gains + i), block), out + i);

@@ -20,20 +20,33 @@ inline constexpr float kLeastRange = 1e-30f;
 HWY_INLINE float largest_as_float(Ints bits) { return std::bit_cast<float>(hn::ReduceMax(kI32, bits)); }
 
 inline float magnitude(const float* x, size_t length) {
-  Ints largest = hn::Zero(kI32);
-  along(length, [&](size_t i, auto lanes)
-                    HWY_ATTR { largest = hn::Max(largest, hn::BitCast(kI32, hn::Abs(lanes.load(x + i)))); });
-  return largest_as_float(largest);
+  const auto larger = [](Ints a, Ints b) HWY_ATTR { return hn::Max(a, b); };
+  const auto bits = [=](size_t i, auto lanes)
+                        HWY_ATTR { return hn::BitCast(kI32, hn::Abs(lanes.load(x + i))); };
+  return largest_as_float(fold_along(length, hn::Zero(kI32), larger, bits));
 }
 
-HWY_INLINE void write_bytes(const float* x, size_t length, float factor, float offset, uint8_t flip,
+// Rounds x * factor + zero_point, clamped to the range of the tag's bytes. Before clamping, it must be
+// within int16, though with `kRelu` it may be any distance below zero.
+template <bool kRelu, class ByteTag>
+HWY_INLINE void write_bytes(ByteTag tag, const float* x, size_t length, float factor, float zero_point,
                             uint8_t* out) {
-  const auto scaled = [&](size_t i)
-                          HWY_ATTR { return hn::MulAdd(load(x + i), splat(factor), splat(offset)); };
   for (size_t i = 0; i < length; i += kVectorBytes) {
-    const Bytes bytes =
-        round_to_bytes(scaled(i), scaled(i + kLanes), scaled(i + 2 * kLanes), scaled(i + 3 * kLanes));
-    hn::StoreU(bytes ^ hn::Set(kU8, flip), kU8, out + i);
+#if HWY_ARCH_ARM
+    const auto low_bits = [&](size_t n) HWY_ATTR {
+      const Floats v = load(x + i + n * kLanes);
+      return hn::BitCast(kI16,
+                         (kRelu ? hn::Max(v, splat(0)) : v) * splat(factor) + splat(zero_point + 0x1.8p23f));
+    };
+    const auto bytes = hn::OrderedDemote2To(tag, hn::ConcatEven(kI16, low_bits(1), low_bits(0)),
+                                            hn::ConcatEven(kI16, low_bits(3), low_bits(2)));
+#else
+    const auto rounded = [&](size_t n) HWY_ATTR {
+      return round_to_int(hn::MulAdd(load(x + i + n * kLanes), splat(factor), splat(zero_point)));
+    };
+    const auto bytes = narrow_to_bytes(tag, rounded(0), rounded(1), rounded(2), rounded(3));
+#endif
+    hn::StoreU(hn::BitCast(kU8, bytes), kU8, out + i);
   }
 }
 
@@ -66,15 +79,23 @@ inline void quantize(Rows<const float> x, size_t count, size_t length, bool to_s
   }
   for (size_t row = 0; row < count; ++row) {
     int32_t& zero_point = out.scales[row].zero_point;
-    write_bytes(x[row], length, factors[row], static_cast<float>(zero_point), to_signed ? 0x80 : 0,
-                out.bytes[row]);
-    if (to_signed) zero_point -= 128;
+    if (to_signed) {
+      zero_point -= 128;
+      write_bytes<false>(kI8, x[row], length, factors[row], static_cast<float>(zero_point), out.bytes[row]);
+    } else {
+      write_bytes<false>(kU8, x[row], length, factors[row], static_cast<float>(zero_point), out.bytes[row]);
+    }
   }
+}
+
+// Zeroes a padded row from its end to the next multiple of 64.
+HWY_INLINE void clear_padding(float* x, size_t length) {
+  for (size_t i = length; i < round_up(length, 64); i += kLanes) store(splat(0), x + i);
 }
 
 inline RowScale quantize_relu(float* x, size_t length, int top, uint8_t* out) {
   const size_t padded = round_up(length, 64);
-  std::fill(x + length, x + padded, 0.0f);
+  clear_padding(x, length);
   Ints highest[4] = {hn::Zero(kI32), hn::Zero(kI32), hn::Zero(kI32), hn::Zero(kI32)};
   for (size_t i = 0; i < padded; i += 4 * kLanes) {
     ENC8_UNROLL
@@ -85,65 +106,96 @@ inline RowScale quantize_relu(float* x, size_t length, int top, uint8_t* out) {
   const float range = largest_as_float(all) + kLeastRange;
   if (!std::isfinite(range)) return {};
 
-  // However far below zero a value is, its conversion saturates downwards.
-  write_bytes(x, padded, static_cast<float>(top) / range, 0, 0, out);
+  write_bytes<true>(kU8, x, padded, static_cast<float>(top) / range, 0, out);
   return {0, range / static_cast<float>(top)};
 }
 
-// Appends the lanes of `v` that `keep` marks. Not CompressStore, whose instruction is very slow on Zen 4.
-HWY_INLINE size_t append(Uints v, hn::Mask<hn::ScalableTag<uint32_t>> keep, uint32_t* to) {
-  hn::StoreU(hn::Compress(v, keep), kU32, to);
-  return hn::CountTrue(kU32, keep);
+// A bit for each of 64 floats that is above zero, or is NaN with no sign. Those below 2^-125 may count as
+// zero.
+HWY_INLINE uint64_t positive_bits(const float* x) {
+#if HWY_ARCH_ARM  // which cannot move a mask to an integer; each byte keeps one bit, and sums gather them
+  const auto sixteen = [=](size_t i) HWY_ATTR {
+    const auto upper_halves = [=](size_t j) HWY_ATTR {
+      return hn::BitCast(
+          kI8, hn::ConcatOdd(kI16, hn::BitCast(kI16, load(x + j + 4)), hn::BitCast(kI16, load(x + j))));
+    };
+    const auto positive = hn::ConcatOdd(kI8, upper_halves(i + 8), upper_halves(i)) > hn::Zero(kI8);
+    const Bytes bits = hn::Dup128VecFromValues(kU8, 1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128);
+    return hn::IfThenElseZero(hn::RebindMask(kU8, positive), bits).raw;
+  };
+  const auto add_pairs = [](uint8x16_t a, uint8x16_t b) {
+#if HWY_ARCH_ARM_A64
+    return vpaddq_u8(a, b);
+#else
+    return vcombine_u8(vpadd_u8(vget_low_u8(a), vget_high_u8(a)), vpadd_u8(vget_low_u8(b), vget_high_u8(b)));
+#endif
+  };
+  const uint8x16_t fours = add_pairs(add_pairs(sixteen(0), sixteen(16)), add_pairs(sixteen(32), sixteen(48)));
+  return vgetq_lane_u64(vreinterpretq_u64_u8(add_pairs(fours, fours)), 0);
+#else
+  uint64_t all = 0;
+  ENC8_UNROLL
+  for (size_t i = 0; i < 64; i += kVectorBytes) {
+    const auto bits = [&](size_t n) HWY_ATTR { return hn::BitCast(kI32, load(x + i + n * kLanes)); };
+    uint64_t some = 0;
+    hn::StoreMaskBits(kI8, narrow_to_bytes(kI8, bits(0), bits(1), bits(2), bits(3)) > hn::Zero(kI8),
+                      reinterpret_cast<uint8_t*>(&some));
+    all |= some << i;
+  }
+  return all;
+#endif
 }
 
-// Without a branch on the data: first the groups of four bytes that hold anything, then the bytes in those.
-inline size_t find_nonzeros(const uint8_t* bytes, size_t length, size_t limit, const Nonzeros& out) {
-  uint32_t* const quads = out.spare;
-  uint32_t* const starts = quads + row_stride<uint32_t>(length) / 2;
-  uint32_t* const entries = out.indices;  // index * 256 + value, until the last step
-  size_t found = 0;
-  Uints start = hn::ShiftLeft<10>(hn::Iota(kU32, 0));
-  for (size_t i = 0; i < length; i += kVectorBytes, start += hn::Set(kU32, kVectorBytes << 8)) {
-    const Uints quad = hn::BitCast(kU32, hn::LoadU(kU8, bytes + i));
-    append(start, quad != hn::Zero(kU32), starts + found);
-    found += append(quad, quad != hn::Zero(kU32), quads + found);
-  }
-  if (found > limit) return found;
-  hn::StoreU(hn::Zero(kU32), kU32, quads + found);
-
-  size_t count = 0;
-  for (size_t i = 0; i < found; i += kLanes) {
-    Uints quad = hn::LoadU(kU32, quads + i), index = hn::LoadU(kU32, starts + i);
-    ENC8_UNROLL
-    for (size_t n = 0; n < 4; ++n, quad = hn::ShiftRight<8>(quad), index += hn::Set(kU32, 256)) {
-      const Uints value = quad & hn::Set(kU32, 255);
-      count += append(index | value, value != hn::Zero(kU32), entries + count);
+// For each byte, the places of its set bits.
+inline constexpr auto kBitPlaces = [] {
+  std::array<std::array<uint8_t, 8>, 256> places = {};
+  for (size_t byte = 0; byte < 256; ++byte) {
+    for (uint8_t bit = 0, found = 0; bit < 8; ++bit) {
+      if (byte >> bit & 1) places[byte][found++] = bit;
     }
   }
-  hn::StoreU(hn::Zero(kU32), kU32, entries + count);
+  return places;
+}();
 
-  constexpr hn::Rebind<uint8_t, hn::ScalableTag<uint32_t>> kNarrow;
-  for (size_t i = 0; i <= count; i += kLanes) {
-    const Uints entry = hn::LoadU(kU32, entries + i);
-    hn::StoreU(hn::TruncateTo(kNarrow, entry), kNarrow, out.values + i);
-    hn::StoreU(hn::ShiftRight<8>(entry), kU32, entries + i);
-  }
-  return count;
+// Byte n of the result counts the set bits in bytes 0 to n.
+HWY_INLINE uint64_t running_counts(uint64_t bits) {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  const uint64_t twos = bits - (bits >> 1 & 0x55 * kOnes);
+  const uint64_t fours = (twos & 0x33 * kOnes) + (twos >> 2 & 0x33 * kOnes);
+  return ((fours + (fours >> 4)) & 0x0f * kOnes) * kOnes;
 }
 
-inline void quantize_heads(const float* x, size_t heads, size_t size, Rows<int8_t> out, Rows<float> scales) {
-  constexpr hn::Rebind<int8_t, hn::ScalableTag<float>> kNarrow;
-  for (size_t head = 0; head < heads; ++head, x += size) {
-    const float scale = std::max(magnitude(x, size) * (1.0f / 127), 0x1p-40f);
-    const Floats factor = splat(1 / scale);
-    *scales[head] = scale;
-    int8_t* bytes = out[head];
-    if (size % 16 != 0) std::memset(bytes + size / 16 * 16, 0, 16);
-    along(size, [&](size_t i, auto lanes) HWY_ATTR {
-      hn::StoreU(hn::DemoteTo(kNarrow, round_to_int(lanes.zero_rest(load(x + i)) * factor)), kNarrow,
-                 bytes + i);
-    });
+// Eight indices are written at a time, needed or not, so that no branch depends on where the zeros are. The
+// addresses are all worked out first, because some CPUs hold back a load until earlier stores have theirs.
+inline size_t gather_positives(float* x, size_t length, size_t limit, uint16_t* indices) {
+  constexpr size_t kWords = 16;
+  constexpr hn::FixedTag<uint16_t, kListSlack> kEight;
+  constexpr hn::FixedTag<uint8_t, kListSlack> kEightBytes;
+  clear_padding(x, length);
+  size_t count = 0;
+  auto start = hn::Zero(kEight);
+  for (size_t first = 0; first < length; first += 64 * kWords) {
+    const size_t words = std::min(kWords, divide_up(length - first, 64));
+    uint64_t bits[kWords], counts[kWords];
+    for (size_t i = 0; i < words; ++i) {
+      bits[i] = positive_bits(x + first + 64 * i);
+      counts[i] = running_counts(bits[i]);
+    }
+    for (size_t i = 0; i < words; ++i) {
+      uint16_t* const to = indices + count;
+      const uint64_t word = bits[i], before = counts[i] << 8;
+      count += counts[i] >> 56;
+      if (count > limit) return count;
+      ENC8_UNROLL
+      for (size_t n = 0; n < 64; n += 8, start += hn::Set(kEight, 8)) {
+        const auto places = hn::LoadU(kEightBytes, kBitPlaces[word >> n & 0xff].data());
+        hn::StoreU(start + hn::PromoteTo(kEight, places), kEight, to + (before >> n & 0xff));
+      }
+    }
   }
+  ENC8_UNROLL_BY_4
+  for (size_t i = 0; i < count; ++i) x[i] = x[indices[i]];
+  return count;
 }
 
 inline void dequantize(const int8_t* bytes, float scale, size_t length, float* out) {

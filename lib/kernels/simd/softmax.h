@@ -1,13 +1,12 @@
 #pragma once
 
-// What the attention kernels share; kernels/attention.h has the theory.
+// Turns a block's t into byte weights. kernels/attention.h has the theory.
 
 #include <algorithm>
 
 #include "kernels/attention.h"
-#include "kernels/simd/vectors.h"
-// Highway's contributed headers come after highway.h.
-#include <hwy/contrib/math/math-inl.h>
+#include "kernels/simd/columns.h"
+#include "kernels/simd/exp2.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace enc8::detail::ENC8_TARGET {
@@ -15,22 +14,140 @@ namespace enc8::detail::ENC8_TARGET {
 // The largest t of a block in which every key is hidden. Unlike -inf, it can be subtracted.
 inline constexpr float kNoScore = std::numeric_limits<float>::lowest();
 
-// Gives a block's scales and offsets their second meanings, and hides the places after its last key.
-inline void seal_scales(size_t keys, KeyBlock& block) {
-  for (size_t i = 0; i < kBlockKeys; i += kLanes) {
-    const auto used = hn::FirstN(kF32, keys - std::min(keys, i));
-    const Floats scales = hn::IfThenElse(used, load(block.value_scales + i), splat(1));
-    store(hn::IfThenElseZero(used, load(block.key_scales + i)), block.key_scales + i);
-    store(hn::IfThenElse(used, load(block.offsets + i) + hn::Log2(kF32, scales), splat(-kInf)),
-          block.offsets + i);
-    store(splat(1) / scales, block.value_scales + i);
+struct BlockWeights {
+  Floats exponent;     // the weights p are 2^(t - exponent), times a constant
+  Floats denominator;  // sum(p / c)
+  Floats byte_scale;   // p is its byte times this
+};
+
+// Rounds the largest t to a multiple of 1/32, as exp2_rough needs. A t too large to be rounded that way is
+// first subtracted from all. Returns what is left of it, and adds that to `exponent`.
+HWY_INLINE Floats coarse_top(Floats top, Rows<float> scores, size_t keys, Floats& exponent) {
+  const auto large = hn::Abs(top) > splat(0x1p13f);
+  const Floats subtracted = hn::IfThenElseZero(large, top);
+  if (HWY_UNLIKELY(!hn::AllFalse(kF32, large))) {
+    for (size_t key = 0; key < keys; ++key) store(load(scores[key]) - subtracted, scores[key]);
   }
+  const Floats rest = (top - subtracted + splat(0x1.8p18f)) - splat(0x1.8p18f);
+  exponent = subtracted + rest;
+  return rest;
 }
 
-// Sums over blocks are kept relative to 2^reference. The reference moves only when a block exceeds it by far,
-// so old sums seldom need rescaling, and a block with no visible key changes no bit.
-HWY_INLINE Floats next_reference(Floats reference, Floats block_top) {
-  return hn::IfThenElse(block_top > reference + splat(16), block_top, reference);
+// Rounds the weights of a block as they are: the largest nearly fills its byte.
+class WideRounding {
+ public:
+  static constexpr int kBits = 8;
+
+  HWY_INLINE void add(const Floats (&p)[8], size_t key, Rows<float>, Rows<float> weights) {
+    const Ints flip = hn::BitCast(kI32, hn::Set(kU8, kSignedWeights ? 0x80 : 0));
+    Ints first = round_to_quads(kU8, p) ^ flip, second = round_to_quads(kU8, p + 4) ^ flip;
+    pair_steps(first, second);
+    store_quads(first, weights[key / 4]);
+    store_quads(second, weights[key / 4 + 1]);
+  }
+
+  HWY_INLINE void choose_scale() const {}
+  HWY_INLINE Floats finish(size_t, Rows<float>, Rows<float>) const { return splat(1); }
+};
+
+// Narrow sums need the 16 bytes in each half of a run to add up to at most 258, since 258 * 127 fits in
+// int16. So the weights are first rounded to 12 bits, and then scaled by the largest such sum.
+class NarrowRounding {
+ public:
+  static constexpr int kBits = 12;
+
+  HWY_INLINE NarrowRounding()
+      : halves_{hn::Zero(kI16), hn::Zero(kI16)}, most_(hn::Zero(kI32)), total_(most_), factor_(halves_[0]) {}
+
+  // The 12-bit weights of two keys share a vector, which takes the place of the first key's scores.
+  HWY_INLINE void add(const Floats (&p)[8], size_t key, Rows<float> scores, Rows<float>) {
+    ENC8_UNROLL
+    for (size_t n = 0; n < 8; n += 2) {
+      const Shorts pair = hn::ReorderDemote2To(kI16, round_to_int(p[n]), round_to_int(p[n + 1]));
+      store_quads(hn::BitCast(kI32, pair), scores[key + n]);
+      halves_[n / 2 % 2] += pair;
+    }
+    if (key % (4 * kRunSteps) == 4 * kRunSteps - 8) end_run();
+  }
+
+  HWY_INLINE void choose_scale() {
+    constexpr float kLimit = 250;  // rounding 16 weights adds at most 8
+    end_run();
+    const Floats most = hn::Max(hn::ConvertTo(kF32, most_), splat(1 << (kBits - 1)));
+    const Ints ratio = round_to_int(splat(kLimit * 0x1p15f) / most - splat(0.5f));
+    factor_ = hn::ReorderDemote2To(kI16, ratio, ratio);
+  }
+
+  HWY_INLINE Floats finish(size_t keys, Rows<float> scores, Rows<float> weights) const {
+    Shorts rounded = hn::Zero(kI16);
+    for (size_t key = 0; key < keys; key += 4) {
+      const Shorts first = hn::MulFixedPoint15(hn::BitCast(kI16, load_quads(scores[key])), factor_);
+      const Shorts second = hn::MulFixedPoint15(hn::BitCast(kI16, load_quads(scores[key + 2])), factor_);
+      rounded += first + second;
+      store_quads(transpose_cells(hn::BitCast(kI32, hn::ReorderDemote2To(kU8, first, second))),
+                  weights[key / 4]);
+    }
+    // Equal weights would all be rounded the same way, so the scale restores their sum.
+    return hn::ConvertTo(kF32, total_) / hn::Max(hn::ConvertTo(kF32, add_pair(rounded)), splat(1));
+  }
+
+ private:
+  // Adds each query's two unsigned lanes.
+  HWY_INLINE static Ints add_pair(Shorts pair) {
+    return hn::ZipLower(kI32, pair, hn::Zero(kI16)) + hn::ZipUpper(kI32, pair, hn::Zero(kI16));
+  }
+
+  HWY_INLINE void end_run() {
+    ENC8_UNROLL
+    for (Shorts& half : halves_) {
+      most_ = hn::Max(most_, add_pair(half));
+      total_ += add_pair(half);
+      half = hn::Zero(kI16);
+    }
+  }
+
+  Shorts halves_[2];  // the current run's sums, in two lanes for each query
+  Ints most_;
+  Ints total_;
+  Shorts factor_;  // from 12 bits to bytes, in units of 2^-15
+};
+
+// `scores` has a row of t for each key, in groups of eight, and is overwritten. `weights` gets a row for each
+// step. Every vector goes through a stage before the next stage starts, so that their latencies overlap.
+template <size_t kVectors>
+HWY_INLINE void weigh(const KeyBlock& block, size_t keys, const Floats* tops, TileArray scores,
+                      TileArray weights, BlockWeights* results) {
+  using Rounding = std::conditional_t<kNarrowSums, NarrowRounding, WideRounding>;
+  Floats shifts[kVectors];
+  ENC8_UNROLL
+  for (size_t v = 0; v < kVectors; ++v) {
+    // The margin covers the rounding of the top, and the error of the exponential.
+    shifts[v] =
+        splat(Rounding::kBits - 1.0f / 16) - coarse_top(tops[v], scores.rows(v), keys, results[v].exponent);
+  }
+
+  Rounding roundings[kVectors];
+  ENC8_UNROLL
+  for (size_t v = 0; v < kVectors; ++v) {
+    Floats denominators[2] = {splat(0), splat(0)};
+    for (size_t key = 0; key < keys; key += 8) {
+      Floats p[8];
+      ENC8_UNROLL
+      for (size_t n = 0; n < 8; n += 2) {
+        exp2_rough(load(scores.at(key + n, v)), load(scores.at(key + n + 1, v)), shifts[v], p + n);
+      }
+      ENC8_UNROLL
+      for (size_t n = 0; n < 8; ++n) {
+        denominators[n % 2] = hn::MulAdd(p[n], splat_nth(block.value_factors + key, n), denominators[n % 2]);
+      }
+      roundings[v].add(p, key, scores.rows(v), weights.rows(v));
+    }
+    results[v].denominator = denominators[0] + denominators[1];
+    roundings[v].choose_scale();
+  }
+  ENC8_UNROLL
+  for (size_t v = 0; v < kVectors; ++v)
+    results[v].byte_scale = roundings[v].finish(keys, scores.rows(v), weights.rows(v));
 }
 
 }  // namespace enc8::detail::ENC8_TARGET

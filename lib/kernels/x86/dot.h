@@ -1,18 +1,47 @@
 #pragma once
 
-// The one operation that sets the x86 targets apart: a dot product of four bytes in each 32-bit lane.
+// The dot products of simd/dot.h for x86, whose instructions multiply unsigned bytes by signed ones.
 
-#include <cstring>
-
+#include "kernels/simd/cells.h"
 #include "kernels/simd/vectors.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace enc8::detail::ENC8_TARGET {
 
-inline constexpr bool kVnni = ENC8_VNNI;
+inline constexpr bool kVnni = ENC8_DOT;
 inline constexpr bool kAvx512 = HWY_TARGET == HWY_AVX3;
 
-// Without VNNI, two neighbouring products are first added in int16, and must not exceed it.
+inline constexpr size_t kStripRows = kAvx512 ? 8 : 4;
+inline constexpr size_t kTileVectors = 2;
+inline constexpr bool kSignedWeights = false;
+inline constexpr bool kPairedSteps = false;
+// Without VNNI, widening every product would take twice the multiplications.
+inline constexpr bool kNarrowSums = !kVnni && HWY_TARGET != HWY_SSE2;
+
+template <Product kProduct>
+inline constexpr uint8_t kRowBias = kProduct == Product::kScores ? 0x80 : 0;
+
+#if HWY_TARGET == HWY_SSE2
+
+HWY_INLINE void add_dot(Ints& sums, Ints unsigned_bytes, Ints signed_bytes) {
+  const Shorts u = hn::BitCast(kI16, unsigned_bytes), s = hn::BitCast(kI16, signed_bytes);
+  sums += hn::WidenMulPairwiseAdd(kI32, u & hn::Set(kI16, 0xff), hn::ShiftRight<8>(hn::ShiftLeft<8>(s))) +
+          hn::WidenMulPairwiseAdd(kI32, hn::BitCast(kI16, hn::ShiftRight<8>(hn::BitCast(kU16, u))),
+                                  hn::ShiftRight<8>(s));
+}
+
+HWY_INLINE void add_to_strip(Ints& sums, Ints unsigned_bytes, Ints signed_bytes) {
+  add_dot(sums, unsigned_bytes, signed_bytes);
+}
+
+#else
+
+// Two neighbouring products, which must not exceed int16 together.
+HWY_INLINE Shorts multiply_pairs(Ints unsigned_bytes, Ints signed_bytes) {
+  return hn::SatWidenMulPairwiseAdd(kI16, hn::BitCast(kU8, unsigned_bytes), hn::BitCast(kI8, signed_bytes));
+}
+
+// Adds each lane's four products, in pairs first unless there is VNNI.
 // This is assembly because Highway's VNNI target demands extensions that Cascade Lake lacks, and because
 // GCC 12 copies the accumulator around each use of an intrinsic.
 HWY_INLINE void add_dot(Ints& sums, Ints unsigned_bytes, Ints signed_bytes) {
@@ -22,24 +51,73 @@ HWY_INLINE void add_dot(Ints& sums, Ints unsigned_bytes, Ints signed_bytes) {
   } else if constexpr (kVnni) {
     asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(raw) : "x"(unsigned_bytes.raw), "x"(signed_bytes.raw));
   } else {
-    const auto pairs =
-        hn::SatWidenMulPairwiseAdd(kI16, hn::BitCast(kU8, unsigned_bytes), hn::BitCast(kI8, signed_bytes));
+    const Shorts pairs = multiply_pairs(unsigned_bytes, signed_bytes);
     asm("vpaddd %1, %0, %0" : "+v"(raw) : "v"(hn::WidenMulPairwiseAdd(kI32, pairs, hn::Set(kI16, 1)).raw));
   }
   sums.raw = raw;
 }
 
-HWY_INLINE Ints load_quads(const void* from) {
-  return hn::BitCast(kI32, hn::Load(kU8, static_cast<const uint8_t*>(from)));
-}
-HWY_INLINE void store_quads(Ints quads, void* to) {
-  hn::Store(hn::BitCast(kU8, quads), kU8, static_cast<uint8_t*>(to));
+// Narrow sums may wrap around on the way to a total that fits.
+HWY_INLINE void add_to_strip(Ints& sums, Ints unsigned_bytes, Ints signed_bytes) {
+  if constexpr (kNarrowSums) {
+    auto raw = sums.raw;
+    asm("vpaddw %1, %0, %0" : "+v"(raw) : "v"(multiply_pairs(unsigned_bytes, signed_bytes).raw));
+    sums.raw = raw;
+  } else {
+    add_dot(sums, unsigned_bytes, signed_bytes);
+  }
 }
 
-HWY_INLINE Ints splat_quad(const void* from) {
-  int32_t quad = 0;
-  std::memcpy(&quad, from, sizeof quad);
-  return hn::Set(kI32, quad);
+#endif
+
+HWY_INLINE Ints cancel_bias(Rows<const float> columns, size_t steps) {
+  Ints excess = hn::Zero(kI32);
+  for (size_t step = 0; step < steps; ++step) {
+    add_to_strip(excess, hn::BitCast(kI32, hn::Set(kU8, 0x80)), load_quads(columns[step]));
+  }
+  return kNarrowSums ? hn::BitCast(kI32, hn::Neg(hn::BitCast(kI16, excess))) : hn::Neg(excess);
+}
+
+template <Product kProduct, size_t kVectors>
+class Strip {
+ public:
+  HWY_INLINE explicit Strip(const Ints (&starts)[kVectors]) {
+    ENC8_UNROLL
+    for (size_t n = 0; n < kStripRows * kVectors; ++n)
+      sums_[n / kVectors][n % kVectors] = starts[n % kVectors];
+  }
+
+  HWY_INLINE void add(const Cells& rows, const Ints (&columns)[2][kVectors]) {
+    ENC8_UNROLL
+    for (size_t n = 0; n < 2 * kStripRows; ++n) {
+      const size_t step = n / kStripRows, row = n % kStripRows;
+      const Ints quad = splat_quad(rows.quad(row, step));
+      ENC8_UNROLL
+      for (size_t v = 0; v < kVectors; ++v) {
+        if constexpr (kProduct == Product::kScores) {
+          add_to_strip(sums_[row][v], quad, columns[step][v]);
+        } else {
+          add_to_strip(sums_[row][v], columns[step][v], quad);
+        }
+      }
+    }
+  }
+
+  HWY_INLINE Ints sums(size_t row, size_t v) const {
+    if constexpr (!kNarrowSums) return sums_[row][v];
+    return hn::WidenMulPairwiseAdd(kI32, hn::BitCast(kI16, sums_[row][v]), hn::Set(kI16, 1));
+  }
+
+ private:
+  Ints sums_[kStripRows][kVectors];
+};
+
+// sums[j] += the sum over n of values[n] * rows[n], for bytes 4j..4j+3 of each 16.
+HWY_INLINE void add_weighted_rows(Ints* sums, const uint8_t* values, const Ints (&rows)[4]) {
+  Ints quads[4];
+  interleave_bytes(rows, quads);
+  ENC8_UNROLL
+  for (size_t j = 0; j < 4; ++j) add_dot(sums[j], splat_quad(values), quads[j]);
 }
 
 }  // namespace enc8::detail::ENC8_TARGET

@@ -1,0 +1,92 @@
+#pragma once
+
+// Fills a KeyBlock. Keys and values both arrive as a row of quads for each four channels, with a quad for
+// each key. For keys those are already cells. For values, whose product sums over keys, `seal` transposes
+// each cell.
+
+#include <algorithm>
+
+#include "kernels/attention.h"
+#include "kernels/simd/columns.h"
+// Highway's contributed headers come after highway.h.
+#include <hwy/contrib/math/math-inl.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace enc8::detail::ENC8_TARGET {
+
+// The kernel takes keys in groups of two steps, or one strip. The last group is filled up with hidden keys.
+inline constexpr size_t kKeyGroup = 8;
+static_assert(kKeyGroup % kStripRows == 0);
+
+inline constexpr size_t kQuadRowBytes = 4 * kBlockKeys;
+
+inline Cells key_cells(const KeyBlock& block, size_t first_key) {
+  return {block.keys() + 4 * first_key, 16, kQuadRowBytes};
+}
+
+inline Cells value_cells(const KeyBlock& block, size_t head_size, size_t first_channel) {
+  return {block.values(head_size) + first_channel * kBlockKeys, kQuadRowBytes, 16};
+}
+
+// Writes the first `count` lanes alone, since the next slots may be another thread's.
+HWY_NOINLINE inline void store_head(HeadColumns head, Floats factor, uint8_t bias, size_t count, int8_t* to) {
+  for (size_t step = 0; step < head.steps(); ++step, to += kQuadRowBytes) {
+    const Ints quads = head.quads(step, factor) ^ hn::BitCast(kI32, hn::Set(kU8, bias));
+    if (count == kLanes) {
+      store_quads(quads, to);
+    } else {
+      hn::StoreN(quads, kI32, reinterpret_cast<int32_t*>(to), count);
+    }
+  }
+}
+
+inline void store_keys(const NewKeys& keys, KeyBlock& block, std::byte* scratch) {
+  auto* space = reinterpret_cast<float*>(scratch);
+  for (size_t first = 0; first < keys.count; first += kLanes) {
+    const size_t slot = keys.first_slot + first;
+    const Part used = {std::min(kLanes, keys.count - first)};
+
+    const HeadColumns key(keys.keys.from(first), used.lanes, keys.head_size, space);
+    const Floats key_scale = key.scale_for_scores();
+    store_head(key, splat(1) / key_scale, kRowBias<Product::kScores>, used.lanes, block.keys() + 4 * slot);
+    used.store(key_scale, block.key_scales + slot);
+
+    const HeadColumns value(keys.values.from(first), used.lanes, keys.head_size, space);
+    const Floats factor = splat(1) / value.scale();
+    store_head(value, factor, kRowBias<Product::kValues>, used.lanes,
+               block.values(keys.head_size) + 4 * slot);
+    used.store(factor, block.value_factors + slot);
+    used.store(used.load(keys.addends + first) - hn::Log2(kF32, factor), block.offsets + slot);
+  }
+}
+
+HWY_INLINE void pair_cells(int8_t* first, int8_t* second) {
+  Ints a = load_quads(first), b = load_quads(second);
+  pair_steps(a, b);
+  store_quads(a, first);
+  store_quads(b, second);
+}
+
+// Unused slots get weights of zero. Where that is stored as -128, their values are cleared, or two
+// stray bytes of -128 could overflow int16.
+inline void seal(size_t keys, size_t head_size, KeyBlock& block) {
+  const size_t slots = round_up(keys, kKeyGroup);
+  for (size_t slot = keys; slot < slots; ++slot) {
+    block.key_scales[slot] = block.value_factors[slot] = 0;
+    block.offsets[slot] = -kInf;
+  }
+  for (size_t step = 0; step < padded_head_size(head_size) / 4; ++step) {
+    int8_t* const key_row = block.keys() + step * kQuadRowBytes;
+    int8_t* const value_row = block.values(head_size) + step * kQuadRowBytes;
+    for (size_t i = 0; i < 4 * slots; i += kVectorBytes) {
+      const auto used = hn::FirstN(kI32, keys - std::min(keys, i / 4));
+      const Ints values = load_quads(value_row + i);
+      store_quads(transpose_cells(kSignedWeights ? hn::IfThenElseZero(used, values) : values), value_row + i);
+      if (kPairedSteps && step % 2 == 0) pair_cells(key_row + i, key_row + kQuadRowBytes + i);
+    }
+    for (size_t i = 0; kPairedSteps && i < 4 * slots; i += 32) pair_cells(value_row + i, value_row + i + 16);
+  }
+}
+
+}  // namespace enc8::detail::ENC8_TARGET
+HWY_AFTER_NAMESPACE();
