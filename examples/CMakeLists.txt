@@ -5,16 +5,16 @@ set(built ${CMAKE_CURRENT_BINARY_DIR})
 
 # Downloads a checkpoint, and converts it to <name>.enc8, and to a header if one is named.
 function(example_model name checkpoint)
-  cmake_parse_arguments(PARSE_ARGV 2 model "" HEADER "")
+  cmake_parse_arguments(PARSE_ARGV 2 model "" HEADER FLAGS)
   list(TRANSFORM model_HEADER PREPEND --header= OUTPUT_VARIABLE header_flag)
   add_custom_command(OUTPUT ${name}.enc8 ${model_HEADER}
     COMMAND ${ENC8_DOWNLOAD_CHECKPOINT} ${checkpoint}
-    COMMAND enc8_tool convert ${ENC8_DEMO_DIR}/${checkpoint} -o ${name}.enc8 ${header_flag}
+    COMMAND enc8_tool convert ${ENC8_DEMO_DIR}/${checkpoint} -o ${name}.enc8 ${header_flag} ${model_FLAGS}
     DEPENDS enc8_tool USES_TERMINAL VERBATIM)
   add_custom_target(${name}_model DEPENDS ${name}.enc8)
 endfunction()
 
-example_model(detr detr-resnet-50 HEADER detr.h)
+example_model(detr detr-resnet-50 HEADER detr.h FLAGS --encoder-only)
 example_model(minilm all-MiniLM-L6-v2)
 
 add_custom_command(OUTPUT detr_arena.h
@@ -52,7 +52,7 @@ add_custom_target(demo
   COMMAND ${heading} "Time for two photographs, on one thread"
   COMMAND enc8_tool bench detr.enc8 ${detr_inputs}
   COMMAND ${heading} "Error against FP32"
-  COMMAND enc8_tool check detr.enc8 --against ${ENC8_DEMO_DIR}/detr-resnet-50 ${detr_inputs}
+  COMMAND enc8_tool check detr.enc8 --against ${ENC8_DEMO_DIR}/detr-resnet-50 --encoder-only ${detr_inputs}
   COMMAND ${heading} "Semantic search with MiniLM"
   COMMAND similarity ${search}
   USES_TERMINAL VERBATIM)

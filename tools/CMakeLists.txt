@@ -16,7 +16,9 @@ add_subdirectory(import)
 
 add_subdirectory(convert)
 
-enc8_tool_library(enc8_reference reference/accuracy.cc reference/arithmetic.cc reference/reference.cc)
+enc8_tool_library(enc8_reference
+  reference/accuracy.cc reference/arithmetic.cc reference/detector.cc reference/layer.cc reference/reference.cc
+  reference/resnet.cc)
 target_link_libraries(enc8_reference PUBLIC enc8_import)
 
 add_subdirectory(cli)

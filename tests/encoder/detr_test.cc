@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 tools::FloatModel checkpoint() {
   const char* folder = std::getenv("ENC8_DEMO_DIR");
   REQUIRE(folder != nullptr);
-  return tools::import_model(fs::path(folder) / "detr-resnet-50", {});
+  return tools::import_model(fs::path(folder) / "detr-resnet-50", {.encoder_only = true});
 }
 
 std::vector<float> reference_output(const Inputs& inputs) {

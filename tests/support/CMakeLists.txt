@@ -1,4 +1,4 @@
-add_library(enc8_test_support STATIC models.cc)
+add_library(enc8_test_support STATIC detectors.cc models.cc)
 enc8_warnings(enc8_test_support)
 target_compile_options(enc8_test_support PRIVATE -O1)
 target_include_directories(enc8_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)

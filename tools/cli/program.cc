@@ -133,6 +133,10 @@ void add_source(CLI::App* command, ImportFlags& source) {
       ->check(CLI::IsMember(family_names()));
   group->add_option("--pooling", source.pooling, "A head for `embed`, in place of the checkpoint's own")
       ->check(CLI::IsMember({"mean", "first", "none"}));
+  group->add_flag("--encoder-only", source.encoder_only,
+                  "Of DETR, take the encoder and not the whole detector");
+  group->add_flag("--dc5,!--no-dc5", source.dc5,
+                  "Whether DETR's backbone is dilated, where nothing else tells");
 }
 
 using Command = void (*)(const Flags&, const Console&);

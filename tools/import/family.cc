@@ -6,10 +6,10 @@
 
 namespace enc8::tools {
 
-extern const Family kOriginalDetr, kDetr, kBert, kRoberta, kDistilBert, kVit, kWhisper;
+extern const Family kOriginalDetr, kDetr, kTableTransformer, kBert, kRoberta, kDistilBert, kVit, kWhisper;
 
 std::span<const Family* const> families() {
-  static constexpr const Family* kTable[] = {&kOriginalDetr, &kDetr, &kBert,   &kRoberta,
+  static constexpr const Family* kTable[] = {&kOriginalDetr, &kDetr, &kTableTransformer, &kBert, &kRoberta,
                                              &kDistilBert,   &kVit,  &kWhisper};
   return kTable;
 }

@@ -28,22 +28,6 @@ bool read_pooling(Reading& reading) {
   return true;
 }
 
-std::vector<std::string> read_labels(Reading& reading, size_t count) {
-  const JsonValue names = reading.config["id2label"];
-  const bool complete = names.members().size() == count;
-  std::vector<std::string> labels;
-  for (size_t i = 0; i < count; ++i) {
-    const std::string id = std::to_string(i);
-    if (names && !(complete && names[id]))
-      names.refuse("which does not name the classifier's " + std::to_string(count) + " outputs");
-    labels.push_back(names ? names[id].text() : "LABEL_" + id);
-  }
-  if (!names) reading.require_size(count, "num_labels");
-  reading.model.config.labels = count;
-  reading.report("labels", count, names ? names.name() : "the weights");
-  return labels;
-}
-
 void use_scoring(Reading& reading, Scoring scoring, const std::string& origin) {
   reading.model.config.scoring = scoring;
   reading.report("scores", std::array{"softmax", "sigmoid", "logits"}.at(static_cast<size_t>(scoring)),
@@ -101,6 +85,22 @@ void refuse_own_classifier(const Reading& reading, const JsonValue& architecture
 }
 
 }  // namespace
+
+std::vector<std::string> read_labels(Reading& reading, size_t count) {
+  const JsonValue names = reading.config["id2label"];
+  const bool complete = names.members().size() == count;
+  std::vector<std::string> labels;
+  for (size_t i = 0; i < count; ++i) {
+    const std::string id = std::to_string(i);
+    if (names && !(complete && names[id]))
+      names.refuse("which does not name the classifier's " + std::to_string(count) + " outputs");
+    labels.push_back(names ? names[id].text() : "LABEL_" + id);
+  }
+  if (!names) reading.require_size(count, "num_labels");
+  reading.model.config.labels = count;
+  reading.report("labels", count, names ? names.name() : "the weights");
+  return labels;
+}
 
 void read_head(Reading& reading, const ClassifierNames& classifier) {
   const bool is_cross_encoder = read_transformer_module(reading);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "import/reading.h"
 
@@ -13,6 +15,9 @@ struct ClassifierNames {
   PoolerActivation activation;
   std::string_view output;
 };
+
+// The names of `count` classes, from the config or else LABEL_0 and so on. Sets Config::labels.
+std::vector<std::string> read_labels(Reading& reading, size_t count);
 
 // Takes the pooling that the flags or sentence-transformers ask for, or else the family's classifier if the
 // checkpoint is of that class. Without names, the family has no classifier.

@@ -6,10 +6,14 @@
 
 namespace enc8::tools {
 
+// A processor that transformers 5 has saved holds them, and overrules the older file.
+JsonValue image_processor_file(Reading& reading) {
+  const JsonValue inner = reading.folder.json("processor_config.json")["image_processor"];
+  return inner ? inner : reading.folder.json("preprocessor_config.json");
+}
+
 void read_image_processor(Reading& reading) {
-  // A processor that transformers 5 has saved holds them, and overrules the older file.
-  JsonValue file = reading.folder.json("processor_config.json")["image_processor"];
-  if (!file) file = reading.folder.json("preprocessor_config.json");
+  const JsonValue file = image_processor_file(reading);
   if (!file) return reading.report("image files", "no", "there is no preprocessor_config.json");
 
   nlohmann::json settings = file.json();

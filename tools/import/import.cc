@@ -71,7 +71,8 @@ FloatModel import_model(const fs::path& path, const ImportFlags& flags) {
                      JsonValue(checkpoint.arguments, checkpoint.arguments_key),
                      tensors,
                      locate_encoder(tensors, config, flags),
-                     model};
+                     model,
+                     path};
   const Family& family = reading.family();
   reading.from_transformers = is_from_transformers(config, family);
   model.family = family.name;

@@ -25,6 +25,8 @@ struct ImportFlags {
   std::optional<std::string> prefix;
   std::optional<std::string> family;
   std::optional<std::string> pooling;  // "mean", "first" or "none"
+  bool encoder_only = false;           // of DETR; its other parts are then not looked at
+  std::optional<bool> dc5;             // whether DETR's backbone dilates its last stage
 };
 
 // What ImportFlags::family may be.

@@ -85,14 +85,6 @@ void refuse_neighbours(const Reading& reading) {
   }
 }
 
-// The list may hold more layers than the config asks for, but nothing else.
-void refuse_strangers_in_stack(const Reading& reading) {
-  for (const auto& [child, names] : left_over_children(reading.tensors, reading.location.stack)) {
-    if (child.find_first_not_of("0123456789") != std::string::npos)
-      refuse_tensors_under(reading, names.front());
-  }
-}
-
 // Unknown code may well keep its final norm next to the encoder's module.
 void refuse_outer_norms(const Reading& reading) {
   const Location& location = reading.location;
@@ -133,7 +125,6 @@ void refuse_tensors_under(const Reading& reading, const std::string& prefix) {
 }
 
 void account_for_tensors(Reading& reading) {
-  refuse_strangers_in_stack(reading);
   if (!wants_layers_alone(reading)) refuse_neighbours(reading);
   if (!reading.from_transformers && !reading.flags.prefix && !reading.location.module.empty())
     refuse_outer_norms(reading);

@@ -49,6 +49,7 @@ struct Reading {
   Tensors& tensors;
   Location location;
   FloatModel& model;
+  std::filesystem::path checkpoint;  // as the user named it
   // Whether the config is one of transformers. Then that library's code says what the checkpoint computes.
   // Otherwise the code is unknown.
   bool from_transformers = false;

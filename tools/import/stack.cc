@@ -6,23 +6,46 @@
 namespace enc8::tools {
 namespace {
 
+std::string layer_prefix(const std::string& stack, size_t index) {
+  return stack + std::to_string(index) + ".";
+}
+
 // A gap in the numbering counts, so that the layer is reported as missing.
-size_t count_layers(const Reading& reading) {
+size_t count_layers(const Tensors& tensors, const std::string& stack) {
   size_t count = 0;
   for (size_t i = 0; i <= Config::kMaxLayers; ++i) {
-    if (reading.tensors.has_any_under(reading.location.layer(i))) count = i + 1;
+    if (tensors.has_any_under(layer_prefix(stack, i))) count = i + 1;
   }
   return count;
 }
 
 // transformers takes no more layers than the config asks for.
-void read_depth(Reading& reading, std::string_view keys) {
+size_t read_depth(Reading& reading, const std::string& setting, const std::string& stack,
+                  std::string_view keys) {
+  const size_t stored = count_layers(reading.tensors, stack);
   Agreed<size_t> layers;
   layers.state_keys(reading, keys, "", [](const JsonValue& key) { return key.count(); });
-  if (!reading.from_transformers) layers.state(count_layers(reading), "the number of layers in the weights");
-  layers.assume(count_layers(reading), "the weights");
-  reading.model.config.layers = layers.value.value_or(0);
-  reading.report("layers", reading.model.config.layers, layers.origin);
+  if (!reading.from_transformers) layers.state(stored, "the number of layers in the weights");
+  layers.assume(stored, "the weights");
+  reading.report(setting, layers.value.value_or(0), layers.origin);
+  return layers.value.value_or(0);
+}
+
+void require_limits(size_t width, size_t ffn_size, size_t layers) {
+  if (width > Config::kMaxWidth || ffn_size > Config::kMaxHidden || layers == 0 ||
+      layers > Config::kMaxLayers) {
+    throw Error("enc8 takes a width up to ", Config::kMaxWidth, ", a hidden size up to ", Config::kMaxHidden,
+                " and 1 to ", Config::kMaxLayers, " layers; this model has ", width, ", ", ffn_size, " and ",
+                layers);
+  }
+}
+
+// The list may hold more layers than the config asks for, but nothing else.
+void refuse_strangers(const Reading& reading, const std::string& stack) {
+  for (const std::string& name : reading.tensors.left_over(stack)) {
+    if (name.find_first_not_of("0123456789", stack.size()) != name.find('.', stack.size()))
+      refuse_tensors_under(reading, name);
+  }
 }
 
 void read_sizes(Reading& reading, const StackKeys& keys) {
@@ -42,40 +65,42 @@ void read_sizes(Reading& reading, const StackKeys& keys) {
   Config& config = reading.model.config;
   config.width = reading.confirm("width", width, keys.width);
   config.hidden = reading.confirm("hidden", ffn_size, keys.ffn_size);
-  read_depth(reading, keys.layers);
-  if (width > Config::kMaxWidth || ffn_size > Config::kMaxHidden || config.layers == 0 ||
-      config.layers > Config::kMaxLayers) {
-    throw Error("enc8 takes a width up to ", Config::kMaxWidth, ", a hidden size up to ", Config::kMaxHidden,
-                " and 1 to ", Config::kMaxLayers, " layers; this model has ", width, ", ", ffn_size, " and ",
-                config.layers);
-  }
+  config.layers = read_depth(reading, "layers", reading.location.stack, keys.layers);
+  require_limits(width, ffn_size, config.layers);
 }
 
-FloatLayer read_layer(Reading& reading, size_t index) {
-  const LayerNames& names = reading.family().layer;
-  const size_t width = reading.model.config.width, ffn_size = reading.model.config.hidden;
+// Takes the tensors of one of a stack's layers.
+struct LayerReader {
   // A module may go without a bias, but then in every layer: otherwise the bias has been lost.
-  const auto take = [&](std::string_view module, const std::vector<size_t>& shape) {
-    const auto in_layer = [&](size_t i) { return reading.tensors.module(reading.location.layer(i), module); };
-    const bool needs_bias =
-        reading.tensors.has(in_layer((index + 1) % reading.model.config.layers) + ".bias");
-    return reading.tensors.take_affine(in_layer(index), shape, needs_bias);
-  };
-
-  FloatAttention attention;
-  if (names.query == names.key) {
-    const Affine fused = take(names.query, {3 * width, width});
-    attention = {fused.slice(0, width), fused.slice(width, width), fused.slice(2 * width, width)};
-  } else {
-    attention = {take(names.query, {width, width}), take(names.key, {width, width}),
-                 take(names.value, {width, width})};
+  Affine take(std::string_view module, const std::vector<size_t>& shape) const {
+    const auto in_layer = [&](size_t i) { return tensors.module(layer_prefix(stack, i), module); };
+    return tensors.take_affine(in_layer(index), shape, tensors.has(in_layer((index + 1) % layers) + ".bias"));
   }
-  attention.out = take(names.out, {width, width});
-  attention.norm = take(names.attention_norm, {width});
-  return {attention,
-          {take(names.up, {ffn_size, width}), take(names.down, {width, ffn_size}),
-           take(names.feed_forward_norm, {width})}};
-}
+
+  FloatAttention attention(const LayerNames& names) const {
+    FloatAttention result;
+    if (names.query == names.key) {
+      const Affine fused = take(names.query, {3 * width, width});
+      result = {fused.slice(0, width), fused.slice(width, width), fused.slice(2 * width, width)};
+    } else {
+      result = {take(names.query, {width, width}), take(names.key, {width, width}),
+                take(names.value, {width, width})};
+    }
+    result.out = take(names.out, {width, width});
+    result.norm = take(names.attention_norm, {width});
+    return result;
+  }
+
+  FloatLayer layer(const LayerNames& names, size_t ffn_size) const {
+    return {attention(names),
+            {take(names.up, {ffn_size, width}), take(names.down, {width, ffn_size}),
+             take(names.feed_forward_norm, {width})}};
+  }
+
+  Tensors& tensors;
+  const std::string& stack;
+  size_t layers, index, width;
+};
 
 void read_final_norm(Reading& reading, const StackKind& kind) {
   FloatModel& model = reading.model;
@@ -98,12 +123,37 @@ void read_stack(Reading& reading, const StackKind& kind) {
     refuse_tensors_under(reading, reading.location.layer(0) + gated);
 
   read_sizes(reading, kind.keys);
-  for (size_t i = 0; i < reading.model.config.layers; ++i) {
-    reading.model.layers.push_back(read_layer(reading, i));
+  const Config& config = reading.model.config;
+  for (size_t i = 0; i < config.layers; ++i) {
+    const LayerReader reader = {reading.tensors, reading.location.stack, config.layers, i, config.width};
+    reading.model.layers.push_back(reader.layer(reading.family().layer, config.hidden));
     refuse_tensors_under(reading, reading.location.layer(i));
   }
+  refuse_strangers(reading, reading.location.stack);
   read_final_norm(reading, kind);
   read_layer_settings(reading, kind);
+}
+
+std::vector<FloatLayer> read_decoder_layers(Reading& reading, const std::string& stack,
+                                            const DecoderLayerNames& names) {
+  Tensors& tensors = reading.tensors;
+  const size_t width = reading.model.config.width;
+  const std::string up = tensors.module(layer_prefix(stack, 0), names.layer.up) + ".weight";
+  const size_t ffn_size =
+      reading.confirm("decoder hidden", tensors.take(up, {Tensors::kAny, width}).rows, "decoder_ffn_dim");
+  const size_t count =
+      read_depth(reading, "decoder layers", stack, "decoder_layers|num_decoder_layers|dec_layers");
+  require_limits(width, ffn_size, count);
+
+  std::vector<FloatLayer> layers;
+  for (size_t i = 0; i < count; ++i) {
+    const LayerReader reader = {tensors, stack, count, i, width};
+    layers.push_back(reader.layer(names.layer, ffn_size));
+    layers.back().cross_attention = reader.attention(names.cross_attention);
+    refuse_tensors_under(reading, layer_prefix(stack, i));
+  }
+  refuse_strangers(reading, stack);
+  return layers;
 }
 
 }  // namespace enc8::tools

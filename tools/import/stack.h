@@ -1,6 +1,8 @@
 #pragma once
 
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "import/reading.h"
 
@@ -21,8 +23,17 @@ struct StackKind {
   bool implied_by_arguments = false;  // `args` are those of a script that builds only this activation
 };
 
+// A decoder's layer has a second attention, of which only the first five names count.
+struct DecoderLayerNames {
+  LayerNames layer, cross_attention;
+};
+
 // Reads the sizes, the layers, the final norm and the settings.
 void read_stack(Reading& reading, const StackKind& kind);
+
+// The layers under the prefix `stack`, which have the encoder's width.
+std::vector<FloatLayer> read_decoder_layers(Reading& reading, const std::string& stack,
+                                            const DecoderLayerNames& names);
 
 // What the weights cannot tell: heads, norm order, activation and epsilon. Needs the width.
 void read_layer_settings(Reading& reading, const StackKind& kind);

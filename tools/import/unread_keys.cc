@@ -50,7 +50,8 @@ constexpr std::string_view kLayerWords =
     "*heads|head_dim|eps|*_eps|*epsilon|*attn*|*attention*|*causal*|*rotary*|rope*|*_rope|*alibi*|rel_pos*|"
     "relative_*|"
     "*layer_scale*|*layerscale*|*residual*|pe_temperature*";
-constexpr std::string_view kOtherParts = "dec_*|*decoder*|*backbone*|*max_norm|*batch_norm*|opt_*";
+constexpr std::string_view kNotLayers = "*max_norm|*batch_norm*|opt_*";
+constexpr std::string_view kDetectorParts = "dec_*|*decoder*|*backbone*";
 
 bool is_later(const JsonValue& version, const Library& library) {
   if (!version) return false;
@@ -65,7 +66,8 @@ void refuse_unknown_options(const Reading& reading, const std::string& harmless)
   for (const auto& [key, setting] : reading.config.unread(harmless)) setting.refuse(why);
   for (const auto& [key, setting] : reading.arguments.unread(kTraining)) {
     const bool is_off = setting.equals("false") || setting.equals("0") || setting.equals(R"("")");
-    if (!is_off && matches(key, kLayerWords) && !matches(key, kOtherParts)) setting.refuse(why);
+    const bool is_unused = !reading.model.detector && matches(key, kDetectorParts);
+    if (!is_off && !is_unused && matches(key, kLayerWords) && !matches(key, kNotLayers)) setting.refuse(why);
   }
 }
 
@@ -122,6 +124,13 @@ void account_for_config(Reading& reading, std::string_view harmless) {
   } else if (!wants_layers_alone(reading)) {
     refuse_unknown_options(reading, all);
   }
+}
+
+void account_for_inner_config(Reading& reading, const JsonValue& config, std::string_view harmless) {
+  std::string all(harmless);
+  for (const std::string_view keys : {kCommonKeys, kTraining, kTransformersKeys})
+    all.append("|").append(keys);
+  ignore_unread(reading, config, all, kTransformers, reading.config["transformers_version"]);
 }
 
 bool is_about_training(std::string_view name) { return matches(name, kTraining); }

@@ -35,6 +35,9 @@ void refuse_unimplemented(const Reading& reading);
 // Judges what is left of config.json and `args`. `harmless` are the family's own keys that change nothing.
 void account_for_config(Reading& reading, std::string_view harmless);
 
+// The same for a config of transformers inside config.json, such as a backbone's.
+void account_for_inner_config(Reading& reading, const JsonValue& config, std::string_view harmless);
+
 // Whether a key or a tensor has a name that training scripts give to their own options and state.
 bool is_about_training(std::string_view name);
 

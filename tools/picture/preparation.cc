@@ -44,25 +44,6 @@ JsonValue with_defaults(const json& contents) {
   return {std::move(settings), kFile};
 }
 
-void refuse_unknown_keys(const JsonValue& settings) {
-  constexpr const char* kHarmless =
-      // The class, which is already known, and records of how the file was saved.
-      "image_processor_type|feature_extractor_type|processor_class|_processor_class|_valid_processor_keys|"
-      "_commit_hash|transformers_version|"
-      // How the library computes and returns the values. Every picture is RGB here.
-      "device|disable_grouping|return_tensors|do_convert_rgb|"
-      // Keys that these processors do not read.
-      "crop_pct|image_seq_length|reduce_labels|do_reduce_labels|"
-      // Settings that are not read when their step is off.
-      "default_to_square|crop_size|pad_size|rescale_factor|image_mean|image_std";
-  settings["data_format"].require_if_present(R"("channels_first")", kNotImplemented);
-  settings["input_data_format"].require_if_present(R"("channels_last")", kNotImplemented);
-  for (const auto& [key, value] : settings.unread(kHarmless)) {
-    const bool step_is_off = key.starts_with("do_") && value.equals("false");
-    if (!step_is_off) value.refuse(kNotImplemented);
-  }
-}
-
 size_t read_side(const JsonValue& value) {
   if (value.count() == 0 || value.count() > kMaxPreparedSide) {
     value.refuse("which is not a size from 1 to " + std::to_string(kMaxPreparedSide));
@@ -109,6 +90,25 @@ ptrdiff_t crop_start(size_t found, size_t wanted) {
 
 }  // namespace
 
+void refuse_unknown_image_steps(const JsonValue& settings, std::string_view harmless) {
+  constexpr const char* kAlwaysHarmless =
+      // The class, which is already known, and records of how the file was saved.
+      "image_processor_type|feature_extractor_type|processor_class|_processor_class|_valid_processor_keys|"
+      "_commit_hash|transformers_version|"
+      // How the library computes and returns the values. Every picture is RGB here.
+      "device|disable_grouping|return_tensors|do_convert_rgb|"
+      // Keys that these processors do not read.
+      "crop_pct|image_seq_length|reduce_labels|do_reduce_labels|"
+      // Settings that are not read when their step is off.
+      "default_to_square|crop_size|pad_size|rescale_factor|image_mean|image_std";
+  settings["data_format"].require_if_present(R"("channels_first")", kNotImplemented);
+  settings["input_data_format"].require_if_present(R"("channels_last")", kNotImplemented);
+  for (const auto& [key, value] : settings.unread(kAlwaysHarmless)) {
+    const bool step_is_off = key.starts_with("do_") && value.equals("false");
+    if (!step_is_off && !matches(key, harmless)) value.refuse(kNotImplemented);
+  }
+}
+
 ImagePreparation ImagePreparation::parse(const json& preprocessor_config) {
   const JsonValue settings = with_defaults(preprocessor_config);
   ImagePreparation result;
@@ -136,7 +136,7 @@ ImagePreparation ImagePreparation::parse(const json& preprocessor_config) {
     if (std::ranges::count(result.deviation_, 0.0F) > 0)
       settings["image_std"].refuse("which would divide by zero");
   }
-  refuse_unknown_keys(settings);
+  refuse_unknown_image_steps(settings);
   return result;
 }
 

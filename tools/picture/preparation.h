@@ -4,12 +4,15 @@
 #include <cstddef>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <string_view>
 #include <vector>
 
 #include "picture/picture.h"
 #include "picture/resize.h"
 
 namespace enc8::tools {
+
+class JsonValue;
 
 // Turns an image file into a model's input, as Hugging Face's processors for ViT and DeiT do.
 class ImagePreparation {
@@ -39,5 +42,9 @@ class ImagePreparation {
   std::array<float, 3> mean_ = {0, 0, 0};
   std::array<float, 3> deviation_ = {1, 1, 1};
 };
+
+// Refuses the keys of an image processor that were not read and may change the pixels. `harmless` are the
+// processor's own keys that do not.
+void refuse_unknown_image_steps(const JsonValue& settings, std::string_view harmless = "");
 
 }  // namespace enc8::tools

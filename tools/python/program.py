@@ -82,5 +82,5 @@ def converted(program: str, checkpoint: Path) -> Iterator[Model]:
     """Converts afresh every time, so that no figure can come from an older enc8."""
     with tempfile.TemporaryDirectory(prefix="enc8-") as folder:
         path = Path(folder, "model.enc8")
-        call(program, "convert", checkpoint, "-o", path)
+        call(program, "convert", checkpoint, "--encoder-only", "-o", path)
         yield Model(program, path)

@@ -1,9 +1,31 @@
 #include "reference/arithmetic.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 
 namespace enc8::tools {
+namespace {
+
+// A row of the right matrix, and the value of the left one that multiplies it.
+struct Term {
+  const float* row;
+  float factor;
+};
+
+// With a fixed number of columns, the compiler keeps their sums in vector registers.
+template <size_t kColumns>
+void add_terms(std::span<const Term> terms, size_t first_column, float* row) {
+  std::array<float, kColumns> sums{};
+  std::copy_n(row + first_column, kColumns, sums.begin());
+  for (const Term& term : terms) {
+    for (size_t i = 0; i < kColumns; ++i) sums[i] += term.factor * term.row[first_column + i];
+  }
+  std::ranges::copy(sums, row + first_column);
+}
+
+}  // namespace
 
 Matrix transposed(const Matrix& matrix) {
   Matrix result(matrix.columns, matrix.rows);
@@ -16,14 +38,22 @@ Matrix transposed(const Matrix& matrix) {
 
 // A zero adds nothing, even against NaN: that is how a hidden key stays hidden.
 Matrix product(const Matrix& a, const Matrix& b) {
+  constexpr size_t kDepth = 64;  // rows of `b` that stay in the cache while all of `a` passes
+  constexpr size_t kColumns = 32;
   Matrix result(a.rows, b.columns);
-  for (size_t row = 0; row < a.rows; ++row) {
-    float* sums = result.row(row).data();
-    for (size_t k = 0; k < a.columns; ++k) {
-      const float factor = a.row(row)[k];
-      const float* terms = b.row(k).data();
-      if (factor == 0) continue;
-      for (size_t column = 0; column < b.columns; ++column) sums[column] += factor * terms[column];
+  std::array<Term, kDepth> nonzeros{};
+  for (size_t first = 0; first < a.columns; first += kDepth) {
+    for (size_t row = 0; row < a.rows; ++row) {
+      size_t count = 0;
+      for (size_t k = first; k < std::min(first + kDepth, a.columns); ++k) {
+        nonzeros[count] = {b.row(k).data(), a.row(row)[k]};
+        count += a.row(row)[k] != 0 ? 1 : 0;
+      }
+      const std::span<const Term> terms(nonzeros.data(), count);
+      size_t column = 0;
+      for (; column + kColumns <= b.columns; column += kColumns)
+        add_terms<kColumns>(terms, column, result.row(row).data());
+      for (; column < b.columns; ++column) add_terms<1>(terms, column, result.row(row).data());
     }
   }
   return result;

@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "reference/arithmetic.h"
+#include "reference/layer.h"
 
 namespace enc8::tools {
 namespace {
-
-constexpr float kHidden = -std::numeric_limits<float>::infinity();
 
 // The value of a tensor at as many indices as it has axes, with broadcast.
 template <class T>
@@ -23,9 +21,9 @@ T at(const Tensor<T>& tensor, std::initializer_list<size_t> indices) {
 }
 
 float addend(const HideMask& mask, std::initializer_list<size_t> indices) {
-  if (mask.flags.given()) return at(mask.flags, indices) ? kHidden : 0;
+  if (mask.flags.given()) return at(mask.flags, indices) ? kHiddenKey : 0;
   const float value = at(mask.addends, indices);
-  if (value <= -1e4f) return kHidden;
+  if (value <= -1e4f) return kHiddenKey;
   return value;
 }
 
@@ -73,24 +71,17 @@ class Sample {
     return std::visit([this](const auto& stem) { return this->embed(stem); }, model_.stem);
   }
 
-  Matrix layer(Matrix x, const FloatLayer& layer) const {
-    const auto feed = [&](const Matrix& in) {
-      return linear(activated(linear(in, layer.feed_forward.up), config_.activation),
-                    layer.feed_forward.down);
-    };
-    const auto norm = [&](const Matrix& in, const Affine& which) {
-      return layer_norm(in, which, config_.epsilon);
-    };
-    if (config_.pre_norm) {
-      x = x + attend(norm(x, layer.attention.norm), layer.attention);
-      return x + feed(norm(x, layer.feed_forward.norm));
-    }
-    x = norm(x + attend(x, layer.attention), layer.attention.norm);
-    return norm(x + feed(x), layer.feed_forward.norm);
+  Matrix layer(const Matrix& x, const FloatLayer& layer) const {
+    const Matrix attended = sublayer(x, layer.attention.norm, config_, [&](const Matrix& in) {
+      const Matrix placed = inputs_.pos.given() ? in + features(inputs_.pos) : in;
+      return attend(placed, placed, in, layer.attention, config_.heads,
+                    [this](size_t head, size_t query, size_t key) { return mask(head, query, key); });
+    });
+    return feed_forward_sublayer(attended, layer.feed_forward, config_);
   }
 
   bool is_padding(size_t key) const {
-    if (inputs_.key_padding_mask.given() && addend(inputs_.key_padding_mask, {index_, key}) == kHidden)
+    if (inputs_.key_padding_mask.given() && addend(inputs_.key_padding_mask, {index_, key}) == kHiddenKey)
       return true;
     const Shape& shape = inputs_.attention_mask.flags.shape;
     if (shape.rank == 0 || (shape.rank > 2 && shape[shape.rank - 2] != 1)) return false;
@@ -174,7 +165,7 @@ class Sample {
   }
 
   float mask(size_t head, size_t query, size_t key) const {
-    if ((inputs_.causal && key > query) || !kept(head, query, key)) return kHidden;
+    if ((inputs_.causal && key > query) || !kept(head, query, key)) return kHiddenKey;
     const float padding =
         inputs_.key_padding_mask.given() ? addend(inputs_.key_padding_mask, {index_, key}) : 0;
     const HideMask& src = inputs_.src_mask;
@@ -186,36 +177,6 @@ class Sample {
       case 4: return padding + addend(src, {index_, head, query, key});
       default: return padding;
     }
-  }
-
-  // A query that sees no key gets weights of zero.
-  void softmax(std::span<float> scores, size_t head, size_t query, float scale) const {
-    for (size_t key = 0; key < scores.size(); ++key) {
-      const float added = mask(head, query, key);
-      scores[key] = added == kHidden ? kHidden : scores[key] * scale + added;
-    }
-    const float top = std::ranges::max(scores);
-    float total = 0;
-    for (float& score : scores) total += score = top == kHidden ? 0 : std::exp(score - top);
-    for (float& score : scores) score = top == kHidden ? 0 : score / total;
-  }
-
-  Matrix attend(const Matrix& x, const FloatAttention& layer) const {
-    const size_t size = config_.head_size;
-    const Matrix placed = inputs_.pos.given() ? x + features(inputs_.pos) : x;
-    Matrix merged(x.rows, config_.width), scores(1, x.rows), query(1, size);
-    for (size_t head = 0; head < config_.heads; ++head) {
-      const Matrix queries = linear(placed, layer.query.slice(head * size, size));
-      const Matrix keys = transposed(linear(placed, layer.key.slice(head * size, size)));
-      const Matrix values = linear(x, layer.value.slice(head * size, size));
-      for (size_t t = 0; t < x.rows; ++t) {
-        std::ranges::copy(queries.row(t), query.values.begin());
-        scores = product(query, keys);
-        softmax(scores.values, head, t, 1 / std::sqrt(static_cast<float>(size)));
-        std::ranges::copy(product(scores, values).values, merged.row(t).subspan(head * size).begin());
-      }
-    }
-    return linear(merged, layer.out);
   }
 
   const FloatModel& model_;

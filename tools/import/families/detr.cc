@@ -1,6 +1,7 @@
-// DETR's encoder, which takes features: under the original's names, which are those of any
-// nn.TransformerEncoder, and under those of transformers.
+// DETR, under the original's names and under those of transformers, and the Table Transformer, which is DETR
+// with pre-norm. The original's encoder has the names of any nn.TransformerEncoder, so that is read here too.
 
+#include "import/detector.h"
 #include "import/families/bart.h"
 #include "import/heads.h"
 #include "import/unread_keys.h"
@@ -16,6 +17,52 @@ constexpr LayerNames kTorchLayer = {.query = "self_attn.in_proj",
                                     .up = "linear1",
                                     .down = "linear2",
                                     .feed_forward_norm = "norm2"};
+
+constexpr LayerNames with_feed_forward_norm(LayerNames names, std::string_view norm) {
+  names.feed_forward_norm = norm;
+  return names;
+}
+
+constexpr DetectorNames kOriginalNames = {
+    .encoder = "transformer.encoder",
+    .backbone = "backbone",
+    .resnet = "0.body",
+    .projection = "input_proj",
+    .row_positions = "backbone.1.row_embed",
+    .column_positions = "backbone.1.col_embed",
+    .queries = "query_embed",
+    .decoder = "transformer.decoder",
+    .decoder_norm = "norm",
+    .decoder_layer = {.layer = with_feed_forward_norm(kTorchLayer, "norm3"),
+                      .cross_attention = {.query = "multihead_attn.in_proj",
+                                          .key = "multihead_attn.in_proj",
+                                          .value = "multihead_attn.in_proj",
+                                          .out = "multihead_attn.out_proj",
+                                          .attention_norm = "norm2"}},
+    .classes = "class_embed",
+    .box = "bbox_embed"};
+
+// Where there are alternatives, version 4 has the first.
+constexpr DetectorNames kTransformersNames = {
+    .encoder = "model.encoder",
+    .backbone = "model.backbone",
+    .resnet = "conv_encoder.model|conv_encoder.model._backbone|model",
+    .projection = "model.input_projection",
+    .row_positions =
+        "model.backbone.position_embedding.row_embeddings|model.position_embedding.row_embeddings",
+    .column_positions =
+        "model.backbone.position_embedding.column_embeddings|model.position_embedding.column_embeddings",
+    .queries = "model.query_position_embeddings",
+    .decoder = "model.decoder",
+    .decoder_norm = "layernorm",
+    .decoder_layer = {.layer = kBartLayer,
+                      .cross_attention = {.query = "encoder_attn.q_proj",
+                                          .key = "encoder_attn.k_proj",
+                                          .value = "encoder_attn.v_proj",
+                                          .out = "encoder_attn.out_proj|encoder_attn.o_proj",
+                                          .attention_norm = "encoder_attn_layer_norm"}},
+    .classes = "class_labels_classifier",
+    .box = "bbox_predictor"};
 
 // The arguments of PyTorch's constructors, and the names that DETR's configs and scripts have for them.
 constexpr StackKeys kTorchKeys = {
@@ -35,7 +82,8 @@ constexpr std::string_view kHarmlessKeys =
     "n_features|"
     "num_features|"
     "output_dim|output_size|num_classes|n_classes|labels|classes|num_decoder_layers|dec_layers|"
-    // DETR's backbone, decoder and loss. Its encoder never uses scale_embedding.
+    // DETR's loss, and its other parts, which read their keys if they are converted. It never uses
+    // scale_embedding.
     "*backbone*|dilation|num_channels|num_queries|masks|*_cost|set_cost_*|eos_coef*|scale_embedding";
 
 // Tensors of DETR's other parts, in the original and in transformers.
@@ -83,26 +131,42 @@ void read_layout(Reading& reading) {
   reading.report("layout", *layout.value, layout.origin);
 }
 
-void read_encoder(Reading& reading, const StackKeys& keys, std::string_view final_norm) {
-  read_stack(reading, {.keys = keys,
-                       .pre_norm = false,
-                       .activation = "relu",
-                       .epsilon = 1e-5f,
-                       .final_norm = final_norm,
-                       .implied_by_arguments = has_arguments_of_detr(reading)});
+void read_detr(Reading& reading, StackKind kind, const DetectorNames& names) {
+  kind.activation = "relu";
+  kind.epsilon = 1e-5f;
+  kind.implied_by_arguments = has_arguments_of_detr(reading);
+  read_stack(reading, kind);
   read_positions(reading);
   read_layout(reading);
   read_head(reading);
+  if (reading.model.config.head == HeadKind::kNone) read_detector(reading, names);
   account_for_config(reading, kHarmlessKeys);
 }
 
-void read_original(Reading& reading) { read_encoder(reading, kTorchKeys, "norm"); }
+void read_original(Reading& reading) {
+  read_detr(reading, {.keys = kTorchKeys, .pre_norm = false, .final_norm = "norm"}, kOriginalNames);
+}
 
 // Other code has layers of these names too, and a config for them as for any bare stack.
-void read(Reading& reading) { read_encoder(reading, reading.from_transformers ? kBartKeys : kTorchKeys, ""); }
+const StackKeys& keys_for(const Reading& reading) {
+  return reading.from_transformers ? kBartKeys : kTorchKeys;
+}
 
-bool is_evident(const Tensors& tensors, const std::string& module, const JsonValue&) {
-  return !tensors.has(module + "conv1.weight");
+void read(Reading& reading) {
+  read_detr(reading, {.keys = keys_for(reading), .pre_norm = false}, kTransformersNames);
+}
+
+void read_table_transformer(Reading& reading) {
+  read_detr(reading, {.keys = keys_for(reading), .pre_norm = true, .final_norm = "layernorm"},
+            kTransformersNames);
+}
+
+bool is_table_transformer(const Tensors& tensors, const std::string& module, const JsonValue&) {
+  return tensors.has(module + "layernorm.weight") && tensors.has_any_matching(kDetectorTensors);
+}
+
+bool is_evident(const Tensors& tensors, const std::string& module, const JsonValue& config) {
+  return !tensors.has(module + "conv1.weight") && !is_table_transformer(tensors, module, config);
 }
 
 }  // namespace
@@ -118,5 +182,14 @@ extern const Family kDetr = {.name = "detr",
                              .layer = kBartLayer,
                              .read = read,
                              .is_evident = is_evident};
+
+extern const Family kTableTransformer = {.name = "table-transformer",
+                                         .model_types = "table-transformer",
+                                         .classes = "TableTransformer",
+                                         .own_key = "num_queries",
+                                         .stack = "layers",
+                                         .layer = kBartLayer,
+                                         .read = read_table_transformer,
+                                         .is_evident = is_table_transformer};
 
 }  // namespace enc8::tools
