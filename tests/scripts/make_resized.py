@@ -44,12 +44,26 @@ def resized(width, height, to_width, to_height):
 
 def fitted(width, height, shortest, longest):
     to_height, to_width = get_size_with_aspect_ratio((height, width), shortest, longest)
-    return {"from": [width, height], "sides": [shortest, longest], "to": [max(to_width, 1), max(to_height, 1)]}
+    return {
+        "from": [width, height],
+        "sides": [shortest, longest],
+        "to": [max(to_width, 1), max(to_height, 1)],
+    }
 
 
 def main():
     rng = random.Random(1)
-    photos = [(640, 480), (480, 640), (1920, 1080), (1066, 800), (1, 1), (2000, 1), (1, 32768), (2666, 5), (2666, 7)]
+    photos = [
+        (640, 480),
+        (480, 640),
+        (1920, 1080),
+        (1066, 800),
+        (1, 1),
+        (2000, 1),
+        (1, 32768),
+        (2666, 5),
+        (2666, 7),
+    ]
     photos += [(rng.randint(1, 4000), rng.randint(1, 4000)) for _ in range(20)]
     tables = {
         "resized": [resized(*shape) for shape in SHAPES],

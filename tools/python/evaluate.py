@@ -10,7 +10,7 @@ import transformers as hf
 import checkpoints
 import corpora
 import speech_task
-from detection_task import coco_box_ap
+from detection_task import Coco, agreement, detections_with_encoder, fp32_detections
 from program import converted
 from text_tasks import sst2_accuracy, stsb_spearman, tokenized_differently
 
@@ -23,7 +23,7 @@ def stsb(args: argparse.Namespace) -> None:
     """MiniLM's sentence similarity, through `enc8 embed`."""
     pairs = corpora.read_stsb(args.stsb)
     checkpoint = checkpoints.download(checkpoints.MINILM)
-    with converted(args.enc8, checkpoint) as model:
+    with converted(args.enc8, checkpoint, "--bits", args.bits) as model:
         report(f"Spearman x 100 on {len(pairs)} pairs", *stsb_spearman(checkpoint, model, pairs))
 
 
@@ -31,15 +31,32 @@ def sst2(args: argparse.Namespace) -> None:
     """DistilBERT's sentiment accuracy, through `enc8 classify`."""
     reviews = corpora.read_sst2(args.sst2)
     checkpoint = checkpoints.download(checkpoints.DISTILBERT_SST2)
-    with converted(args.enc8, checkpoint) as model:
+    with converted(args.enc8, checkpoint, "--bits", args.bits) as model:
         report(f"Accuracy in % on {len(reviews)} sentences", *sst2_accuracy(checkpoint, model, reviews))
 
 
 def coco(args: argparse.Namespace) -> None:
+    """All of DETR, through `enc8 detect`: box AP, and how many of FP32's boxes above 0.9 it finds."""
+    data, checkpoint = Coco(args.coco), checkpoints.download(checkpoints.DETR)
+    fp32 = fp32_detections(checkpoint, data.photos, args.cache)
+    fp32_ap = data.average_precision(fp32)
+    with converted(args.enc8, checkpoint, "--bits", args.bits) as model:
+        for size in args.size:
+            ours = model.detect(data.photos, size)
+            report(f"Box AP at {args.bits} bits and size {size}", fp32_ap, data.average_precision(ours))
+            found, sure = agreement(ours, fp32)
+            print(
+                f"  enc8 finds {found} of FP32's {sure} sure boxes ({found / max(sure, 1):.1%})", flush=True
+            )
+
+
+def coco_encoder(args: argparse.Namespace) -> None:
     """DETR's box AP, with `enc8 run` between the FP32 backbone and decoder."""
-    checkpoint = checkpoints.download(checkpoints.DETR)
-    with converted(args.enc8, checkpoint) as model:
-        report("Box AP", *coco_box_ap(checkpoint, model, args.coco))
+    data, checkpoint = Coco(args.coco), checkpoints.download(checkpoints.DETR)
+    fp32 = fp32_detections(checkpoint, data.photos, args.cache)
+    with converted(args.enc8, checkpoint, "--encoder-only", "--bits", args.bits) as model:
+        ours = detections_with_encoder(checkpoint, model, data.photos)
+    report("Box AP", data.average_precision(fp32), data.average_precision(ours))
 
 
 def speech(args: argparse.Namespace) -> None:
@@ -47,7 +64,7 @@ def speech(args: argparse.Namespace) -> None:
     recordings = [corpora.read_speech(path) for path in args.recordings]
     for size in speech_task.SIZES:
         checkpoint = checkpoints.download(f"openai/whisper-{size}")
-        with converted(args.enc8, checkpoint) as model:
+        with converted(args.enc8, checkpoint, "--bits", args.bits) as model:
             comparisons = speech_task.compare_transcripts(checkpoint, model, recordings)
         for path, comparison in zip(args.recordings, comparisons, strict=True):
             print(f"whisper-{size}, {path.name}: {speech_task.summarize([comparison])}")
@@ -62,7 +79,7 @@ def tokens(args: argparse.Namespace) -> None:
     failures = []
     for name in (checkpoints.MINILM, checkpoints.DISTILBERT_SST2):
         checkpoint = checkpoints.download(name)
-        with converted(args.enc8, checkpoint) as model:
+        with converted(args.enc8, checkpoint, "--bits", args.bits) as model:
             different = tokenized_differently(checkpoint, model, texts)
         print(f"{name}: equal ids on {len(texts) - len(different)} of {len(texts)} sentences")
         failures += [f"{name} differs on {text!r}" for text in different]
@@ -77,16 +94,33 @@ def parse_arguments() -> argparse.Namespace:
         "coco": corpora.COCO_HELP,
         "recordings": "English speech, as mono 16-bit WAV files of up to 30 s",
     }
-    tasks = {stsb: ["stsb"], sst2: ["sst2"], coco: ["coco"], speech: ["recordings"], tokens: ["stsb", "sst2"]}
+    tasks = {
+        stsb: ["stsb"],
+        sst2: ["sst2"],
+        coco: ["coco"],
+        coco_encoder: ["coco"],
+        speech: ["recordings"],
+        tokens: ["stsb", "sst2"],
+    }
     parser = argparse.ArgumentParser(description=__doc__, epilog="`TASK --help` describes the task's data.")
     commands = parser.add_subparsers(metavar="TASK", required=True)
     for task, data_sets in tasks.items():
-        command = commands.add_parser(task.__name__, help=task.__doc__, description=task.__doc__)
+        command = commands.add_parser(
+            task.__name__.replace("_", "-"), help=task.__doc__, description=task.__doc__
+        )
         command.set_defaults(task=task)
         for name in data_sets:
             count = "+" if name == "recordings" else None
             command.add_argument(name, type=Path, nargs=count, metavar=name.upper(), help=data_help[name])
         command.add_argument("--enc8", default="enc8", help="the enc8 program (default: the one on PATH)")
+        command.add_argument(
+            "--bits", type=int, choices=(8, 7), default=8, help="for `enc8 convert` (default: 8)"
+        )
+        if "coco" in data_sets:
+            command.add_argument("--cache", type=Path, metavar="JSON", help="keeps FP32's boxes between runs")
+        if task is coco:
+            size_help = "sizes for `enc8 detect`; FP32 always runs at the default, 800"
+            command.add_argument("--size", type=int, nargs="+", default=[800], metavar="N", help=size_help)
     return parser.parse_args()
 
 

@@ -37,20 +37,20 @@ def measure(
         benches.append(model.bench(work.inputs, threads, RUNS))
         for peer, run in runs.items():
             time.sleep(SETTLE_SECONDS)
-            peer_ms[peer].append(_best_ms(run, RUNS))
+            peer_ms[peer].append(best_ms(run, RUNS))
 
     enc8 = _figures(min(bench.min_ms for bench in benches), output, work.expected)
     enc8["load_ms"] = min(bench.prepare_ms for bench in benches)
     others = {peer: _figures(min(peer_ms[peer]), peer_outputs[peer], work.expected) for peer in peers}
     if ONNX_RUNTIME in peers:
         time.sleep(SETTLE_SECONDS)
-        others[ONNX_RUNTIME]["load_ms"] = _best_ms(lambda: peers[ONNX_RUNTIME](threads), ROUNDS)
+        others[ONNX_RUNTIME]["load_ms"] = best_ms(lambda: peers[ONNX_RUNTIME](threads), ROUNDS)
     return Comparison(
         workload=name, threads=threads, isa=benches[0].isa, enc8=enc8, peers=others, left_out=dict(left_out)
     )
 
 
-def _best_ms(action: Callable[[], object], repeats: int) -> float:
+def best_ms(action: Callable[[], object], repeats: int) -> float:
     def once() -> float:
         start = time.perf_counter()
         _result = action()  # held, so that its destruction is not timed

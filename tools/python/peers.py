@@ -9,6 +9,7 @@ import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -54,6 +55,13 @@ def onnxruntime_int8(work: Workload, folder: Path) -> Load:
     return load
 
 
+def compile_for_openvino(path: Path, threads: int) -> Any:
+    import openvino as ov
+
+    settings = {"INFERENCE_NUM_THREADS": threads, "PERFORMANCE_HINT": "LATENCY"}
+    return ov.Core().compile_model(path, "CPU", settings).create_infer_request()
+
+
 def openvino(work: Workload, folder: Path, *, int8: bool) -> Load:
     """Float means bf16 where the CPU has it. Int8 is calibrated on the timed input itself."""
     import nncf
@@ -71,8 +79,7 @@ def openvino(work: Workload, folder: Path, *, int8: bool) -> Load:
     ov.save_model(model, path, compress_to_fp16=False)
 
     def load(threads: int) -> Run:
-        settings = {"INFERENCE_NUM_THREADS": threads, "PERFORMANCE_HINT": "LATENCY"}
-        request = ov.Core().compile_model(path, "CPU", settings).create_infer_request()
+        request = compile_for_openvino(path, threads)
         return lambda: request.infer(arrays, share_inputs=True)[0]
 
     return load

@@ -7,13 +7,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Inputs = Mapping[str, Array]  # keyed by the flag of `enc8 run` that takes the array, without its dashes
+Box = Sequence[float]  # x0, y0, x1, y1
+
+
+class Detection(NamedTuple):
+    label: int
+    score: float
+    box: Box
 
 
 def call(program: str, *arguments: object) -> str:
@@ -39,9 +46,18 @@ class Model:
         return self._call_for_array("run", *self._array_flags(inputs), "--threads", threads)
 
     def bench(self, inputs: Inputs, threads: int, runs: int) -> Bench:
-        flags = [*self._array_flags(inputs), "--threads", threads, "--runs", runs, "--json"]
-        report = json.loads(self._call("bench", *flags))
-        return Bench(report["min_ms"], report["prepare_ms"], report["isa"])
+        return self._bench(self._array_flags(inputs), threads, runs)
+
+    def bench_photo(self, photo: Path, threads: int, runs: int) -> Bench:
+        return self._bench(["--image", photo], threads, runs)
+
+    def detect(self, photos: Sequence[Path], size: int | None = None) -> list[list[Detection]]:
+        """Every query's box, however low its score."""
+        flags = ["--image", *photos, "--threshold", 0, "--json", *(["--size", size] if size else [])]
+        return [
+            [Detection(each["class"], each["score"], each["box"]) for each in entry["objects"]]
+            for entry in json.loads(self._call("detect", *flags))
+        ]
 
     def embed(self, texts: Sequence[str]) -> Array:
         return self._call_for_array("embed", *self._text_flags(texts))
@@ -53,6 +69,10 @@ class Model:
     def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
         lines = self._call("tokenize", *self._text_flags(texts)).splitlines()
         return [[int(word) for word in line.split()] for line in lines]
+
+    def _bench(self, input_flags: Sequence[object], threads: int, runs: int) -> Bench:
+        report = json.loads(self._call("bench", *input_flags, "--threads", threads, "--runs", runs, "--json"))
+        return Bench(report["min_ms"], report["prepare_ms"], report["isa"])
 
     def _call(self, command: str, *flags: object) -> str:
         return call(self.program, command, self.path, *flags)
@@ -78,9 +98,9 @@ class Model:
 
 
 @contextmanager
-def converted(program: str, checkpoint: Path) -> Iterator[Model]:
+def converted(program: str, checkpoint: Path, *flags: object) -> Iterator[Model]:
     """Converts afresh every time, so that no figure can come from an older enc8."""
     with tempfile.TemporaryDirectory(prefix="enc8-") as folder:
         path = Path(folder, "model.enc8")
-        call(program, "convert", checkpoint, "--encoder-only", "-o", path)
+        call(program, "convert", checkpoint, *flags, "-o", path)
         yield Model(program, path)

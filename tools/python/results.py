@@ -5,8 +5,10 @@ from typing import NotRequired, TypedDict
 
 class Figures(TypedDict):
     ms: float  # the best run
-    median_snr_db: float  # over tokens, against FP32
-    p1_snr_db: float
+    median_snr_db: NotRequired[float]  # of an encoder: over tokens, against FP32
+    p1_snr_db: NotRequired[float]
+    sure_boxes: NotRequired[int]  # of a detector: the boxes that FP32 scores above 0.9
+    boxes_found: NotRequired[int]  # those of them that this engine finds
     load_ms: NotRequired[float]  # the best time from the model's file to an engine that is ready to run
 
 
