@@ -58,4 +58,10 @@ Status check_inputs(const enc8_inputs* inputs) {
   return check_enumeration("layout", inputs->layout, ENC8_BATCH_FIRST);
 }
 
+Status check_image(const enc8_image* image) {
+  ENC8_TRY(check_pointer("image", image));
+  ENC8_TRY(check_reserved("image", image->reserved));
+  return check_buffer("image.pixels", image->pixels, image->count);
+}
+
 }  // namespace enc8::c

@@ -29,5 +29,6 @@ Status check_handle(const char* name, const Handle auto* handle) {
 Status check_arena(const enc8_arena* arena);
 Status check_options(const enc8_options* options);
 Status check_inputs(const enc8_inputs* inputs);
+Status check_image(const enc8_image* image);
 
 }  // namespace enc8::c

@@ -58,6 +58,14 @@ Inputs from_c(const enc8_inputs* inputs) {
   return result;
 }
 
+Image from_c(const enc8_image* image) {
+  return {{image->pixels, image->count},
+          image->width,
+          image->height,
+          static_cast<PixelFormat>(image->format),
+          image->stride};
+}
+
 enc8_status to_c(const Status& status) {
   enc8_status result = {static_cast<enc8_code>(status.code())};
   std::copy_n(status.message(), Status::kMessageCapacity, result.message);
@@ -89,7 +97,10 @@ enc8_config to_c(const Config& config) {
           .head_size = config.head_size,
           .positions = static_cast<enc8_position_kind>(config.positions),
           .layout = static_cast<enc8_layout>(config.layout),
-          .padding_id = config.padding_id};
+          .padding_id = config.padding_id,
+          .queries = config.queries,
+          .shortest_side = config.shortest_side,
+          .longest_side = config.longest_side};
 }
 
 enc8_shape to_c(const Shape& shape) {

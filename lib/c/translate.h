@@ -5,6 +5,7 @@
 #include "c/handles.h"
 #include "enc8/enc8.h"
 #include "enc8/encoder.h"
+#include "enc8/image.h"
 
 namespace enc8::c {
 
@@ -12,6 +13,7 @@ Options from_c(const enc8_options* options);
 Limits from_c(const enc8_limits* limits);
 Executor from_c(const enc8_executor* executor);
 Inputs from_c(const enc8_inputs* inputs);
+Image from_c(const enc8_image* image);
 
 enc8_status to_c(const Status& status);
 enc8_config to_c(const Config& config);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "format/preparation.h"
 #include "nn/load.h"
 #include "stems/stem.h"
 
@@ -41,6 +42,7 @@ class PatchStem final : public Stem {
     config.max_tokens = stem.positions_.count;
     load.require(config.max_tokens == (stem.height_ / stem.side_) * (stem.width_ / stem.side_) + 1,
                  "the position table", "does not match the number of patches");
+    verify_preparation(load, from);
     return load.memory().object(stem);
   }
 

@@ -1,2 +1,1 @@
-enc8_test(image SOURCES resize_test.cc LIBRARIES enc8 enc8_io enc8_zlib)
-target_include_directories(test_image PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+enc8_test(image SOURCES processor_test.cc resize_test.cc LIBRARIES enc8_test_support enc8_zlib)

@@ -5,7 +5,7 @@
 
 #include "enc8/image.h"
 
-namespace enc8::test {
+namespace enc8::testing {
 
 // RGB pixels, as in tests/scripts/make_resized.py.
 inline std::vector<uint8_t> noise(size_t width, size_t height) {
@@ -14,4 +14,4 @@ inline std::vector<uint8_t> noise(size_t width, size_t height) {
   return rgb;
 }
 
-}  // namespace enc8::test
+}  // namespace enc8::testing

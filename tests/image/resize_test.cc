@@ -42,7 +42,7 @@ Bytes resized(const Image& image, ImageSize to, Filter filter) {
 TEST_CASE("Every filter gives Pillow's bytes") {
   for (const nlohmann::json& expected : expectations("resized")) {
     const ImageSize from = size_of(expected["from"]);
-    const Bytes pixels = test::noise(from.width, from.height);
+    const Bytes pixels = testing::noise(from.width, from.height);
     for (int filter = 0; filter < 6; ++filter) {
       CAPTURE(expected.dump(), filter);
       const Bytes rgb = resized({pixels, from.width, from.height}, size_of(expected["to"]), Filter{filter});
@@ -55,7 +55,7 @@ TEST_CASE("A region has the bytes of the whole") {
   const ImageSize from = GENERATE(ImageSize{90, 70}, ImageSize{41, 50}, ImageSize{20, 9}, ImageSize{3, 400});
   const Filter filter = GENERATE(Filter::kNearest, Filter::kBicubic);
   const ImageSize to{41, 50};
-  const Bytes pixels = test::noise(from.width, from.height);
+  const Bytes pixels = testing::noise(from.width, from.height);
   const Image image{pixels, from.width, from.height};
   const Bytes whole = resized(image, to, filter);
   for (const Region region : {Region{0, 17, 41, 33}, Region{5, 3, 19, 17}, Region{40, 49, 1, 1}}) {
@@ -75,7 +75,7 @@ TEST_CASE("Every pixel format and stride gives the bytes of plain RGB") {
                                                                             {PixelFormat::kBgra, "210a"},
                                                                             {PixelFormat::kGrey, "0"}}));
   const ImageSize from = GENERATE(ImageSize{50, 35}, ImageSize{23, 29}, ImageSize{2, 300});
-  Bytes rgb = test::noise(from.width, from.height);
+  Bytes rgb = testing::noise(from.width, from.height);
   for (size_t i = 0; format == PixelFormat::kGrey && i < rgb.size(); ++i) rgb[i] = rgb[i - i % 3];
 
   const size_t stride = from.width * channels.size() + 5;

@@ -8,9 +8,7 @@ namespace {
 
 const std::filesystem::path kImages = ENC8_TEST_DATA "/images";
 
-ImagePreparation prepare(std::string_view config) {
-  return ImagePreparation::parse(parse_json(config, "config"));
-}
+Preparation prepare(std::string_view config) { return parse_preparation(parse_json(config, "config")); }
 
 TEST_CASE("Images are prepared as transformers prepares them") {
   const nlohmann::json cases = read_json(kImages / "prepared.json");
@@ -18,18 +16,19 @@ TEST_CASE("Images are prepared as transformers prepares them") {
   for (const nlohmann::json& expected : cases) {
     const auto name = expected["image"].get<std::string>();
     CAPTURE(name, expected["config"].dump());
-    const ImagePreparation preparation = ImagePreparation::parse(expected["config"]);
-    CHECK(std::vector<size_t>{3, preparation.height(), preparation.width()} ==
+    const Preparation preparation = parse_preparation(expected["config"]);
+    CHECK(std::vector<size_t>{3, preparation.output.height, preparation.output.width} ==
           expected["shape"].get<std::vector<size_t>>());
     const auto values = expected["values"].get<std::vector<float>>();
-    CHECK_THAT(preparation.load(kImages / name), Catch::Matchers::Approx(values).epsilon(0).margin(1e-6));
+    CHECK_THAT(load_prepared(kImages / name, preparation),
+               Catch::Matchers::Approx(values).epsilon(0).margin(1e-6));
   }
 }
 
 TEST_CASE("The default size is 224") {
   for (const char* config : {"{}", R"({"image_processor_type": "DeiTImageProcessor"})"}) {
-    CHECK(prepare(config).height() == 224);
-    CHECK(prepare(config).width() == 224);
+    CHECK(prepare(config).output.height == 224);
+    CHECK(prepare(config).output.width == 224);
   }
 }
 
@@ -56,11 +55,11 @@ TEST_CASE("A setting that is wrong or not implemented is named") {
 }
 
 TEST_CASE("A picture that cannot take the model's shape is refused") {
-  CHECK_REFUSED(prepare(R"({"do_resize": false})").load(kImages / "rgb.png"),
+  CHECK_REFUSED(load_prepared(kImages / "rgb.png", prepare(R"({"do_resize": false})")),
                 "is 18 x 13 pixels, but the model takes 224 x 224");
-  const ImagePreparation preparation =
+  const Preparation preparation =
       prepare(R"({"size": {"shortest_edge": 256}, "do_center_crop": true, "crop_size": 224})");
-  CHECK_REFUSED(preparation.load(kImages / "narrow.png"), "too narrow");
+  CHECK_REFUSED(load_prepared(kImages / "narrow.png", preparation), "too narrow");
 }
 
 }  // namespace

@@ -4,21 +4,23 @@
 
 #include "cli/input_arrays.h"
 #include "cli/text_lines.h"
+#include "format/preparation.h"
 #include "io/json.h"
 #include "picture/preparation.h"
 
 namespace enc8::tools {
 namespace {
 
-ImagePreparation preparation_of(const Model& model) {
+Preparation preparation_of(const Model& model) {
+  if (const std::optional<Preparation> stored = detail::stored_preparation(model)) return *stored;
   if (model.config().input != InputKind::kPixels) throw Error("this model does not take images");
-  const std::string_view settings = model.image_preparation();
+  const std::string_view settings = model.image_preparation();  // all that format 1 has
   if (settings.empty()) {
     throw Error(
         "this model does not say how to prepare an image: convert it with a preprocessor_config.json "
         "beside it, and see the line \"image files\" of the report");
   }
-  return ImagePreparation::parse(parse_json(settings, "the model's image preparation"));
+  return parse_preparation(parse_json(settings, "the model's image preparation"));
 }
 
 class Images : public Samples {
@@ -32,15 +34,15 @@ class Images : public Samples {
 
   Inputs read(size_t first, size_t) override {
     try {
-      pixels_ = preparation_.load(paths_[first]);
+      pixels_ = load_prepared(paths_[first], preparation_);
     } catch (const Error& error) {
       throw BadImage(error.what());
     }
-    return {.src = {pixels_, {1, 3, preparation_.height(), preparation_.width()}}};
+    return {.src = {pixels_, {1, 3, preparation_.output.height, preparation_.output.width}}};
   }
 
  private:
-  ImagePreparation preparation_;
+  Preparation preparation_;
   const std::vector<Path>& paths_;
   size_t tokens_;
   std::vector<float> pixels_;

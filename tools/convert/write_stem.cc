@@ -3,15 +3,18 @@
 
 #include "convert/quantize.h"
 #include "convert/writer.h"
+#include "io/json.h"
+#include "picture/preparation.h"
 
 namespace enc8::tools {
 namespace {
 
 using StemFields = std::pair<schema::Input, Offset<void>>;
 
-StemFields write(Writer&, const std::monostate&, const Config&) { return {schema::Input::NONE, 0}; }
+StemFields write(Writer&, const std::monostate&, const FloatModel&) { return {schema::Input::NONE, 0}; }
 
-StemFields write(Writer& writer, const TokenStem& stem, const Config& config) {
+StemFields write(Writer& writer, const TokenStem& stem, const FloatModel& model) {
+  const Config& config = model.config;
   constexpr size_t kRowsAtOnce = 1024;
   const size_t width = config.width, block = hadamard_block_for(width);
   std::vector<float> gains(width), scales(config.vocabulary);
@@ -37,13 +40,25 @@ StemFields write(Writer& writer, const TokenStem& stem, const Config& config) {
               .Union()};
 }
 
-StemFields write(Writer& writer, const PatchStem& stem, const Config& config) {
+Offset<schema::ImagePreparation> write_preparation(Writer& writer, const std::string& settings) {
+  if (settings.empty()) return 0;
+  const Preparation steps = parse_preparation(parse_json(settings, "the image preparation"));
+  const auto mean = writer.floats(steps.mean);
+  const auto deviation = writer.floats(steps.deviation);
+  return schema::CreateImagePreparation(writer.builder(), steps.resized.height, steps.resized.width,
+                                        steps.shortest_side, static_cast<schema::Filter>(steps.filter),
+                                        steps.crop, steps.rescale, mean, deviation);
+}
+
+StemFields write(Writer& writer, const PatchStem& stem, const FloatModel& model) {
+  const Config& config = model.config;
+  const auto preparation = write_preparation(writer, model.image_preparation);
   const auto positions = writer.floats(stem.positions);
   const auto class_token = writer.floats(stem.class_token);
   const auto projection = writer.dense(stem.projection);
   return {schema::Input::PatchInput,
           schema::CreatePatchInput(writer.builder(), config.channels, config.image_height, config.image_width,
-                                   config.patch_size, projection, class_token, positions)
+                                   config.patch_size, projection, class_token, positions, preparation)
               .Union()};
 }
 
@@ -60,18 +75,18 @@ QuantizedLinear quantize_convolution(const Affine& source) {
   return quantize_linear(std::move(linear), Feed::kOther);
 }
 
-StemFields write(Writer& writer, const MelStem& stem, const Config& config) {
+StemFields write(Writer& writer, const MelStem& stem, const FloatModel& model) {
   const auto positions = writer.floats(stem.positions);
   const auto conv2 = writer.linear(quantize_convolution(stem.conv2));
   const auto conv1 = writer.linear(quantize_convolution(stem.conv1));
   return {schema::Input::MelInput,
-          schema::CreateMelInput(writer.builder(), config.mel_bins, conv1, conv2, positions).Union()};
+          schema::CreateMelInput(writer.builder(), model.config.mel_bins, conv1, conv2, positions).Union()};
 }
 
 }  // namespace
 
 StemFields write_stem(Writer& writer, const FloatModel& model) {
-  return std::visit([&](const auto& stem) { return write(writer, stem, model.config); }, model.stem);
+  return std::visit([&](const auto& stem) { return write(writer, stem, model); }, model.stem);
 }
 
 }  // namespace enc8::tools

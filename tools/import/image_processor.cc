@@ -23,9 +23,8 @@ void read_image_processor(Reading& reading) {
 
   const Config& config = reading.model.config;
   try {
-    const ImagePreparation preparation = ImagePreparation::parse(settings);
-    if (config.channels != 3 || preparation.height() != config.image_height ||
-        preparation.width() != config.image_width)
+    const auto [width, height] = parse_preparation(settings).output;
+    if (config.channels != 3 || height != config.image_height || width != config.image_width)
       throw Error(file.name(), " makes images of another shape than the model takes");
     reading.model.image_preparation = settings.dump();
     reading.report("image files", "yes", file.name());

@@ -16,7 +16,6 @@ inline constexpr size_t kMaxTextLines = 16'000'000;
 
 inline constexpr size_t kMaxImagePixels = size_t{1} << 26;
 inline constexpr size_t kMaxImageSide = 32'768;
-inline constexpr size_t kMaxPreparedSide = 2'048;
 inline constexpr size_t kMaxJpegScans = 100;  // each is a pass over the image; encoders write about ten
 inline constexpr size_t kMaxPngMetadataBytes = size_t{64} << 20;  // in memory, once inflated
 

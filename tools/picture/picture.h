@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "enc8/image.h"
+
 namespace enc8::tools {
 
 struct Extent {
@@ -23,6 +25,7 @@ struct Picture {
 
   uint8_t* pixel(size_t y, size_t x) { return &values[(y * extent.width + x) * kChannels]; }
   const uint8_t* pixel(size_t y, size_t x) const { return &values[(y * extent.width + x) * kChannels]; }
+  Image image() const { return {values, extent.width, extent.height}; }
 
   Extent extent;
   std::vector<uint8_t> values;

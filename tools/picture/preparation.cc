@@ -6,12 +6,14 @@
 
 #include "io/error.h"
 #include "io/json_value.h"
-#include "io/limits.h"
 #include "io/names.h"
+#include "picture/picture.h"
 
 namespace enc8::tools {
 namespace {
 
+using detail::Filter;
+using detail::ImageSize;
 using nlohmann::json;
 
 constexpr const char* kFile = "preprocessor_config.json";
@@ -45,19 +47,19 @@ JsonValue with_defaults(const json& contents) {
 }
 
 size_t read_side(const JsonValue& value) {
-  if (value.count() == 0 || value.count() > kMaxPreparedSide) {
-    value.refuse("which is not a size from 1 to " + std::to_string(kMaxPreparedSide));
+  if (value.count() == 0 || value.count() > Preparation::kMaxSide) {
+    value.refuse("which is not a size from 1 to " + std::to_string(Preparation::kMaxSide));
   }
   return value.count();
 }
 
-// Spelled 224, [224, 224] or {"height": 224, "width": 224}.
-Extent read_extent(const JsonValue& value) {
+// Spelled 224, [height, width] or {"height": 224, "width": 224}.
+ImageSize read_size(const JsonValue& value) {
   if (!value.is_list() && !value.is_object()) return {read_side(value), read_side(value)};
   if (value.json().size() != 2) value.refuse(kNotImplemented);
-  if (value.is_list()) return {read_side(value.elements()[0]), read_side(value.elements()[1])};
+  if (value.is_list()) return {read_side(value.elements()[1]), read_side(value.elements()[0])};
   if (!value["height"] || !value["width"]) value.refuse(kNotImplemented);
-  return {read_side(value["height"]), read_side(value["width"])};
+  return {read_side(value["width"]), read_side(value["height"])};
 }
 
 // Zero if `size` gives both sides.
@@ -83,11 +85,6 @@ std::array<float, Picture::kChannels> read_per_channel(const JsonValue& value) {
   return result;
 }
 
-// Where a centred crop starts. It is negative if the crop is the larger, and the rest is then black.
-ptrdiff_t crop_start(size_t found, size_t wanted) {
-  return (static_cast<ptrdiff_t>(found) - static_cast<ptrdiff_t>(wanted)) >> 1;  // rounds down
-}
-
 }  // namespace
 
 void refuse_unknown_image_steps(const JsonValue& settings, std::string_view harmless) {
@@ -109,72 +106,49 @@ void refuse_unknown_image_steps(const JsonValue& settings, std::string_view harm
   }
 }
 
-ImagePreparation ImagePreparation::parse(const json& preprocessor_config) {
+Preparation parse_preparation(const json& preprocessor_config) {
   const JsonValue settings = with_defaults(preprocessor_config);
-  ImagePreparation result;
-  result.resize_ = settings["do_resize"].flag(false);
-  result.crop_ = settings["do_center_crop"].flag(false);
+  Preparation result;
+  result.crop = settings["do_center_crop"].flag(false);
 
-  result.shortest_edge_ = read_shortest_edge(settings);
-  if (result.shortest_edge_ == 0) {
-    result.resized_ = read_extent(settings["size"]);
-  } else if (!result.crop_) {
+  result.shortest_side = read_shortest_edge(settings);
+  if (result.shortest_side == 0) {
+    result.resized = read_size(settings["size"]);
+  } else if (!result.crop) {
     settings["size"].refuse("which needs do_center_crop, since the model takes one size only");
   }
-  result.output_ = result.crop_ ? read_extent(settings["crop_size"]) : result.resized_;
+  result.output = result.crop ? read_size(settings["crop_size"]) : result.resized;
+  if (!settings["do_resize"].flag(false)) {
+    result.resized = {};
+    result.shortest_side = 0;
+  }
 
   const JsonValue filter = settings["resample"];
   if (filter.count() > static_cast<uint32_t>(Filter::kHamming)) {
     filter.refuse("which is not one of Pillow's filters, 0 to 5");
   }
-  result.filter_ = static_cast<Filter>(filter.count());
+  result.filter = static_cast<Filter>(filter.count());
 
-  if (settings["do_rescale"].flag(false)) result.rescale_ = read_finite(settings["rescale_factor"]);
+  if (settings["do_rescale"].flag(false)) result.rescale = read_finite(settings["rescale_factor"]);
   if (settings["do_normalize"].flag(false)) {
-    result.mean_ = read_per_channel(settings["image_mean"]);
-    result.deviation_ = read_per_channel(settings["image_std"]);
-    if (std::ranges::count(result.deviation_, 0.0F) > 0)
+    result.mean = read_per_channel(settings["image_mean"]);
+    result.deviation = read_per_channel(settings["image_std"]);
+    if (std::ranges::count(result.deviation, 0.0F) > 0)
       settings["image_std"].refuse("which would divide by zero");
   }
   refuse_unknown_image_steps(settings);
   return result;
 }
 
-Extent ImagePreparation::resized_extent(Extent found, const std::filesystem::path& image) const {
-  if (shortest_edge_ == 0) return resized_;
-  const size_t shortest = std::min(found.height, found.width);
-  const Extent extent{found.height * shortest_edge_ / shortest, found.width * shortest_edge_ / shortest};
-  if (std::max(extent.height, extent.width) > kMaxImageSide) {
-    throw Error(image, " is too narrow: resized, it would pass the limit of ", kMaxImageSide,
-                " pixels a side");
-  }
-  return extent;
-}
+std::vector<float> load_prepared(const std::filesystem::path& image, const Preparation& steps) {
+  detail::MemoryPlan counter;
+  static_cast<void>(detail::Preparer(counter, steps));
+  std::vector<std::byte> scratch(counter.bytes_needed());
+  detail::MemoryPlan plan(scratch);
 
-std::vector<float> ImagePreparation::load(const std::filesystem::path& image) const {
-  Picture picture = read_picture(image);
-  if (resize_) picture = resize(picture, resized_extent(picture.extent, image), filter_);
-  const Extent found = picture.extent;
-  if (!crop_ && found != output_) {
-    throw Error(image, " is ", found.width, " x ", found.height, " pixels, but the model takes ", width(),
-                " x ", height(), " and its do_resize is false");
-  }
-
-  const ptrdiff_t top = crop_start(found.height, height());
-  const ptrdiff_t left = crop_start(found.width, width());
-  std::vector<float> values;
-  values.reserve(Picture::kChannels * height() * width());
-  for (size_t channel = 0; channel < Picture::kChannels; ++channel) {
-    for (size_t y = 0; y < height(); ++y) {
-      for (size_t x = 0; x < width(); ++x) {
-        const size_t row = y + static_cast<size_t>(top);  // wraps to a huge value above the picture
-        const size_t column = x + static_cast<size_t>(left);
-        const bool inside = row < found.height && column < found.width;
-        const uint8_t value = inside ? picture.pixel(row, column)[channel] : 0;
-        values.push_back((static_cast<float>(value * rescale_) - mean_[channel]) / deviation_[channel]);
-      }
-    }
-  }
+  std::vector<float> values(Picture::kChannels * steps.output.height * steps.output.width);
+  const Status status = detail::Preparer(plan, steps).prepare(read_picture(image).image(), values);
+  if (!status) throw Error(image, ": ", status.message());
   return values;
 }
 

@@ -3,13 +3,11 @@
 //
 //   - Every pointer is required unless it says otherwise, and a null one gets ENC8_BAD_ARGUMENT. A buffer may
 //     be null if its count is 0. Counts are of values, not bytes.
-//   - A handle is a struct in the caller's memory. Copy it freely; only a thread pool is ever destroyed. A
-//   call
-//     that fails leaves its result as it was, and every call refuses a handle that is all zeros.
+//   - A handle is a struct in the caller's memory. Copy it freely; only a thread pool is ever destroyed.
+//     A call that fails leaves its result as it was, and every call refuses a handle that is all zeros.
 //   - Enumerations are int32_t, so that their size is the same under every compiler and in every language.
 //   - A struct of zeros has the defaults, apart from the counts in enc8_limits and enc8_grid.
-//   - Structs end in `reserved` words, which later versions turn into fields without changing the struct's
-//   size.
+//   - Structs end in `reserved` words, which later versions turn into fields without changing their size.
 //     Leave them zero, as any initializer does: `enc8_options options = {.in_place = true};`.
 
 #ifndef ENC8_ENC8_H_
@@ -76,7 +74,7 @@ typedef int32_t enc8_input_kind;
 enum { ENC8_INPUT_FEATURES, ENC8_INPUT_TOKENS, ENC8_INPUT_PIXELS, ENC8_INPUT_MEL };
 
 typedef int32_t enc8_head_kind;
-enum { ENC8_HEAD_NONE, ENC8_HEAD_POOLING, ENC8_HEAD_CLASSIFIER };
+enum { ENC8_HEAD_NONE, ENC8_HEAD_POOLING, ENC8_HEAD_CLASSIFIER, ENC8_HEAD_DETECTOR };
 
 typedef int32_t enc8_position_kind;
 enum { ENC8_POSITIONS_OPTIONAL, ENC8_POSITIONS_SINE_2D, ENC8_POSITIONS_LEARNED_2D };
@@ -106,7 +104,9 @@ typedef struct enc8_config {
   enc8_position_kind positions;
   enc8_layout layout;
   int32_t padding_id;
-  size_t reserved[24];
+
+  size_t queries, shortest_side, longest_side;
+  size_t reserved[21];
 } enc8_config;
 
 // Its text lies in the model's bytes.
@@ -299,6 +299,7 @@ enc8_status enc8_sine_positions_1d(size_t tokens, size_t channels, float* out, s
 }
 #endif
 
+#include "enc8/enc8_image.h"
 #include "enc8/enc8_text.h"
 
 #endif  // ENC8_ENC8_H_
