@@ -92,7 +92,8 @@ struct AttentionKernel {
 // No kernel works on more queries at once.
 inline constexpr size_t kMaxTileQueries = 32;
 
-// For each query of a tile, this bounds what it keeps for each channel and for each key of a block.
+// A query keeps a float and a byte for each channel, and two floats and a byte for each key of a block. One
+// more byte for each covers the values that its sums start from.
 constexpr size_t attention_scratch_bytes(size_t head_size) {
   return kMaxTileQueries * (6 * padded_head_size(head_size) + 10 * kBlockKeys);
 }

@@ -25,10 +25,14 @@ HWY_INLINE int32x4_t add_dot(int32x4_t sums, Ints quads, Ints cell) {
       vdotq_laneq_u32(vreinterpretq_u32_s32(sums), as_unsigned(quads), as_unsigned(cell), kLane));
 #else
   // Highway must be compiled for ARMv7, so only the assembler is told of the extension, and only here.
-#define ENC8_ASSEMBLE_DOT(instruction)                                             \
-  asm(".arch armv8.2-a; .fpu neon-fp-armv8; .arch_extension dotprod\n" instruction \
-      " %q0, %q1, %P2[%c3]\n.arch armv7-a; .fpu neon-vfpv4"                        \
-      : "+w"(sums)                                                                 \
+#if defined(__clang__)
+#define ENC8_ALLOW_DOT ".arch armv8.4-a; .fpu neon-fp-armv8\n"
+#else
+#define ENC8_ALLOW_DOT ".arch armv8.2-a; .fpu neon-fp-armv8; .arch_extension dotprod\n"
+#endif
+#define ENC8_ASSEMBLE_DOT(instruction)                                                 \
+  asm(ENC8_ALLOW_DOT instruction " %q0, %q1, %P2[%c3]\n.arch armv7-a; .fpu neon-vfpv4" \
+      : "+w"(sums)                                                                     \
       : "w"(quads.raw), "t"(half), "i"(kLane % 2))
   const int32x2_t half = kLane < 2 ? vget_low_s32(cell.raw) : vget_high_s32(cell.raw);
   if constexpr (kSigned) {

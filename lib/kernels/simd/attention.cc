@@ -98,6 +98,7 @@ class Tile {
  private:
   size_t queries_in(size_t v) const { return std::min(kLanes, count_ - v * kLanes); }
 
+  // Quantizes a vector of queries. Their floats pass through sums_, which is not yet in use.
   void start(size_t v) {
     const HeadColumns head(job_.rows.from(first_ + v * kLanes), queries_in(v), job_.head_size, sums_.first);
     query_scales_[v] = head.scale_for_queries();
@@ -141,7 +142,7 @@ class Tile {
     }
   }
 
-  // Computes t, and its maximum.
+  // Computes t, and its maximum. With kSmall, the head has at most kSmallSteps steps.
   template <size_t kVectors, bool kSmall>
   HWY_NOINLINE void score(const KeyBlock& block, size_t slots) {
     constexpr size_t kSums = kStripRows * kVectors;
@@ -206,6 +207,7 @@ class Tile {
     return true;
   }
 
+  // Applies the addends and the causal limits to t, and finds its maximum anew.
   HWY_NOINLINE void mask(size_t v, size_t first_key, size_t slots) {
     const Rows<float> scores = scores_.rows(v), addends = addends_.rows(v);
     const bool adds = job_.mask != nullptr;
@@ -273,6 +275,7 @@ class Tile {
     }
   }
 
+  // Divides by the denominators, adds the bias, and puts each result in the place of its query.
   void finish(size_t v) {
     const Rows<float> sums = sums_.rows(v), by_query = {scores_.first, kLanes};
     const Rows<float> out = job_.rows.from(first_ + v * kLanes);
@@ -286,8 +289,9 @@ class Tile {
     }
     // Whole squares go straight to their rows. Others would spill into another head, or past the last query.
     size_t i = 0;
-    for (; queries == kLanes && i + kLanes <= head_size; i += kLanes)
+    for (; queries == kLanes && i + kLanes <= head_size; i += kLanes) {
       transpose_inline(sums.from(i), kLanes, kLanes, out.from(0, i));
+    }
     along(head_size - i, [&](size_t j, auto lanes) HWY_ATTR {
       transpose(sums.from(i + j), kLanes, queries, by_query);
       for (size_t n = 0; n < queries; ++n) lanes.store(load(by_query[n]), out[n] + i + j);

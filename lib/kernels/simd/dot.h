@@ -7,8 +7,8 @@
 //   kNarrowSums                if true, a Strip sums in int16. It then takes at most kRunSteps steps, and the
 //                              products of each *half*, the first two bytes of its quads or the last two,
 //                              must add up to an int16
-//   kRowBias<product>          what is added to each byte of the rows, for an instruction that wants them
-//   unsigned cancel_bias(columns, ...)  the value to start a Strip from, so that the bias drops out
+//   kRowBias<product>          what is added to each byte of the rows, where they must be unsigned
+//   cancel_bias(columns, ...)  the value to start a Strip from, so that the bias drops out
 //   kPairedSteps               if true, columns and cells must have been through pair_steps
 //   Strip<product, vectors>    the sums of kStripRows rows with that many vectors of columns:
 //     add(rows, columns)         adds two steps
@@ -24,6 +24,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace enc8::detail::ENC8_TARGET {
 
+// A *run* is the steps that one Strip sums. Only narrow sums need more than one.
 inline constexpr size_t kRunSteps = 8;
 
 // Interleaves the quads of two consecutive steps, where the target wants eight bytes side by side.
