@@ -11,9 +11,15 @@ target_compile_options(enc8_xnnpack PRIVATE -O2 -w $<$<COMPILE_LANGUAGE:CXX>:-fn
 
 # The micro-kernels that lib/kernels/xnnpack.cc names, each with its instruction set's flags.
 function(enc8_microkernel tile isa)
-  set(file ${enc8_xnnpack_SOURCE_DIR}/src/qd8-f32-qc8w-gemm/gen/qd8-f32-qc8w-gemm-${tile}-minmax-${isa}.c)
+  set(file ${enc8_xnnpack_SOURCE_DIR}/src/qd8-f32-qc8w-gemm/gen/qd8-f32-qc8w-gemm-${tile}-minmax-${isa})
+  if(isa MATCHES "^asm-")  # the C compiler assembles it, so that an app's project need not enable ASM
+    string(APPEND file .S)
+    list(APPEND ARGN -xassembler-with-cpp)
+  else()
+    string(APPEND file .c)
+  endif()
   target_sources(enc8_xnnpack PRIVATE ${file})
-  set_source_files_properties(${file} PROPERTIES COMPILE_OPTIONS "${ARGN}")
+  set_source_files_properties(${file} PROPERTIES LANGUAGE C COMPILE_OPTIONS "${ARGN}")
 endfunction()
 
 enc8_microkernel(4x4 scalar)
@@ -31,6 +37,9 @@ else()
 endif()
 if(ENC8_ARCHITECTURE STREQUAL "aarch64")
   # -march prevails over a toolchain's -mcpu, and -w above keeps GCC from remarking on the difference.
-  enc8_microkernel(4x16c4 neondot -march=armv8.2-a+dotprod)
+  enc8_microkernel(4x16c4 asm-aarch64-neondot-ld128 -march=armv8.2-a+dotprod)
+  enc8_microkernel(4x16c4 asm-aarch64-neondot-cortex-a55 -march=armv8.2-a+dotprod)
   enc8_microkernel(4x16c8 neoni8mm -march=armv8.2-a+i8mm)
+elseif(ENC8_ARCHITECTURE STREQUAL "armv7")
+  enc8_microkernel(4x8c4 neondot -march=armv8.2-a+dotprod -mfpu=neon-fp-armv8)
 endif()

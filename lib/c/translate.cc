@@ -100,7 +100,8 @@ enc8_config to_c(const Config& config) {
           .padding_id = config.padding_id,
           .queries = config.queries,
           .shortest_side = config.shortest_side,
-          .longest_side = config.longest_side};
+          .longest_side = config.longest_side,
+          .bits = config.bits};
 }
 
 enc8_shape to_c(const Shape& shape) {

@@ -99,7 +99,7 @@ class Loader {
 
   void verify_floats(std::span<const float> values, const char* name);
   void verify_scales(std::span<const float> values, const char* name);
-  void verify_panels(std::span<const std::byte> panels, size_t outputs, size_t inputs, const char* name);
+  void verify_panels(const PackedMatrix& matrix, bool rectified, const char* name);
 
   PackedMatrix matrix_from_panels(const schema::Linear& linear, size_t outputs, size_t inputs,
                                   const char* name);

@@ -42,21 +42,27 @@ PackedMatrix Loader::matrix(const schema::Linear& linear, size_t outputs, size_t
                          : matrix_from_rows(linear, outputs, inputs, name);
 }
 
-void Loader::verify_panels(std::span<const std::byte> panels, size_t outputs, size_t inputs,
-                           const char* name) {
+void Loader::verify_panels(const PackedMatrix& matrix, bool rectified, const char* name) {
   constexpr size_t kOutputs = kFilePacking.nr;
-  const size_t panel_bytes = kFilePacking.panel_bytes(inputs);
-  for (size_t column = 0; !panels.empty() && status_;
-       column += kOutputs, panels = panels.subspan(panel_bytes)) {
-    checksum_->advance_through(panels.first(panel_bytes));
-    const PanelFault fault = kernels_.verify->check_panel(panels.data(), inputs);
-    const auto* scales = reinterpret_cast<const float*>(panels.data() + panel_bytes) - 2 * kOutputs;
+  const size_t outputs = matrix.outputs, inputs = matrix.inputs,
+               panel_bytes = kFilePacking.panel_bytes(inputs);
+  for (size_t index = 0; index * kOutputs < outputs && status_; ++index) {
+    const std::byte* panel = matrix.panels + index * panel_bytes;
+    checksum_->advance_through({panel, panel_bytes});
+    const PanelFault fault = kernels_.verify->check_panel(panel, inputs);
+    const auto* scales = reinterpret_cast<const float*>(panel + panel_bytes) - 2 * kOutputs;
     require(fault != PanelFault::kSaturates, name, kSaturates);
     require(padded_with_zeros(reinterpret_cast<const std::byte*>(scales - kOutputs), inputs), name,
             "has weights past its last input");
     require(fault != PanelFault::kWrongSums, name, "has sums that do not match its weights");
-    verify_scales({scales, std::min(kOutputs, outputs - column)}, name);
+    verify_scales({scales, std::min(kOutputs, outputs - index * kOutputs)}, name);
     verify_floats({scales, 2 * kOutputs}, name);
+    if (!matrix.corrections) continue;
+    const seven_bits::Fault narrow_fault = kernels_.verify->seven_bits->check(
+        {panel, inputs, rectified}, matrix.corrections + index * seven_bits::panel_correction_bytes(inputs));
+    require(narrow_fault != seven_bits::Fault::kOutOfBounds, name, "has weights beyond the bounds of 7 bits");
+    require(narrow_fault != seven_bits::Fault::kWrongCorrections, name,
+            "has corrections that do not match its weights");
   }
 }
 
@@ -64,7 +70,22 @@ PackedMatrix Loader::matrix_from_panels(const schema::Linear& linear, size_t out
                                         const char* name) {
   const size_t count = divide_up(outputs, kFilePacking.nr), panel_bytes = kFilePacking.panel_bytes(inputs);
   const std::span<const std::byte> panels = std::as_bytes(claim(linear.panels(), count, panel_bytes, name));
-  if (verifying()) verify_panels(panels, outputs, inputs, name);
+  std::span<const std::byte> corrections;
+  if (linear.corrections()) {
+    corrections =
+        std::as_bytes(claim(linear.corrections(), count, seven_bits::panel_correction_bytes(inputs), name));
+  }
+  if (verifying()) {
+    verify_panels(
+        {.panels = panels.data(), .outputs = outputs, .inputs = inputs, .corrections = corrections.data()},
+        /*rectified=*/!linear.gains(), name);
+  }
+  if (linear.corrections() && kernels_.seven_bits.gemm) {
+    return {.panels = borrow_or_copy_aligned(panels),
+            .outputs = outputs,
+            .inputs = inputs,
+            .corrections = borrow_or_copy_aligned(corrections)};
+  }
 
   const GemmKernel& gemm = *kernels_.gemm;
   const bool other_layout = gemm.packing != kFilePacking;

@@ -44,27 +44,47 @@ struct PackedMatrix {
   const std::byte* panels = nullptr;  // 64-byte aligned
   size_t outputs = 0;
   size_t inputs = 0;
-  bool needs_repacking = false;  // it is in the file's layout, and the kernel wants another
+  bool needs_repacking = false;            // it is in the file's layout, and the kernel wants another
+  const std::byte* corrections = nullptr;  // where the kernels of seven_bits.h are to run
 };
 
 PackedMatrix pack(const Packing& packing, const PlainMatrix& matrix, std::byte* panels);
+
+// out = rows @ matrix. The rows of both are padded.
+struct GemmJob {
+  ByteRows rows;
+  size_t count = 0;
+  PackedMatrix matrix;
+  Rows<float> out;
+  std::byte* spare = nullptr;  // GemmKernel::spare_bytes(), 64-byte aligned
+};
+
+// The room that any kernel may take to rewrite a panel, and a row.
+constexpr size_t prepared_panel_bytes(size_t inputs) { return kFilePacking.panel_bytes(round_up(inputs, 8)); }
+constexpr size_t prepared_row_bytes(size_t inputs) { return round_up(divide_up(inputs, 8) * 9, 192) + 64; }
 
 struct GemmKernel {
   // What `repack` makes of one panel of the file's layout.
   constexpr size_t repacked_bytes(size_t inputs) const { return packing.bytes(kFilePacking.nr, inputs); }
 
-  // `out` is padded. The int32 sums are exact, provided that columns 2i and 2i+1 of each row of weights sum
-  // to at most 128 in magnitude; XNNPACK's kernels do not need even that.
-  void (*multiply)(const ByteRows& rows, size_t count, const PackedMatrix& matrix, Rows<float> out) = nullptr;
+  constexpr size_t spare_bytes(size_t rows, size_t inputs) const {
+    if (prepares_operands)
+      return prepared_panel_bytes(inputs) + round_up(rows, 2) * prepared_row_bytes(inputs);
+    return packing == kFilePacking ? 0 : repacked_bytes(inputs);
+  }
+
+  // For one row or more. The int32 sums are exact, provided that columns 2i and 2i+1 of each row of weights
+  // sum to at most 128 in magnitude; only x86 without VNNI needs even that.
+  void (*multiply)(const GemmJob& job) = nullptr;
   Packing packing = kFilePacking;
   bool signed_rows = true;
+  bool prepares_operands = false;
   // Rewrites one panel of the file's layout in `packing`. Null where the two are the same.
   void (*repack)(const std::byte* panel, size_t inputs, std::byte* out) = nullptr;
 };
 
-// The kernel's product, also for a matrix that needs repacking: each panel then passes through `spare`, which
-// has repacked_bytes() and is 64-byte aligned.
-void multiply(const GemmKernel& kernel, const ByteRows& rows, size_t count, const PackedMatrix& matrix,
-              Rows<float> out, std::byte* spare);
+// The kernel's product, also of no rows, and of a matrix that needs repacking: each panel then passes through
+// the spare memory.
+void multiply(const GemmKernel& kernel, const GemmJob& job);
 
 }  // namespace enc8::detail

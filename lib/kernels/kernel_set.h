@@ -23,10 +23,12 @@ struct KernelSet {
   const AttentionKernel* attention;
   const RowKernels* rows;
   const VerifyKernels* verify;
+  seven_bits::Kernels seven_bits = {};
 };
 
 // Every ISA of every architecture, in rising order of preference. Kernels that this build lacks are null, but
-// each layout of weights is described by some row's `gemm`, so that sizes can be found for any machine.
+// each layout of weights, and each need for spare memory, is described by some row, so that sizes can be
+// found for any machine.
 std::span<const KernelSet> all_kernel_sets();
 
 // The kernels of an ISA that this CPU runs, or the best of them.

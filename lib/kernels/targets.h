@@ -1,16 +1,20 @@
 #pragma once
 
-// What the files under simd/ and x86/ define. Each is compiled once per target, into that target's namespace.
+// What the files under simd/ and dense/ define. Each is compiled once per target, into that target's
+// namespace.
 
 #include "kernels/attention.h"
 #include "kernels/gemm.h"
 #include "kernels/rows.h"
+#include "kernels/seven_bits.h"
 #include "kernels/sparse.h"
 #include "kernels/verify.h"
 
 #define ENC8_DECLARE_TARGET(target)                                                          \
   namespace target {                                                                         \
-  extern const GemmKernel kGemm;                                                             \
+  extern const GemmKernel kGemm, kSevenBitGemm, kWinogradGemm;                               \
+  extern const seven_bits::RowQuantizer kSevenBitRows;                                       \
+  extern const seven_bits::WeightKernels kSevenBitWeights;                                   \
   extern const AttentionKernel kAttention;                                                   \
   extern const RowKernels kRows;                                                             \
   extern const VerifyKernels kVerify;                                                        \
@@ -19,12 +23,12 @@
 
 namespace enc8::detail {
 
-ENC8_DECLARE_TARGET(baseline)  // SSE2 or NEON; its dense products are XNNPACK's
+ENC8_DECLARE_TARGET(baseline)  // SSE2, whose dense products are XNNPACK's, or NEON
 ENC8_DECLARE_TARGET(avx2)
 ENC8_DECLARE_TARGET(avx_vnni)  // shares the row kernels of avx2
 ENC8_DECLARE_TARGET(avx512)
 ENC8_DECLARE_TARGET(avx512_vnni)  // shares the row kernels of avx512
 ENC8_DECLARE_TARGET(neon_dot)     // attention and the sparse product
-ENC8_DECLARE_TARGET(neon_i8mm)    // attention
+ENC8_DECLARE_TARGET(neon_i8mm)    // attention and the dense product
 
 }  // namespace enc8::detail

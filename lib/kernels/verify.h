@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <span>
 
+#include "kernels/seven_bits.h"
+
 namespace enc8::detail {
 
 // Room for xxHash's state, which is known only to the kernels.
@@ -26,6 +28,8 @@ struct VerifyKernels {
 
   // Whether every value is finite and at least `least`.
   bool (*all_within)(std::span<const float> values, float least);
+
+  const seven_bits::WeightKernels* seven_bits;
 };
 
 }  // namespace enc8::detail

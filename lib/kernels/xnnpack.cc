@@ -14,6 +14,7 @@
 
 #include "kernels/architecture.h"
 #include "kernels/repack.h"
+#include "platform/cpu.h"
 
 #define ENC8_MICROKERNEL(name) xnn_qd8_f32_qc8w_gemm_minmax_ukernel_##name
 
@@ -29,12 +30,12 @@ constexpr xnn_qs8_packing_params kUnitZeroPoint = {1};
 
 // Even a single row goes through the full-height kernel: on ARM the one-row kernels round differently.
 template <auto kMicrokernel, size_t kMr, Packing kPacking>
-void run_microkernel(const ByteRows& rows, size_t count, const PackedMatrix& matrix, Rows<float> out) {
+void run_microkernel(const GemmJob& job) {
   constexpr float kInf = std::numeric_limits<float>::infinity();
   constexpr xnn_f32_minmax_params kNoClamp = {{-kInf, kInf}};
   constexpr size_t kCachedBytes = size_t{16} << 10;  // weights that stay in L1 while the rows pass by
 
-  if (count == 0) return;
+  const auto& [rows, count, matrix, out, spare] = job;
 
   // A low tile is filled up with its last row, whose result is then stored several times over. So the scales
   // after it must be copies of its own, as XNNPACK's operators make them.
@@ -93,16 +94,29 @@ namespace xnnpack {
 constexpr GemmKernel kScalar = kernel<true, ENC8_MICROKERNEL(4x4__scalar), 4, Packing{4, 1}>();
 constexpr GemmKernel kSse2 = kernel<kX86, ENC8_MICROKERNEL(4x4c8__sse2_ld64), 4, Packing{4, 8}>();
 constexpr GemmKernel kSse41 = kernel<kX86, ENC8_MICROKERNEL(4x4c8__sse41_ld64), 4, Packing{4, 8}>();
-constexpr GemmKernel kNeon = kernel<kArm, ENC8_MICROKERNEL(2x8c2s4__neon_mlal), 2, Packing{8, 2, 4}>();
-constexpr GemmKernel kNeonDot = kernel<kArm64, ENC8_MICROKERNEL(4x16c4__neondot), 4, Packing{16, 4}>();
-constexpr GemmKernel kNeonI8mm = kernel<kArm64, ENC8_MICROKERNEL(4x16c8__neoni8mm), 4, Packing{16, 8}>();
+constexpr GemmKernel kNeonDotOutOfOrder =
+    kernel<kArm64, ENC8_MICROKERNEL(4x16c4__asm_aarch64_neondot_ld128), 4, Packing{16, 4}>();
+constexpr GemmKernel kNeonDotCortexA55 =
+    kernel<kArm64, ENC8_MICROKERNEL(4x16c4__asm_aarch64_neondot_cortex_a55), 4, Packing{16, 4}>();
+
+#if defined(__aarch64__)
+constexpr GemmKernel kNeonDot = {.multiply = [](const GemmJob& job) {
+  (on_cortex_a55() ? kNeonDotCortexA55 : kNeonDotOutOfOrder).multiply(job);
+}};
+#else
+constexpr GemmKernel kNeonDot = kernel<kArm, ENC8_MICROKERNEL(4x8c4__neondot), 4, Packing{8, 4}>();
+#endif
 
 GemmKernel replaced_on(Isa isa) {
   switch (isa) {
     case Isa::kAvx2: return kernel<kX86, ENC8_MICROKERNEL(4x8c8__avx2), 4, Packing{8, 8}>();
     case Isa::kAvxVnni: return kernel<kX86, ENC8_MICROKERNEL(5x8c8__avxvnni_prfm), 5, Packing{8, 8}>();
     case Isa::kAvx512: return kernel<kX86, ENC8_MICROKERNEL(8x16c8__avx512skx_prfm), 8, Packing{16, 8}>();
-    default: return kernel<kX86, ENC8_MICROKERNEL(10x16c8__avx512vnni_prfm), 10, Packing{16, 8}>();
+    case Isa::kNeon: return kernel<kArm, ENC8_MICROKERNEL(2x8c2s4__neon_mlal), 2, Packing{8, 2, 4}>();
+    case Isa::kNeonI8mm: return kernel<kArm64, ENC8_MICROKERNEL(4x16c8__neoni8mm), 4, Packing{16, 8}>();
+    case Isa::kAvx512Vnni:
+      return kernel<kX86, ENC8_MICROKERNEL(10x16c8__avx512vnni_prfm), 10, Packing{16, 8}>();
+    default: return {};
   }
 }
 

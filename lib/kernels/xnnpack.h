@@ -8,9 +8,13 @@
 
 namespace enc8::detail::xnnpack {
 
-extern const GemmKernel kScalar, kSse2, kSse41, kNeon, kNeonDot, kNeonI8mm;
+extern const GemmKernel kScalar, kSse2, kSse41, kNeonDot;
 
-// The one that our own kernel replaces, on AVX2 and later. Only tests and benchmarks link these.
+// On 64-bit ARM, kNeonDot runs one of these two, as suits the core that it is on. They give the same bits.
+extern const GemmKernel kNeonDotOutOfOrder, kNeonDotCortexA55;
+
+// The one that our own kernel replaces, on AVX2 and later, plain NEON and i8mm; for other ISAs, none. Only
+// tests and benchmarks link these.
 GemmKernel replaced_on(Isa isa);
 
 }  // namespace enc8::detail::xnnpack

@@ -26,30 +26,44 @@ static_assert([] {
   return true;
 }());
 
-// Returns how many inputs it listed, in whole groups, or 0 for a row with too few zeros, which it leaves
-// alone. The choice rests on that row alone.
-size_t list_if_sparse(float* hidden, size_t length, const ByteRows& out, const KernelSet& kernels) {
-  const SparseLayout layout(length, kernels.sparse);
-  uint16_t* indices = layout.indices(out.bytes.first);
-  const size_t count = kernels.rows->gather_positives(hidden, length, layout.limit, indices);
-  if (count > layout.limit) return 0;
-  // The last group is filled up with zeros, as the quantizer continues them to the end of its vectors.
-  std::fill_n(indices + count, SparseRow::kGroup, uint16_t{0});
-  hidden[count] = 0;
-  *out.scales = kernels.rows->quantize_relu(hidden, count + 1, kernels.sparse.top, out.bytes.first);
-  return round_up(std::max<size_t>(count, 1), SparseRow::kGroup);
+// Quantizes max(hidden, 0). For a row with enough zeros to skip, it lists the other inputs and returns how
+// many, in whole groups; or else 0. The choice rests on that row alone, and changes none of its bytes.
+size_t rectify(const FeedForward& feed, float* hidden, const ByteRows& out, const KernelSet& kernels) {
+  size_t length = feed.down.matrix.inputs, listed = 0;
+  // A 7-bit scale depends on where the values stand, so it is taken before they move.
+  if (feed.down.seven_bits())
+    *out.scales = kernels.seven_bits.rows->measure(hidden, length, /*rectify=*/true);
+
+  if (feed.sparse_down.weights) {
+    const SparseLayout layout(length, kernels.sparse);
+    uint16_t* indices = layout.indices(out.bytes.first);
+    if (const size_t count = kernels.rows->gather_positives(hidden, length, layout.limit, indices);
+        count <= layout.limit) {
+      // The last group is filled up with zeros, as either quantizer goes on to the end of its vectors.
+      std::fill_n(indices + count, SparseRow::kGroup, uint16_t{0});
+      std::fill_n(hidden + count, SparseRow::kGroup, 0.0f);
+      length = count + 1;
+      listed = round_up(std::max<size_t>(count, 1), SparseRow::kGroup);
+    }
+  }
+
+  if (feed.down.seven_bits()) {
+    kernels.seven_bits.rows->round(hidden, length, *out.scales, out.bytes.first);
+  } else {
+    *out.scales = kernels.rows->quantize_relu(hidden, length, kernels.sparse.top, out.bytes.first);
+  }
+  return listed;
 }
 
-// Activates, transforms and quantizes one row, while it is in the nearest cache.
-void activate(const FeedForward& feed, float* hidden, const ByteRows& out, const KernelSet& kernels) {
-  const size_t length = feed.up.matrix.outputs;
-  if (feed.activation == Activation::kRelu) {
-    *out.scales = kernels.rows->quantize_relu(hidden, length, kernels.sparse.top, out.bytes.first);
-  } else {
-    kernels.rows->gelu(feed.activation == Activation::kGelu ? Gelu::kErf : Gelu::kTanh, length, hidden);
-    kernels.rows->hadamard(hidden, feed.down.hadamard, length, hidden);
-    kernels.rows->quantize({hidden}, 1, length, kernels.gemm->signed_rows, out);
-  }
+// Activates, transforms and quantizes one row, while it is in the nearest cache. Returns how many inputs it
+// listed for the sparse product.
+size_t activate(const FeedForward& feed, float* hidden, const ByteRows& out, const KernelSet& kernels) {
+  if (feed.activation == Activation::kRelu) return rectify(feed, hidden, out, kernels);
+  const size_t length = feed.down.matrix.inputs;
+  kernels.rows->gelu(feed.activation == Activation::kGelu ? Gelu::kErf : Gelu::kTanh, length, hidden);
+  kernels.rows->hadamard(hidden, feed.down.hadamard, length, hidden);
+  quantize_transformed(feed.down, {hidden}, 1, out, kernels);
+  return 0;
 }
 
 // Fills scratch.down with activation(up(x)).
@@ -62,11 +76,7 @@ void up_and_activate(const FeedForward& feed, const SublayerInput& x, const Feed
     multiply_rows(feed.up, linear, first, count, scratch.hidden, worker, Stage::kUp);
     for (size_t i = 0; i < count; ++i) {
       const ByteRows activated = scratch.down.rows.from(first + i);
-      const size_t listed =
-          feed.sparse_down.weights
-              ? list_if_sparse(scratch.hidden[i], feed.up.matrix.outputs, activated, worker.kernels)
-              : 0;
-      if (listed == 0) activate(feed, scratch.hidden[i], activated, worker.kernels);
+      const size_t listed = activate(feed, scratch.hidden[i], activated, worker.kernels);
       scratch.nonzeros[first + i] = static_cast<uint16_t>(listed);
       worker.expect_finite(first + i, activated.scales->finite());
     }
@@ -108,7 +118,10 @@ FeedForwardScratch::FeedForwardScratch(const ScratchPlan& plan, size_t width, si
       nonzeros(plan.memory.array<uint16_t>(plan.rows)) {
   MemoryPlan& memory = plan.memory;
   memory.overlay([&] { hidden = memory.padded_rows<float>(hidden_rows, ffn_size); },
-                 [&] { dense_results = memory.padded_rows<float>(plan.rows, width); });
+                 [&] {
+                   dense_results = memory.padded_rows<float>(plan.rows, width);
+                   down.plan_spare(plan, ffn_size);
+                 });
 }
 
 void feed_forward(const FeedForward& feed, const SublayerInput& x, Rows<float> out,

@@ -13,6 +13,9 @@
 namespace enc8::detail {
 
 struct Linear {
+  // Whether it runs on the kernels of kernels/seven_bits.h, which take other rows.
+  bool seven_bits() const { return matrix.corrections != nullptr; }
+
   Hadamard hadamard;
   PackedMatrix matrix;
 };
@@ -21,20 +24,63 @@ struct Linear {
 struct ProductScratch {
   ProductScratch() = default;
   ProductScratch(const ScratchPlan& plan, size_t inputs)
-      : rows{plan.memory.padded_rows<uint8_t>(plan.rows, inputs), plan.memory.array<RowScale>(plan.rows)},
-        panel(plan.memory.array<std::byte>(
-            plan.kernels.gemm->packing == kFilePacking ? 0 : plan.kernels.gemm->repacked_bytes(inputs))) {}
+      : rows{plan.memory.padded_rows<uint8_t>(plan.rows, inputs), plan.memory.array<RowScale>(plan.rows)} {}
+
+  // A step of its own, because the floats that were quantized are done with by the time that it is used.
+  void plan_spare(const ScratchPlan& plan, size_t inputs) {
+    const GemmKernel* seven_bits = plan.kernels.seven_bits.gemm;
+    spare =
+        plan.memory.array<std::byte>(std::max(plan.kernels.gemm->spare_bytes(plan.rows, inputs),
+                                              seven_bits ? seven_bits->spare_bytes(plan.rows, inputs) : 0));
+  }
 
   ByteRows rows;
-  std::byte* panel = nullptr;  // for weights that need repacking
+  std::byte* spare = nullptr;
 };
 
 struct LinearScratch : ProductScratch {
-  LinearScratch(const ScratchPlan& plan, size_t inputs)
-      : ProductScratch(plan, inputs), transformed(plan.memory.padded_rows<float>(kRowGroup, inputs)) {}
+  LinearScratch(const ScratchPlan& plan, size_t inputs) : ProductScratch(plan, inputs) {
+    plan.memory.overlay([&] { transformed = plan.memory.padded_rows<float>(kRowGroup, inputs); },
+                        [&] { plan_spare(plan, inputs); });
+  }
 
   Rows<float> transformed;
 };
+
+// Rounds up to kRowGroup rows, as `hadamard` left them, for this layer's product.
+inline void quantize_transformed(const Linear& linear, Rows<const float> x, size_t count, const ByteRows& out,
+                                 const KernelSet& kernels) {
+  const size_t length = linear.matrix.inputs;
+  if (!linear.seven_bits()) return kernels.rows->quantize(x, count, length, kernels.gemm->signed_rows, out);
+  // In two loops, so that one row's latencies hide behind another's work.
+  const seven_bits::RowQuantizer& quantizer = *kernels.seven_bits.rows;
+  for (size_t i = 0; i < count; ++i) out.scales[i] = quantizer.measure(x[i], length, /*rectify=*/false);
+  for (size_t i = 0; i < count; ++i) quantizer.round(x[i], length, out.scales[i], out.bytes[i]);
+}
+
+// Rounds max(x, 0), for a layer that has no transform. It may overwrite the padding of `x`.
+inline RowScale quantize_rectified(const Linear& linear, float* padded, size_t length, uint8_t* padded_out,
+                                   const KernelSet& kernels) {
+  if (linear.seven_bits()) {
+    const RowScale scale = kernels.seven_bits.rows->measure(padded, length, /*rectify=*/true);
+    kernels.seven_bits.rows->round(padded, length, scale, padded_out);
+    return scale;
+  }
+  const RowScale scale = kernels.rows->quantize_relu(padded, length, 255, padded_out);
+  if (!kernels.gemm->signed_rows) return scale;
+  for (size_t i = 0; i < length; ++i) padded_out[i] ^= 0x80;
+  return {-128, scale.scale};
+}
+
+// The same layer with only `count` of its outputs, from a multiple of 64 on.
+inline Linear some_outputs(Linear linear, size_t first, size_t count, const KernelSet& kernels) {
+  PackedMatrix& matrix = linear.matrix;
+  const Packing packing = matrix.needs_repacking ? kFilePacking : kernels.gemm->packing;
+  matrix.panels += packing.bytes(first, matrix.inputs);
+  if (linear.seven_bits()) matrix.corrections += seven_bits::correction_bytes(first, matrix.inputs);
+  matrix.outputs = count;
+  return linear;
+}
 
 // Fills scratch.rows from input(0) to input(count - 1). Each of those rows is read before the next is asked
 // for.
@@ -47,8 +93,7 @@ void quantize_rows(const Linear& linear, const Input& input, size_t count, const
     for (size_t i = 0; i < group; ++i) {
       kernels.rows->hadamard(input(first + i), linear.hadamard, length, scratch.transformed[i]);
     }
-    kernels.rows->quantize(scratch.transformed, group, length, kernels.gemm->signed_rows,
-                           scratch.rows.from(first));
+    quantize_transformed(linear, scratch.transformed, group, scratch.rows.from(first), kernels);
   }
 }
 
@@ -64,7 +109,8 @@ void quantize_tokens(const Linear& linear, const Input& input, size_t count, con
 // Multiplies `count` of scratch.rows, from `first` on, into the first rows of `out`, which are padded.
 inline void multiply_rows(const Linear& linear, const ProductScratch& scratch, size_t first, size_t count,
                           Rows<float> out, Worker& worker, Stage stage) {
-  multiply(*worker.kernels.gemm, scratch.rows.from(first), count, linear.matrix, out, scratch.panel);
+  const GemmKernel* gemm = linear.seven_bits() ? worker.kernels.seven_bits.gemm : worker.kernels.gemm;
+  multiply(*gemm, {scratch.rows.from(first), count, linear.matrix, out, scratch.spare});
   worker.stopwatch.lap(stage, uint64_t{2} * count * linear.matrix.inputs * linear.matrix.outputs);
 }
 

@@ -29,6 +29,9 @@ CpuFeatures decode_features(const X86Identity& identity) {
   if (avx2 && has_all(identity.leaf7_1_eax, kAvxVnniBit)) features |= cpu::kAvxVnni;
   if (avx512) features |= cpu::kAvx512;
   if (avx512 && has_all(identity.leaf7_ecx, bit_AVX512VNNI)) features |= cpu::kAvx512Vnni;
+  // Only AMD's designs have SSE4a.
+  if (features & cpu::kAvx512Vnni && has_all(identity.extended1_ecx, bit_SSE4a))
+    features |= cpu::kSpareAdders;
   return features;
 }
 
@@ -39,6 +42,7 @@ static CpuFeatures detect_features() {
   __get_cpuid(1, &unused, &unused, &identity.leaf1_ecx, &unused);
   __get_cpuid_count(7, 0, &last_subleaf, &identity.leaf7_ebx, &identity.leaf7_ecx, &unused);
   if (last_subleaf >= 1) __get_cpuid_count(7, 1, &identity.leaf7_1_eax, &unused, &unused, &unused);
+  __get_cpuid(0x80000001, &unused, &unused, &identity.extended1_ecx, &unused);
   if (identity.leaf1_ecx & bit_OSXSAVE) asm volatile("xgetbv" : "=a"(identity.xcr0), "=d"(unused) : "c"(0));
   return decode_features(identity);
 }
@@ -52,9 +56,32 @@ static CpuFeatures detect_features() {
          (getauxval(AT_HWCAP2) & kI8mmBit ? cpu::kNeonI8mm : 0);
 }
 
+// Linux answers for the register MIDR_EL1, with the value of the core that asks.
+bool on_cortex_a55() {
+  constexpr unsigned long kCpuidBit = 1UL << 11;
+  if (!(getauxval(AT_HWCAP) & kCpuidBit)) return false;
+  uint64_t midr = 0;
+  asm volatile("mrs %0, midr_el1" : "=r"(midr));
+  const uint64_t implementer = midr >> 24 & 0xff, part = midr >> 4 & 0xfff;
+  constexpr uint64_t kArm = 0x41, kQualcomm = 0x51;  // which calls it Kryo Silver
+  return (implementer == kArm && part == 0xd05) ||
+         (implementer == kQualcomm && (part == 0x803 || part == 0x805));
+}
+
+#elif defined(__arm__) && defined(__linux__)
+
+static CpuFeatures detect_features() {
+  constexpr unsigned long kDotProductBit = 1UL << 24;  // HWCAP_ASIMDDP, since Linux 6.2
+  return cpu::kNeon | (getauxval(AT_HWCAP) & kDotProductBit ? cpu::kNeonDot : 0);
+}
+
 #else
 
 static CpuFeatures detect_features() { return cpu::kNeon; }
+
+#if defined(__aarch64__)
+bool on_cortex_a55() { return false; }
+#endif
 
 #endif
 

@@ -20,6 +20,8 @@ inline constexpr CpuFeatures kAvx512Vnni = 1 << 5;
 inline constexpr CpuFeatures kNeon = 1 << 6;
 inline constexpr CpuFeatures kNeonDot = 1 << 7;
 inline constexpr CpuFeatures kNeonI8mm = 1 << 8;
+// Beside the two pipes that multiply 512-bit vectors, two more add them: AMD's Zen 4 and later.
+inline constexpr CpuFeatures kSpareAdders = 1 << 9;
 }  // namespace cpu
 
 CpuFeatures cpu_features();
@@ -32,9 +34,16 @@ struct X86Identity {
   uint32_t leaf7_ecx = 0;
   uint32_t leaf7_1_eax = 0;
   uint32_t xcr0 = 0;  // the registers that the system saves when it switches threads
+  uint32_t extended1_ecx = 0;
 };
 
 CpuFeatures decode_features(const X86Identity& identity);
+#endif
+
+#if defined(__aarch64__)
+// Whether this thread is on a Cortex-A55 now. Beside bigger cores it may move at any time, so this is only a
+// hint. It costs about as much as a system call.
+bool on_cortex_a55();
 #endif
 
 }  // namespace enc8::detail

@@ -19,6 +19,7 @@ Config load_layer_config(Loader& load, const schema::Model& file) {
                                Config::kMaxWidth / config.heads, "the head size");
   config.hidden = load.size(file.hidden(), Config::kMaxHidden, "the hidden size");
   config.layers = load.size(file.layers()->size(), Config::kMaxLayers, "the number of layers");
+  if (load.status() && file.layers()->Get(0)->up()->corrections()) config.bits = 7;
   config.activation = load.choice<Activation>(file.activation(), "the activation");
   config.pre_norm = file.pre_norm();
   config.final_norm = file.final_norm() != nullptr;

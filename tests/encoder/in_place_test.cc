@@ -18,12 +18,34 @@ TEST_CASE("In place, a file that ends at an unmapped page gives the bits of a co
   CHECK(std::ranges::equal(file.span(), model.file.bytes()));
 }
 
+TEST_CASE("A 7-bit file runs in place with the bits of a copy, and has at most 6.5 dB more noise") {
+  ON_EVERY_ISA;
+  const std::string name = GENERATE(from_range(kFixtures));
+  CAPTURE(name);
+  const Converted model = fixture(name, 7);
+  const Guarded<std::byte> file(model.file.bytes(), Model::kInPlaceAlignment);
+  Case example = fixture_cases(name).rbegin()->second;
+  Runner in_place(file.span(), limits_for(model), {.isa = isa, .in_place = true});
+  CHECK(in_place.model.config().bits == 7);
+  const std::vector<float> out = in_place.run(example.inputs());
+  CHECK(same_bits(out, Runner(file.span(), limits_for(model), {isa}).run(example.inputs())));
+
+  const tools::ModelFile wide = tools::convert(model.source);
+  Runner eight_bits(wide.bytes(), limits_for(model), {isa});
+  CHECK(eight_bits.model.config().bits == 8);
+  const auto snr = [&](const std::vector<float>& values) {
+    return tools::measure_accuracy(values, example["expected"], model.source.config.width).median_snr;
+  };
+  CHECK(snr(out) > snr(eight_bits.run(example.inputs())) - 6.5);
+}
+
 TEST_CASE("In place, the encoder's arena does not grow with the weights") {
   ON_EVERY_ISA;
   Random random;
+  const size_t bits = GENERATE(8, 7);
   const auto bytes_for = [&](size_t width) {
     const Config config = {.width = width, .heads = 2, .hidden = 2 * width, .layers = 2};
-    const Converted converted = convert_weights(config, random_weights(config, random));
+    const Converted converted = convert_weights(config, random_weights(config, random), bits);
     return value_of(
         Encoder::bytes_needed(value_of(Model::open(converted.file.bytes())), {.isa = isa, .in_place = true}));
   };
@@ -50,8 +72,9 @@ TEST_CASE("Bytes that are aligned to 8 open and can be copied, but cannot run in
 
 TEST_CASE("A file without the weights that skip zeros is smaller, and gives the same bits") {
   ON_EVERY_ISA;
-  const Converted full = fixture("post-relu");
-  const tools::ModelFile lean = tools::convert(full.source, {.skip_zeros = false});
+  const size_t bits = GENERATE(8, 7);
+  const Converted full = fixture("post-relu", bits);
+  const tools::ModelFile lean = tools::convert(full.source, {.skip_zeros = false, .bits = bits});
   CHECK(lean.bytes().size() < full.file.bytes().size());
   Case example = fixture_cases("post-relu").begin()->second;
   const Options options = {.isa = isa, .in_place = GENERATE(false, true)};

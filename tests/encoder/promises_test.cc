@@ -42,7 +42,7 @@ bool all_zero(std::span<const float> values) {
 TEST_CASE("Padding, wherever it is and whatever it holds, changes no bit of the other rows") {
   ON_EVERY_ISA;
   Random random;
-  const Converted model = convert_weights(kLayer, random_weights(kLayer, random));
+  const Converted model = convert_weights(kLayer, random_weights(kLayer, random), GENERATE(8, 7));
   Runner runner(model.file.bytes(), {1, 2 * kTokens}, {isa});
   const Features plain(random, 1, kTokens);
   const std::vector<float> expected = runner.run(plain.inputs());
@@ -78,7 +78,7 @@ TEST_CASE("Padding, wherever it is and whatever it holds, changes no bit of the 
 TEST_CASE("Every float that hides a key does just what a flag does, however large the key") {
   ON_EVERY_ISA;
   Random random;
-  const Converted model = convert_weights(kLayer, random_weights(kLayer, random));
+  const Converted model = convert_weights(kLayer, random_weights(kLayer, random), GENERATE(8, 7));
   Runner runner(model.file.bytes(), {1, kTokens}, {isa});
   Features features(random, 1, kTokens);
   std::vector<uint8_t> flags(kTokens * kTokens);
@@ -100,7 +100,7 @@ TEST_CASE("Every float that hides a key does just what a flag does, however larg
 TEST_CASE("Under a causal mask, later tokens change no bit of earlier rows") {
   ON_EVERY_ISA;
   Random random;
-  const Converted model = convert_weights(kLayer, random_weights(kLayer, random));
+  const Converted model = convert_weights(kLayer, random_weights(kLayer, random), GENERATE(8, 7));
   Runner runner(model.file.bytes(), {1, 200}, {isa});
   Features features(random, 1, 200);
   const auto run = [&] {
@@ -126,7 +126,7 @@ TEST_CASE("Under a causal mask, later tokens change no bit of earlier rows") {
 TEST_CASE("A sample has the same bits alone, in a batch, beside a huge one and on any threads", "[threads]") {
   ON_EVERY_ISA;
   Random random;
-  const Converted model = convert_weights(kLayer, random_weights(kLayer, random));
+  const Converted model = convert_weights(kLayer, random_weights(kLayer, random), GENERATE(8, 7));
   Features batch(random, 8, kTokens), alone(random, 1, kTokens);
   std::ranges::copy(alone.src, rows(batch.src, 3 * kTokens).begin());
   std::ranges::copy(alone.pos, rows(batch.pos, 3 * kTokens).begin());
@@ -149,7 +149,7 @@ TEST_CASE("Skipping ReLU's zeros changes nothing, where sparse and dense rows ar
   Arrays weights = random_weights(kLayer, random);
   const float shift = GENERATE(0.0f, 0.7f, 1.1f, 1.5f, 100.0f);
   for (float& bias : weights["layers.1.linear1.bias"].values) bias -= shift;
-  const Converted model = convert_weights(kLayer, weights);
+  const Converted model = convert_weights(kLayer, weights, GENERATE(8, 7));
   const Features features(random, 1, kTokens);
   const std::vector<float> dense =
       Runner(model.file.bytes(), {1, kTokens}, {isa, false}).run(features.inputs());

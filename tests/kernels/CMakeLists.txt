@@ -1,1 +1,2 @@
-enc8_test(kernels SOURCES attention_test.cc products_test.cc rows_test.cc LIBRARIES enc8_test_support enc8_isa_test)
+enc8_test(kernels SOURCES attention_test.cc products_test.cc rows_test.cc seven_bits_test.cc
+          LIBRARIES enc8_test_support enc8_isa_test)

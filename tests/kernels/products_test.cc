@@ -1,37 +1,15 @@
+#include "products.h"
+
 #include <numeric>
 
 #include "kernels/kernel_set.h"
 #include "kernels/xnnpack.h"
-#include "support/memory.h"
 #include "support/random.h"
 
 namespace enc8::testing {
 namespace {
 
 using namespace detail;
-
-struct Problem {
-  PlainMatrix matrix() const { return {weights.data(), nullptr, nullptr, outputs, inputs}; }
-
-  // With scales of 1, a kernel's floats are its int32 sums, rounded once.
-  std::vector<float> exact() const {
-    std::vector<float> sums;
-    for (size_t row = 0; row < rows; ++row) {
-      for (size_t output = 0; output < outputs; ++output) {
-        int64_t sum = 0;
-        for (size_t i = 0; i < inputs; ++i)
-          sum += int64_t{bytes[row * inputs + i] - zero_points[row]} * weights[output * inputs + i];
-        sums.push_back(static_cast<float>(sum));
-      }
-    }
-    return sums;
-  }
-
-  size_t rows, outputs, inputs;
-  std::vector<uint8_t> bytes;
-  std::vector<uint8_t> zero_points;
-  std::vector<int8_t> weights;
-};
 
 Problem random_problem(Random& random, size_t rows, size_t outputs, size_t inputs) {
   Problem problem = {rows,
@@ -48,49 +26,43 @@ Problem random_problem(Random& random, size_t rows, size_t outputs, size_t input
   return problem;
 }
 
-// Every buffer is as tight as the contract allows, and ends at an unmapped page.
 std::vector<float> multiply(const GemmKernel& kernel, const Problem& problem, const PlainMatrix& matrix,
                             float row_scale = 1) {
-  const size_t in_stride = row_stride<uint8_t>(problem.inputs),
-               out_stride = row_stride<float>(problem.outputs);
   const Guarded<std::byte> panels(kernel.packing.bytes(problem.outputs, problem.inputs), 64);
-  const Guarded<uint8_t> bytes(problem.rows * in_stride);
-  const Guarded<RowScale> scales(problem.rows);
-  const Guarded<float> out(problem.rows * out_stride);
-  const int shift = kernel.signed_rows ? 128 : 0;
-  for (size_t row = 0; row < problem.rows; ++row) {
-    scales[row] = {problem.zero_points[row] - shift, row_scale};
-    for (size_t i = 0; i < problem.inputs; ++i)
-      bytes[row * in_stride + i] = problem.bytes[row * problem.inputs + i] ^ shift;
-  }
-  kernel.multiply({{bytes.data(), in_stride}, scales.data()}, problem.rows,
-                  pack(kernel.packing, matrix, panels.data()), {out.data(), out_stride});
-
-  std::vector<float> results;
-  for (size_t row = 0; row < problem.rows; ++row)
-    std::copy_n(&out[row * out_stride], problem.outputs, std::back_inserter(results));
-  return results;
+  return problem.multiply(kernel, pack(kernel.packing, matrix, panels.data()), row_scale);
 }
 
 void check_dense(Isa isa, const Problem& problem) {
   CAPTURE(problem.rows, problem.outputs, problem.inputs);
-  const GemmKernel kernel = *kernels_for(isa).gemm;
-  const std::vector<float> results = multiply(kernel, problem, problem.matrix());
+  const std::vector<float> results = multiply(*kernels_for(isa).gemm, problem, problem.matrix());
   CHECK(same_bits(results, problem.exact()));
-  if (!kernel.signed_rows)
-    CHECK(same_bits(results, multiply(xnnpack::replaced_on(isa), problem, problem.matrix())));
+  if (const GemmKernel replaced = xnnpack::replaced_on(isa); replaced.multiply)
+    CHECK(same_bits(results, multiply(replaced, problem, problem.matrix())));
 }
 
 TEST_CASE("Dense products are exact around every tile size, and ours equal XNNPACK's") {
   ON_EVERY_ISA;
   Random random;
   for (size_t rows = 1; rows <= 21; ++rows) check_dense(isa, random_problem(random, rows, 17, 9));
-  for (const size_t size :
-       {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 1025}) {
+  for (const size_t size : kAwkwardSizes) {
     check_dense(isa, random_problem(random, 7, size, 24));
     check_dense(isa, random_problem(random, 7, 20, size));
   }
 }
+
+#if defined(__aarch64__)
+TEST_CASE("A thread that moves between big and little cores gets the same bits") {
+  if (!isa_supported(Isa::kNeonDot)) SKIP("this CPU has no dot product");
+  Random random;
+  for (const size_t inputs : kAwkwardSizes) {
+    const Problem problem = random_problem(random, random.between(1, 9), random.between(1, 40), inputs);
+    const std::vector<float> scales = random.normal(problem.outputs), bias = random.normal(problem.outputs);
+    const PlainMatrix matrix = {problem.weights.data(), scales.data(), bias.data(), problem.outputs, inputs};
+    CHECK(same_bits(multiply(xnnpack::kNeonDotCortexA55, problem, matrix, 0.0123f),
+                    multiply(xnnpack::kNeonDotOutOfOrder, problem, matrix, 0.0123f)));
+  }
+}
+#endif
 
 TEST_CASE("Extreme weights and activations saturate nothing") {
   ON_EVERY_ISA;

@@ -64,6 +64,22 @@ TEST_CASE("Truncation at every length, and a flip in any byte, is an error") {
   check_fails(Model::open(bytes).status(), Code::kBadModel, "checksum");
 }
 
+TEST_CASE("A 7-bit file is refused if its weights pass their bounds or its corrections are wrong") {
+  const Converted model = fixture("post-relu", 7);
+  const auto check = [&](const std::function<void(schema::LinearT&)>& change, const std::string& text) {
+    const tools::ModelFile file = changed(model.file.bytes(), [&](File& f) { change(*f.layers[0]->query); });
+    check_fails(Model::open(file.bytes()).status(), Code::kBadModel, text);
+  };
+  check([](schema::LinearT& linear) { FirstPanel(linear, 32).set_weight(3, 5, 64); }, "bounds of 7 bits");
+  check(
+      [](schema::LinearT& linear) {
+        for (size_t input = 0; input < 32; ++input) FirstPanel(linear, 32).set_weight(3, input, 46);
+      },
+      "bounds of 7 bits");
+  check([](schema::LinearT& linear) { linear.corrections.back() ^= 1; }, "corrections that do not match");
+  check([](schema::LinearT& linear) { linear.corrections.pop_back(); }, "does not fit its shape");
+}
+
 TEST_CASE("A misaligned buffer, another kind of file and a broken structure are named") {
   const Converted model = fixture("post-relu");
   std::vector<std::byte> bytes(model.file.bytes().begin(), model.file.bytes().end());

@@ -78,8 +78,8 @@ std::map<std::string, Case> fixture_cases(const std::string& name) {
   return read_cases(fixture_folder(name) / "cases.safetensors");
 }
 
-Converted fixture(const std::string& name) {
-  return Converted(tools::import_model(fixture_folder(name), fixture_flags(name)));
+Converted fixture(const std::string& name, size_t bits) {
+  return Converted(tools::import_model(fixture_folder(name), fixture_flags(name)), bits);
 }
 
 Arrays random_weights(const Config& config, Random& random) {
@@ -106,13 +106,13 @@ Arrays random_weights(const Config& config, Random& random) {
   return arrays;
 }
 
-Converted convert_weights(const Config& config, const Arrays& weights) {
+Converted convert_weights(const Config& config, const Arrays& weights, size_t bits) {
   const Scratch folder;  // the mapping outlives it
   write_safetensors(folder / "model.safetensors", weights);
   tools::ImportFlags flags = {
       {config.heads, config.pre_norm ? "pre" : "post", tools::activation_name(config.activation)}};
   if (config.epsilon != 0) flags.given.epsilon = config.epsilon;
-  return Converted(tools::import_model(folder.path(), flags));
+  return Converted(tools::import_model(folder.path(), flags), bits);
 }
 
 }  // namespace enc8::testing

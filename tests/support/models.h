@@ -53,13 +53,14 @@ std::map<std::string, Case> fixture_cases(const std::string& name);
 
 // A checkpoint, and its conversion.
 struct Converted {
-  explicit Converted(tools::FloatModel opened) : source(std::move(opened)), file(tools::convert(source)) {}
+  explicit Converted(tools::FloatModel opened, size_t bits = 8)
+      : source(std::move(opened)), file(tools::convert(source, {.bits = bits})) {}
 
   tools::FloatModel source;
   tools::ModelFile file;
 };
 
-Converted fixture(const std::string& name);
+Converted fixture(const std::string& name, size_t bits = 8);
 
 // Limits that take every case of a fixture.
 inline Limits limits_for(const Converted& model, size_t threads = 1) {
@@ -68,6 +69,6 @@ inline Limits limits_for(const Converted& model, size_t threads = 1) {
 
 // An nn.TransformerEncoder's weights. Of `config`, only the layer's settings count.
 Arrays random_weights(const Config& config, Random& random);
-Converted convert_weights(const Config& config, const Arrays& weights);
+Converted convert_weights(const Config& config, const Arrays& weights, size_t bits = 8);
 
 }  // namespace enc8::testing

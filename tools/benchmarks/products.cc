@@ -1,5 +1,5 @@
-// Times our dense product beside XNNPACK's on each ISA where we replace it, with the shapes of a model's
-// layers. Neither kernel's time depends on the values, so those are random bytes.
+// Times our dense products beside XNNPACK's on each ISA where we replace it, with the shapes of a model's
+// layers. No kernel's time depends on the values, so those are random bytes.
 //
 //   enc8_products MODEL ROWS
 
@@ -21,10 +21,15 @@ using namespace detail;
 double gop_per_second(const GemmKernel& kernel, const PlainMatrix& matrix, size_t count) {
   const size_t in_stride = row_stride<uint8_t>(matrix.inputs), out_stride = row_stride<float>(matrix.outputs);
   const size_t packed_bytes = kernel.packing.bytes(matrix.outputs, matrix.inputs);
-  std::vector<std::byte> buffer(packed_bytes + count * (in_stride + sizeof(float) * out_stride) +
-                                4 * MemoryPlan::kAlignment);
+  const size_t correction_bytes = seven_bits::correction_bytes(matrix.outputs, matrix.inputs);
+  const size_t spare_bytes = kernel.spare_bytes(count, matrix.inputs);
+  std::vector<std::byte> buffer(packed_bytes + correction_bytes + spare_bytes +
+                                count * (in_stride + sizeof(float) * out_stride) +
+                                6 * MemoryPlan::kAlignment);
   MemoryPlan memory(buffer);
-  const PackedMatrix packed = pack(kernel.packing, matrix, memory.array<std::byte>(packed_bytes));
+  PackedMatrix packed = pack(kernel.packing, matrix, memory.array<std::byte>(packed_bytes));
+  packed.corrections = memory.array<std::byte>(correction_bytes);
+  std::byte* spare = memory.array<std::byte>(spare_bytes);
   std::vector<RowScale> scales(count, {1, 1});
   const ByteRows rows = {{memory.array<uint8_t>(in_stride, count), in_stride}, scales.data()};
   const Rows<float> out = {memory.array<float>(out_stride, count), out_stride};
@@ -33,7 +38,7 @@ double gop_per_second(const GemmKernel& kernel, const PlainMatrix& matrix, size_
   std::chrono::duration<double, std::nano> best = std::chrono::hours(1);
   for (int run = 0; run < 200; ++run) {
     const auto start = std::chrono::steady_clock::now();
-    kernel.multiply(rows, count, packed, out);
+    kernel.multiply({rows, count, packed, out, spare});
     best = std::min<decltype(best)>(best, std::chrono::steady_clock::now() - start);
   }
   return 2 * static_cast<double>(count * matrix.outputs * matrix.inputs) / best.count();
@@ -44,15 +49,16 @@ void compare(const Path& path, size_t rows) {
   const size_t width = opened.model.config().width, ffn_size = opened.model.config().hidden;
   std::vector<int8_t> weights(width * std::max(width, ffn_size));
   std::ranges::generate(weights, std::mt19937());
-  std::puts("isa          inputs outputs  ours XNNPACK (Gop/s)  ratio");
-  for (const Isa isa : {Isa::kAvx2, Isa::kAvxVnni, Isa::kAvx512, Isa::kAvx512Vnni}) {
-    if (!isa_supported(isa)) continue;
+  std::puts("isa          inputs outputs XNNPACK 8 bits 7 bits (Gop/s)");
+  for (const Isa isa : kAllIsas) {
+    const GemmKernel theirs = xnnpack::replaced_on(isa);
+    if (!isa_supported(isa) || !theirs.multiply) continue;
+    const KernelSet& ours = *require(select_kernels(isa));
     for (const auto& [outputs, inputs] : {std::pair(width, width), {ffn_size, width}, {width, ffn_size}}) {
       const PlainMatrix matrix = {weights.data(), nullptr, nullptr, outputs, inputs};
-      const double ours = gop_per_second(*require(select_kernels(isa))->gemm, matrix, rows);
-      const double theirs = gop_per_second(xnnpack::replaced_on(isa), matrix, rows);
-      std::printf("%-12s %6zu %7zu %5.0f %7.0f %14.2f\n", isa_name(isa), matrix.inputs, matrix.outputs, ours,
-                  theirs, ours / theirs);
+      const auto rate = [&](const GemmKernel& kernel) { return gop_per_second(kernel, matrix, rows); };
+      std::printf("%-12s %6zu %7zu %7.0f %6.0f %6.0f\n", isa_name(isa), inputs, outputs, rate(theirs),
+                  rate(*ours.gemm), rate(ours.seven_bits.gemm ? *ours.seven_bits.gemm : *ours.gemm));
     }
   }
 }

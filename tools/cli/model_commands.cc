@@ -37,6 +37,7 @@ nlohmann::ordered_json describe(const Model& model) {
       {"head_size", config.head_size},
       {"hidden", config.hidden},
       {"layers", config.layers},
+      {"bits", config.bits},
       {"activation", activation_name(config.activation)},
       {"norm", config.pre_norm ? "pre" : "post"},
       {"final_norm", config.final_norm},

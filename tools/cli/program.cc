@@ -170,6 +170,10 @@ void add_commands(CLI::App& app, Flags& flags, std::ostream& out, std::ostream& 
   CLI::App* outputs = command->add_option_group("Outputs")->require_option(1, 0);
   add_output(outputs, "The model file");
   add_path(outputs, "--header", flags.header, "The model as an array in a C header");
+  command
+      ->add_option("--bits", flags.conversion.bits,
+                   "Of the weights: 8, or 7 for more speed on many CPUs and less accuracy")
+      ->check(CLI::IsMember({"8", "7"}));
   command->add_flag_callback(
       "--no-skip-zeros", [&flags] { flags.conversion.skip_zeros = false; },
       "Leave out the weights that skip ReLU's zeros: a smaller file that runs slower");

@@ -10,13 +10,14 @@ namespace enc8::tools {
 namespace {
 
 // More than the file will take. The buffer then never moves, and what stays unused is never touched.
-size_t capacity_for(const FloatModel& source) {
+size_t capacity_for(const FloatModel& source, const ConvertOptions& options) {
   const Config& config = source.config;
   const auto count = [](const Weights& weights) { return uint64_t{weights.rows} * (weights.columns + 8); };
   const size_t ffn_matrices = config.activation == Activation::kRelu ? 3 : 2;
   const uint64_t layer =
       (config.width + uint64_t{32}) * (4 * config.width + ffn_matrices * config.hidden + 64);
   uint64_t bytes = config.layers * layer, floats = uint64_t{config.width} * config.width;
+  if (options.bits == 7) bytes += bytes / 12;  // for the corrections
   if (const auto* stem = std::get_if<TokenStem>(&source.stem)) {
     bytes += count(stem->words);
     floats += count(stem->positions) + count(stem->types);
@@ -35,12 +36,13 @@ size_t capacity_for(const FloatModel& source) {
 
 Offset<schema::Layer> write_layer(Writer& writer, const FloatLayer& layer, const Config& config,
                                   const ConvertOptions& options) {
-  const QuantizedFeedForward feed = quantize_feed_forward(layer.feed_forward, config.activation);
+  const QuantizedFeedForward feed =
+      quantize_feed_forward(layer.feed_forward, config.activation, options.bits);
   const auto down = writer.linear(feed.down, options.skip_zeros && config.activation == Activation::kRelu);
   const auto up = writer.linear(feed.up);
   const auto norm2 = writer.norm(layer.feed_forward.norm);
 
-  const QuantizedAttention attention = quantize_attention(layer.attention, config.head_size);
+  const QuantizedAttention attention = quantize_attention(layer.attention, config.head_size, options.bits);
   const auto out = writer.linear(attention.out);
   const auto value_bias = writer.floats(attention.value_bias);
   const auto query = writer.linear(attention.query);
@@ -57,7 +59,7 @@ Offset<schema::WordPiece> write_tokenizer(Writer& writer, const WordPiece& token
 
 ModelFile write_model(const FloatModel& source, const ConvertOptions& options) {
   const Config& config = source.config;
-  Writer writer(capacity_for(source));
+  Writer writer(capacity_for(source, options));
   const auto tokenizer = source.tokenizer ? write_tokenizer(writer, *source.tokenizer) : 0;
   const auto [head_kind, head] = write_head(writer, source);
   const auto final_norm = config.final_norm ? writer.norm(source.final_norm) : 0;
@@ -79,6 +81,7 @@ ModelFile write_model(const FloatModel& source, const ConvertOptions& options) {
 }  // namespace
 
 ModelFile convert(const FloatModel& source, const ConvertOptions& options) {
+  if (options.bits != 7 && options.bits != 8) throw Error("weights have 8 bits or 7, not ", options.bits);
   ModelFile file = write_model(source, options);
   if (const Result<Model> model = Model::open(file.bytes()); !model) {
     throw Error("this checkpoint cannot be converted: ", model.status().message());

@@ -12,4 +12,7 @@ float quantize_row(std::span<const float> row, std::span<int8_t> out);
 // which adds two products with bytes up to 255 in int16, cannot saturate.
 float quantize_row_in_pairs(std::span<const float> row, std::span<int8_t> out);
 
+// The same, but to the contract in kernels/seven_bits.h.
+float quantize_row_to_seven_bits(std::span<const float> row, std::span<int8_t> out);
+
 }  // namespace enc8::tools

@@ -19,10 +19,14 @@ struct QuantizedLinear {
   std::vector<float> scales, bias;
   std::vector<float> gains;  // empty after a ReLU, where the input is taken as it is
   size_t hadamard_block = 1;
+  size_t bits = 8;
 };
 
+// Only rounds: for a layer whose input comes from a ReLU.
+QuantizedLinear round_weights(FloatLinear linear, size_t bits);
+
 // Equalizes, applies the Hadamard transform, and rounds.
-QuantizedLinear quantize_linear(FloatLinear linear, Feed feed);
+QuantizedLinear quantize_linear(FloatLinear linear, Feed feed, size_t bits = 8);
 
 struct QuantizedAttention {
   QuantizedLinear query, key, value, out;
@@ -34,7 +38,7 @@ struct QuantizedFeedForward {
 };
 
 // Both hold two float matrices at a time.
-QuantizedAttention quantize_attention(const FloatAttention& attention, size_t head_size);
-QuantizedFeedForward quantize_feed_forward(const FloatFeedForward& feed, Activation activation);
+QuantizedAttention quantize_attention(const FloatAttention& attention, size_t head_size, size_t bits);
+QuantizedFeedForward quantize_feed_forward(const FloatFeedForward& feed, Activation activation, size_t bits);
 
 }  // namespace enc8::tools

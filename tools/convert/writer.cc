@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/gemm.h"
-#include "kernels/sparse.h"
+#include "kernels/kernel_set.h"
 
 namespace enc8::tools {
 namespace {
@@ -45,14 +44,30 @@ Offset<schema::SparseWeights> Writer::sparse(const QuantizedLinear& source) {
   return schema::CreateSparseWeights(builder_, weights, scales, bias);
 }
 
+Writer::VectorOffset<uint8_t> Writer::corrections(const QuantizedLinear& source,
+                                                  VectorOffset<uint8_t> panels) {
+  namespace seven_bits = detail::seven_bits;
+  const auto [offset, place] = reserve<uint8_t>(seven_bits::correction_bytes(source.outputs, source.inputs));
+  const auto* panel =
+      reinterpret_cast<const std::byte*>(flatbuffers::GetTemporaryPointer(builder_, panels)->data());
+  for (size_t at = 0; at < place.size(); at += seven_bits::panel_correction_bytes(source.inputs)) {
+    detail::best_kernels().verify->seven_bits->write_corrections(
+        {panel, source.inputs, /*rectified=*/source.gains.empty()}, &std::as_writable_bytes(place)[at]);
+    panel += detail::kFilePacking.panel_bytes(source.inputs);
+  }
+  return offset;
+}
+
 Offset<schema::Linear> Writer::linear(const QuantizedLinear& source, bool with_sparse) {
   const auto [panels, place] = reserve<uint8_t>(detail::kFilePacking.bytes(source.outputs, source.inputs));
   detail::pack(detail::kFilePacking, plain_matrix(source), std::as_writable_bytes(place).data());
+  const auto for_seven_bits = source.bits == 7 ? corrections(source, panels) : 0;
   const auto sparse_table = with_sparse ? sparse(source) : 0;
   const auto gains = source.gains.empty() ? 0 : floats(source.gains);
 
   schema::LinearBuilder table(builder_);
   table.add_panels(panels);
+  table.add_corrections(for_seven_bits);
   table.add_sparse(sparse_table);
   table.add_gains(gains);
   table.add_rotation(source.hadamard_block);

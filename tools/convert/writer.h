@@ -45,6 +45,7 @@ class Writer {
 
  private:
   Offset<schema::SparseWeights> sparse(const QuantizedLinear& source);
+  VectorOffset<uint8_t> corrections(const QuantizedLinear& source, VectorOffset<uint8_t> panels);
 
   flatbuffers::FlatBufferBuilder builder_;
 };

@@ -106,7 +106,8 @@ typedef struct enc8_config {
   int32_t padding_id;
 
   size_t queries, shortest_side, longest_side;
-  size_t reserved[21];
+  size_t bits;
+  size_t reserved[20];
 } enc8_config;
 
 // Its text lies in the model's bytes.

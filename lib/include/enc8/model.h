@@ -62,6 +62,8 @@ struct Config {
   size_t queries = 0;        // the most objects that a detector finds in a photo
   size_t shortest_side = 0;  // a photo is resized to this, or less if its longer side would pass longest_side
   size_t longest_side = 0;
+
+  size_t bits = 8;  // of the layers' weights: 8 or 7
 };
 
 // A verified view of a model file. It and the text that it returns are valid as long as the bytes are.

@@ -87,7 +87,8 @@ bool all_within(std::span<const float> values, float least) {
 
 }  // namespace
 
-const VerifyKernels kVerify = {start_hash, add_to_hash, finish_hash, check_panel, all_within};
+const VerifyKernels kVerify = {start_hash,  add_to_hash, finish_hash,
+                               check_panel, all_within,  &kSevenBitWeights};
 
 }  // namespace enc8::detail::ENC8_TARGET
 HWY_AFTER_NAMESPACE();

@@ -1,0 +1,44 @@
+// The 8-bit product for AVX2 and later. Rows arrive unsigned, so the inner loop is loads and dot products
+// alone.
+
+#include "kernels/dense/x86_tile.h"
+#include "kernels/targets.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace enc8::detail::ENC8_TARGET {
+namespace {
+
+constexpr size_t kPanels = kAvx512 ? 4 : 1;
+constexpr size_t kVectors = kPanels * kVectorsPerLine;
+constexpr size_t kTileRows = kVnni ? 6 : 5;  // without VNNI, products need registers on their way to the sums
+
+struct Kernel {
+  template <size_t kRows>
+  static void multiply(const Tile& tile) {
+    Ints sums[kRows][kVectors];
+    ENC8_UNROLL
+    for (size_t r = 0; r < kRows; ++r) {
+      ENC8_UNROLL
+      for (size_t v = 0; v < kVectors; ++v) {
+        sums[r][v] =
+            load_line(panel_of(tile, v).negated_sums(), 0, v) * hn::Set(kI32, tile.scales[r].zero_point);
+      }
+    }
+    const Operands<kRows, kVectors> operands(tile);
+    size_t quad = 0;
+    do {
+      tile.prefetch(quad);
+      operands.add_quad(quad, sums, add_dots<kVectors>);
+    } while (++quad < tile.quads);
+    store_tile(sums, tile);
+  }
+};
+
+constexpr Tiling kTiling = {.by_height = kByHeight<Kernel, kTileRows>, .panels = kPanels};
+
+}  // namespace
+
+constexpr GemmKernel kGemm = tiled_kernel<kTiling>(/*signed_rows=*/false);
+
+}  // namespace enc8::detail::ENC8_TARGET
+HWY_AFTER_NAMESPACE();

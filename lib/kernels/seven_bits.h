@@ -1,0 +1,75 @@
+#pragma once
+
+// Dense products of 7-bit operands. They are exact, and on many CPUs faster than those of 8 bits, because the
+// spare bit lets sums stay in narrow lanes for longer.
+//
+// The contract. Inputs are cut into blocks of 128. In each block, those at 0 and 1 modulo 4 are one group and
+// those at 2 and 3 the other. Every group, of a row and of an output's weights, has a norm of at most 181, so
+// by the Cauchy-Schwarz inequality its dot product fits int16, however often the partial sums wrap on the
+// way. Weights are within 63. A row's bytes are 0 to 127, and the norm is that of `byte - zero point`.
+
+#include <cstddef>
+#include <cstdint>
+
+#include "base/sizes.h"
+#include "kernels/gemm.h"
+
+namespace enc8::detail::seven_bits {
+
+inline constexpr size_t kBlock = 128;
+inline constexpr int kLargestWeight = 63;
+inline constexpr int kLargestNorm = 181;
+
+// Rounding moves each of a group's 64 values by at most 1/2, and so its norm by at most 4. The last hundredth
+// covers the errors of float arithmetic 20 times over.
+inline constexpr float kNormBeforeRounding = kLargestNorm - 4.01f;
+
+// Rows are within 63 of their zero point. After a ReLU they use all of 0 to 127.
+constexpr int zero_point(bool rectified) { return rectified ? 0 : 64; }
+
+// Each way of multiplying leaves a surplus in its sums that depends on the weights alone. *Corrections* are
+// the negated surpluses. Each panel has these three in turn, and a CPU reads only the lines of its own.
+enum class Correction {
+  kNarrow,          // for each block, int16 x 16 x 2: one for each output and group
+  kNarrowWinograd,  // the same
+  kWideWinograd,    // int32 x 16
+};
+
+constexpr size_t correction_offset(Correction kind, size_t inputs) {
+  return static_cast<size_t>(kind) * divide_up(inputs, kBlock) * 64;
+}
+constexpr size_t panel_correction_bytes(size_t inputs) {
+  return correction_offset(Correction::kWideWinograd, inputs) + 64;
+}
+constexpr size_t correction_bytes(size_t outputs, size_t inputs) {
+  return saturating_multiply(divide_up(outputs, kFilePacking.nr), panel_correction_bytes(inputs));
+}
+
+// One panel in kFilePacking. Neither it nor its corrections need be aligned here.
+struct Panel {
+  const std::byte* bytes;
+  size_t inputs;
+  bool rectified;
+};
+
+enum class Fault { kNone, kOutOfBounds, kWrongCorrections };
+
+struct WeightKernels {
+  void (*write_corrections)(const Panel& panel, std::byte* corrections);
+  Fault (*check)(const Panel& panel, const std::byte* corrections);
+};
+
+// Together these hold a padded row to the contract, after max(x, 0) if `rectify`.
+struct RowQuantizer {
+  RowScale (*measure)(const float* padded, size_t length, bool rectify);
+  // Any of the row's values may be rounded, in any order.
+  void (*round)(const float* padded, size_t length, RowScale scale, uint8_t* padded_out);
+};
+
+// All null for an ISA that gains nothing from 7 bits, and runs such weights as it runs any others.
+struct Kernels {
+  const GemmKernel* gemm = nullptr;
+  const RowQuantizer* rows = nullptr;
+};
+
+}  // namespace enc8::detail::seven_bits

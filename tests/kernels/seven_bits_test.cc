@@ -1,0 +1,269 @@
+#include "kernels/seven_bits.h"
+
+#include <cmath>
+#include <limits>
+
+#include "convert/quantize.h"
+#include "kernels/targets.h"
+#include "products.h"
+#include "support/random.h"
+
+namespace enc8::testing {
+namespace {
+
+using namespace detail;
+using Values = std::vector<int>;
+
+size_t group_of(size_t input) { return input / 128 * 2 + input % 4 / 2; }
+
+template <class Row>
+int largest_squares(const Row& row, int zero_point = 0) {
+  Values squares(2 * divide_up(row.size(), 128));
+  for (size_t i = 0; i < row.size(); ++i)
+    squares[group_of(i)] += (row[i] - zero_point) * (row[i] - zero_point);
+  return std::ranges::max(squares);
+}
+
+// Each value as near to wanted(input) as what is left of its group's norm allows.
+template <class Wanted>
+Values within_norm(size_t inputs, const Wanted& wanted) {
+  Values values, left(2 * divide_up(inputs, 128), 181 * 181);
+  for (size_t i = 0; i < inputs; ++i) {
+    const auto most = static_cast<int>(std::sqrt(left[group_of(i)]));
+    values.push_back(std::clamp(wanted(i), -most, most));
+    left[group_of(i)] -= values.back() * values.back();
+  }
+  return values;
+}
+
+Problem make_problem(const std::vector<Values>& rows, const std::vector<Values>& weights, bool rectified) {
+  const uint8_t zero_point = rectified ? 0 : 64;
+  Problem problem = {rows.size(), weights.size(), rows[0].size(), {}, std::vector(rows.size(), zero_point),
+                     {}};
+  for (const Values& row : rows) {
+    for (const int value : row) problem.bytes.push_back(static_cast<uint8_t>(value + zero_point));
+  }
+  for (const Values& row : weights) problem.weights.insert(problem.weights.end(), row.begin(), row.end());
+  return problem;
+}
+
+// Mostly small values, with some up to the bounds.
+Problem random_problem(Random& random, size_t rows, size_t outputs, size_t inputs, bool rectified) {
+  const auto some_rows = [&](size_t count, int least, int most) {
+    std::vector<Values> result;
+    while (result.size() < count) {
+      const Values values = random.integers<int>(inputs, least, most);
+      result.push_back(
+          within_norm(inputs, [&](size_t i) { return values[i] / (random.chance(0.1) ? 1 : 3); }));
+    }
+    return result;
+  };
+  const std::vector<Values> weights = some_rows(outputs, -63, 63);
+  return make_problem(rectified ? some_rows(rows, 0, 127) : some_rows(rows, -63, 63), weights, rectified);
+}
+
+// A problem's weights, as a model file holds them.
+struct Stored {
+  Stored(const Problem& problem, const seven_bits::WeightKernels& kernels)
+      : rectified(problem.zero_points[0] == 0),
+        panels(kFilePacking.bytes(problem.outputs, problem.inputs), 64),
+        corrections(seven_bits::correction_bytes(problem.outputs, problem.inputs), 64),
+        matrix(pack(kFilePacking, problem.matrix(), panels.data())) {
+    for (size_t i = 0; i < divide_up(matrix.outputs, kFilePacking.nr); ++i) {
+      kernels.write_corrections(panel(i),
+                                &corrections[i * seven_bits::panel_correction_bytes(matrix.inputs)]);
+    }
+    matrix.corrections = corrections.data();
+  }
+
+  seven_bits::Panel panel(size_t index) const {
+    return {&panels[index * kFilePacking.panel_bytes(matrix.inputs)], matrix.inputs, rectified};
+  }
+
+  bool rectified;
+  Guarded<std::byte> panels, corrections;
+  PackedMatrix matrix;
+};
+
+void check_exact(Isa isa, const Problem& problem) {
+  CAPTURE(problem.rows, problem.outputs, problem.inputs, problem.zero_points[0]);
+  const KernelSet& kernels = kernels_for(isa);
+  const Stored stored(problem, *kernels.verify->seven_bits);
+  const std::vector<float> expected = problem.exact();
+  PackedMatrix plain = stored.matrix;
+  plain.needs_repacking = kernels.gemm->packing != kFilePacking;
+  CHECK(same_bits(problem.multiply(*kernels.gemm, plain), expected));
+  if (kernels.seven_bits.gemm)
+    CHECK(same_bits(problem.multiply(*kernels.seven_bits.gemm, stored.matrix), expected));
+#if defined(__x86_64__)
+  // The table leaves this one to AMD's CPUs, but any can test it.
+  if (isa == Isa::kAvx512Vnni)
+    CHECK(same_bits(problem.multiply(avx512_vnni::kWinogradGemm, stored.matrix), expected));
+#endif
+}
+
+TEST_CASE("Seven-bit products are exact around every tile size") {
+  ON_EVERY_ISA;
+  const bool rectified = GENERATE(false, true);
+  Random random;
+  for (size_t rows = 1; rows <= 21; ++rows) check_exact(isa, random_problem(random, rows, 17, 21, rectified));
+  for (const size_t size : kAwkwardSizes) {
+    check_exact(isa, random_problem(random, 5, size, 24, rectified));
+    check_exact(isa, random_problem(random, 5, 3, size, rectified));
+  }
+}
+
+// A row that is parallel to the weights reaches the bound of Cauchy and Schwarz. Runs of the largest values
+// reach those of the bytes that Winograd's identity adds up, and of the pairs that x86 adds with saturation.
+TEST_CASE("Seven-bit products are exact in the worst cases of their bounds") {
+  ON_EVERY_ISA;
+  const bool rectified = GENERATE(false, true);
+  const auto check_depth = [&](size_t inputs, const std::vector<size_t>& starts) {
+    std::vector<Values> rows, weights;
+    for (const int sign : {1, -1}) {
+      for (const size_t start : starts) {
+        for (const int peak : {23, 63, 127}) {
+          if (start != 0 && peak == 23) continue;
+          const Values values =
+              within_norm(inputs, [&](size_t i) { return i % 128 < start ? 0 : sign * peak; });
+          if (peak <= 63) weights.push_back(values);
+          if (rectified ? sign > 0 : peak <= 63) rows.push_back(values);
+        }
+      }
+    }
+    while (rows.size() < 5) rows.push_back(rows[0]);  // or Winograd's identity would not be used
+    REQUIRE(largest_squares(weights[0]) > 32750);
+    check_exact(isa, make_problem(rows, weights, rectified));
+  };
+  check_depth(384, {0, 4, 8, 112});
+  check_depth(49152, {0});  // the deepest that a model may have
+}
+
+TEST_CASE("Loading finds weights beyond either bound, and any wrong correction") {
+  ON_EVERY_ISA;
+  const seven_bits::WeightKernels& kernels = *kernels_for(isa).verify->seven_bits;
+  constexpr size_t kInputs = 140;
+  const auto fault_with = [&](size_t first, const Values& group) {
+    std::vector<Values> weights(16, Values(kInputs));
+    for (size_t i = 0; i < group.size(); ++i) weights[13][first + i / 2 * 4 + i % 2] = group[i];
+    const Stored stored(make_problem({Values(kInputs)}, weights, false), kernels);
+    return kernels.check(stored.panel(0), stored.corrections.data());
+  };
+  for (const size_t first : {0, 3, 137}) {
+    for (const int weight : {63, -63}) CHECK(fault_with(first, {weight}) == seven_bits::Fault::kNone);
+    for (const int weight : {64, -64, 127, -128})
+      CHECK(fault_with(first, {weight}) == seven_bits::Fault::kOutOfBounds);
+  }
+  for (const size_t first : {0, 2, 102}) {
+    Values group = {63, 63, -63, 63, 63, 63, -63, 63, 28, 15};  // the norm is 181 exactly
+    CHECK(fault_with(first, group) == seven_bits::Fault::kNone);
+    group.push_back(1);
+    CHECK(fault_with(first, group) == seven_bits::Fault::kOutOfBounds);
+  }
+  CHECK(fault_with(0, Values(64, 32)) == seven_bits::Fault::kOutOfBounds);  // the squares sum to 2^16
+
+  Random random;
+  const Stored stored(random_problem(random, 1, 16, kInputs, false),
+                      *kernels_for(Isa::kScalar).verify->seven_bits);
+  CHECK(kernels.check(stored.panel(0), stored.corrections.data()) == seven_bits::Fault::kNone);
+  for (std::byte& byte : stored.corrections.span()) {
+    byte ^= std::byte{1};
+    CHECK(kernels.check(stored.panel(0), stored.corrections.data()) == seven_bits::Fault::kWrongCorrections);
+    byte ^= std::byte{1};
+  }
+}
+
+// Rows of every length and size. Among them is rounding's worst case: a group whose values, at the scale that
+// its norm sets, all lie just above one half and so all round up.
+std::vector<std::vector<float>> hard_rows() {
+  Random random;
+  std::vector<std::vector<float>> rows = {std::vector<float>(130), std::vector<float>(300, -2.5f)};
+  for (const size_t length : kAwkwardSizes) rows.push_back(random.normal(length));
+  for (const float size : {1e-42f, 1e-30f, 1e-22f, 1e-15f, 1e17f, 1e19f, 1e30f, 3e38f}) {
+    rows.emplace_back(200, size);
+    rows.push_back(random.normal(200, size / 8));
+  }
+  for (size_t large = 0; large <= 64; ++large) {
+    std::vector<float>& row = rows.emplace_back(128, 21.5f);
+    std::fill_n(row.begin(), 2 * large, 22.5f);
+  }
+  return rows;
+}
+
+// The least scale that the contract could allow, if rounding added nothing to a norm.
+double ideal_scale(std::span<const float> row, bool rectify) {
+  std::vector<double> squares(2 * divide_up(row.size(), 128));
+  double peak = 0;
+  for (size_t i = 0; i < row.size(); ++i) {
+    const double value = rectify ? std::max(row[i], 0.0f) : std::abs(row[i]);
+    squares[group_of(i)] += value * value;
+    peak = std::max(peak, value);
+  }
+  return std::max(peak / (rectify ? 127 : 63), std::sqrt(std::ranges::max(squares)) / 181);
+}
+
+struct QuantizedRow {
+  QuantizedRow(const seven_bits::RowQuantizer& kernels, std::span<const float> row, bool rectify) {
+    const Guarded<float> padded(row_stride<float>(row.size()));
+    const Guarded<uint8_t> out(row_stride<uint8_t>(row.size()));
+    std::ranges::copy(row, padded.data());
+    scale = kernels.measure(padded.data(), row.size(), rectify);
+    kernels.round(padded.data(), row.size(), scale, out.data());
+    bytes.assign(out.data(), out.data() + row.size());
+  }
+
+  std::vector<uint8_t> bytes;
+  RowScale scale;
+};
+
+TEST_CASE("Rows are held to the seven-bit contract, and use nearly all of it") {
+  ON_EVERY_ISA;
+  const seven_bits::RowQuantizer* kernels = kernels_for(isa).seven_bits.rows;
+  if (!kernels) return;
+  const bool rectify = GENERATE(false, true);
+  for (const std::vector<float>& row : hard_rows()) {
+    CAPTURE(rectify, row.size(), row[0]);
+    const auto [bytes, scale] = QuantizedRow(*kernels, row, rectify);
+    REQUIRE(scale.finite());
+    CHECK(scale.zero_point == (rectify ? 0 : 64));
+    CHECK(std::ranges::min(bytes) >= (rectify ? 0 : 1));
+    CHECK(std::ranges::max(bytes) <= 127);
+    CHECK(largest_squares(bytes, scale.zero_point) <= 181 * 181);
+    double worst = 0;
+    for (size_t i = 0; i < row.size(); ++i) {
+      const double value = rectify ? std::max(row[i], 0.0f) : row[i];
+      worst = std::max(worst, std::abs(value / scale.scale - (bytes[i] - scale.zero_point)));
+    }
+    CHECK(worst < 0.5001);
+    const double ideal = ideal_scale(row, rectify);
+    if (ideal > 1e-15 && ideal < 1e15) CHECK(scale.scale < ideal * 181 / 176.9);
+  }
+  for (const float bad : {std::numeric_limits<float>::infinity(), std::numeric_limits<float>::quiet_NaN()}) {
+    for (const size_t at : {0, 127, 130}) {
+      std::vector<float> row(131, 1);
+      row[at] = bad;
+      CHECK_FALSE(QuantizedRow(*kernels, row, rectify).scale.finite());
+    }
+  }
+}
+
+TEST_CASE("The converter holds weights to the seven-bit contract, with no more error than plain rounding") {
+  for (const std::vector<float>& row : hard_rows()) {
+    CAPTURE(row.size(), row[0]);
+    std::vector<int8_t> weights(row.size());
+    const double scale = tools::quantize_row_to_seven_bits(row, weights);
+    CHECK(std::isnormal(static_cast<float>(scale)));
+    CHECK(std::ranges::min(weights) >= -63);
+    CHECK(std::ranges::max(weights) <= 63);
+    CHECK(largest_squares(weights) <= 181 * 181);
+    const double half_step =
+        std::max<double>(ideal_scale(row, false) * 181 / 176.9, std::numeric_limits<float>::min()) / 2;
+    double squares = 0;
+    for (size_t i = 0; i < row.size(); ++i) squares += std::pow((row[i] - weights[i] * scale) / half_step, 2);
+    CHECK(squares <=
+          static_cast<double>(row.size()) * (row.size() == 1025 ? 0.37 : 1));  // a third, on average
+  }
+}
+
+}  // namespace
+}  // namespace enc8::testing
