@@ -24,9 +24,13 @@ inline std::string setting(const tools::FloatModel& model, const std::string& na
 
 // A copy of a fixture, to be changed.
 struct Variant {
-  explicit Variant(const std::string& name)
-      : arrays(read_arrays(fixture_folder(name))), flags(fixture_flags(name)) {
-    std::filesystem::copy(fixture_folder(name), folder.path(), std::filesystem::copy_options::recursive);
+  explicit Variant(const std::string& name) : Variant(fixture_folder(name), fixture_flags(name)) {}
+
+  // Of a checkpoint's folder or file, without its `args`.
+  Variant(const std::filesystem::path& checkpoint, tools::ImportFlags given)
+      : arrays(read_arrays(checkpoint)), flags(std::move(given)) {
+    std::filesystem::copy(is_directory(checkpoint) ? checkpoint : checkpoint.parent_path(), folder.path(),
+                          std::filesystem::copy_options::recursive);
   }
 
   Variant& rename(const char* pattern, const char* replacement) {
@@ -69,11 +73,13 @@ struct Variant {
     return *this;
   }
 
-  Converted convert() const {
+  tools::FloatModel imported() const {
     std::filesystem::remove(folder / "model.safetensors");  // an earlier result may still map it
     write_safetensors(folder / "model.safetensors", arrays);
-    return Converted(tools::import_model(folder.path(), flags));
+    return tools::import_model(folder.path(), flags);
   }
+
+  Converted convert() const { return Converted(imported()); }
 
   Scratch folder;
   Arrays arrays;

@@ -129,6 +129,16 @@ void refuse_other_modules(const Reading& reading, const Parts& parts, const std:
   }
 }
 
+// The encoder alone passes over these keys, and transformers does too. Unknown code may not.
+void refuse_other_options(const Reading& reading) {
+  if (reading.from_transformers) return;
+  for (const auto& [key, setting] :
+       reading.config.unread("use_pretrained_backbone|use_timm_backbone|freeze_*")) {
+    if (matches(key, "decoder_*|*backbone*") && !is_about_training(key))
+      setting.refuse("and enc8 cannot tell what that does to the detector");
+  }
+}
+
 FloatDetector read_parts(Reading& reading, const Parts& parts) {
   refuse_other_tasks(reading);
   FloatDetector detector;
@@ -141,6 +151,7 @@ FloatDetector read_parts(Reading& reading, const Parts& parts) {
   read_decoder(reading, parts, detector);
   read_heads(reading, parts, detector);
   refuse_other_modules(reading, parts, resnet);
+  refuse_other_options(reading);
   detector.preparation = read_photo_preparation(reading);
   return detector;
 }

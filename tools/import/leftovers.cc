@@ -102,6 +102,7 @@ void report_skipped(Reading& reading) {
   constexpr size_t kShown = 20;
   std::map<std::string, Names> groups;
   for (const std::string& name : reading.tensors.left_over()) {
+    if (name.ends_with(".num_batches_tracked")) continue;  // a converted backbone would seem to be skipped
     const size_t shared = std::ranges::mismatch(name, reading.location.stack).in1 - name.begin();
     const std::string group = name.substr(0, name.find('.', shared));
     groups[groups.size() < kShown || groups.contains(group) ? group : "others"].push_back(name);
