@@ -3,26 +3,54 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <numbers>
 
 namespace enc8::tools {
 namespace {
 
-// A row of the right matrix, and the value of the left one that multiplies it.
-struct Term {
-  const float* row;
-  float factor;
+// A product goes panel by panel of its right matrix. A panel stays in the first cache while all rows of the
+// left matrix pass, and the compiler keeps a row's sums in vector registers.
+constexpr size_t kPanelRows = 128;
+constexpr size_t kPanelColumns = 32;
+using PanelRow = std::array<float, kPanelColumns>;
+using Panel = std::array<PanelRow, kPanelRows>;
+
+// The values of a row that are not zero, each with the row of the panel that it multiplies.
+struct Nonzeros {
+  struct Term {
+    const float* row;
+    float factor;
+  };
+
+  void gather(std::span<const float> values, const Panel& panel) {
+    size_t found = 0;
+    for (size_t i = 0; i < values.size(); ++i) {
+      terms[found] = {panel[i].data(), values[i]};
+      found += values[i] != 0 ? 1 : 0;
+    }
+    count = found;
+  }
+
+  void add_product(std::span<float> totals) const {
+    PanelRow sums{};
+    for (const Term& term : std::span(terms).first(count)) {
+      for (size_t i = 0; i < kPanelColumns; ++i) sums[i] += term.factor * term.row[i];
+    }
+    for (size_t i = 0; i < totals.size(); ++i) totals[i] += sums[i];
+  }
+
+  std::array<Term, kPanelRows> terms;
+  size_t count;
 };
 
-// With a fixed number of columns, the compiler keeps their sums in vector registers.
-template <size_t kColumns>
-void add_terms(std::span<const Term> terms, size_t first_column, float* row) {
-  std::array<float, kColumns> sums{};
-  std::copy_n(row + first_column, kColumns, sums.begin());
-  for (const Term& term : terms) {
-    for (size_t i = 0; i < kColumns; ++i) sums[i] += term.factor * term.row[first_column + i];
+// A copy of a fixed size is several times as fast.
+void fill(PanelRow& row, std::span<const float> values) {
+  if (values.size() == kPanelColumns) {
+    std::memcpy(row.data(), values.data(), sizeof row);
+  } else {
+    std::ranges::copy(values, row.begin());
   }
-  std::ranges::copy(sums, row + first_column);
 }
 
 }  // namespace
@@ -38,22 +66,16 @@ Matrix transposed(const Matrix& matrix) {
 
 // A zero adds nothing, even against NaN: that is how a hidden key stays hidden.
 Matrix product(const Matrix& a, const Matrix& b) {
-  constexpr size_t kDepth = 64;  // rows of `b` that stay in the cache while all of `a` passes
-  constexpr size_t kColumns = 32;
   Matrix result(a.rows, b.columns);
-  std::array<Term, kDepth> nonzeros{};
-  for (size_t first = 0; first < a.columns; first += kDepth) {
-    for (size_t row = 0; row < a.rows; ++row) {
-      size_t count = 0;
-      for (size_t k = first; k < std::min(first + kDepth, a.columns); ++k) {
-        nonzeros[count] = {b.row(k).data(), a.row(row)[k]};
-        count += a.row(row)[k] != 0 ? 1 : 0;
-      }
-      const std::span<const Term> terms(nonzeros.data(), count);
-      size_t column = 0;
-      for (; column + kColumns <= b.columns; column += kColumns)
-        add_terms<kColumns>(terms, column, result.row(row).data());
-      for (; column < b.columns; ++column) add_terms<1>(terms, column, result.row(row).data());
+  std::vector<Nonzeros> rows(a.rows);
+  alignas(64) Panel panel{};
+  for (size_t top = 0; top < a.columns; top += kPanelRows) {
+    const size_t depth = std::min(kPanelRows, a.columns - top);
+    for (size_t row = 0; row < a.rows; ++row) rows[row].gather(a.row(row).subspan(top, depth), panel);
+    for (size_t left = 0; left < b.columns; left += kPanelColumns) {
+      const size_t width = std::min(kPanelColumns, b.columns - left);
+      for (size_t k = 0; k < depth; ++k) fill(panel[k], b.row(top + k).subspan(left, width));
+      for (size_t row = 0; row < a.rows; ++row) rows[row].add_product(result.row(row).subspan(left, width));
     }
   }
   return result;
@@ -84,14 +106,16 @@ Matrix layer_norm(Matrix x, const Affine& norm, float epsilon) {
 
 Matrix activated(Matrix x, Activation activation) {
   const float sqrt_2_over_pi = std::sqrt(2 / std::numbers::pi_v<float>);
-  for (float& v : x.values) {
-    switch (activation) {
-      case Activation::kRelu: v = std::max(v, 0.0f); break;
-      case Activation::kGelu: v = v / 2 * std::erfc(-v / std::numbers::sqrt2_v<float>); break;
-      case Activation::kGeluTanh:
-        v = v / 2 * (1 + std::tanh(sqrt_2_over_pi * (v + 0.044715f * v * v * v)));
-        break;
-    }
+  switch (activation) {
+    case Activation::kRelu:
+      for (float& v : x.values) v = v < 0 ? 0 : v;
+      break;
+    case Activation::kGelu:
+      for (float& v : x.values) v = v / 2 * std::erfc(-v / std::numbers::sqrt2_v<float>);
+      break;
+    case Activation::kGeluTanh:
+      for (float& v : x.values) v = v / 2 * (1 + std::tanh(sqrt_2_over_pi * (v + 0.044715f * v * v * v)));
+      break;
   }
   return x;
 }

@@ -9,7 +9,7 @@ namespace enc8::tools {
 
 Matrix transposed(const Matrix& matrix);
 
-// a @ b
+// a @ b. `b` may have more rows than `a` has columns.
 Matrix product(const Matrix& a, const Matrix& b);
 
 // Each row of `x` through a linear layer.

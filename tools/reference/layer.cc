@@ -8,6 +8,8 @@
 namespace enc8::tools {
 namespace {
 
+constexpr size_t kQueriesAtOnce = 64;  // all scores at once would take memory by the square of the tokens
+
 void softmax(std::span<float> scores) {
   const float top = std::ranges::max(scores);
   float total = 0;
@@ -21,20 +23,26 @@ Matrix attend(const Matrix& to_query, const Matrix& to_key, const Matrix& to_val
               const FloatAttention& attention, size_t heads, const ScoreMask& mask) {
   const size_t size = attention.query.weight.rows / heads;
   const float scale = 1 / std::sqrt(static_cast<float>(size));
-  Matrix merged(to_query.rows, heads * size), query(1, size);
+  Matrix merged(to_query.rows, heads * size);
   for (size_t head = 0; head < heads; ++head) {
     const Matrix queries = linear(to_query, attention.query.slice(head * size, size));
     const Matrix keys = transposed(linear(to_key, attention.key.slice(head * size, size)));
     const Matrix values = linear(to_value, attention.value.slice(head * size, size));
-    for (size_t t = 0; t < queries.rows; ++t) {
-      std::ranges::copy(queries.row(t), query.values.begin());
-      Matrix scores = product(query, keys);
-      for (size_t key = 0; key < scores.columns; ++key) {
-        const float added = mask ? mask(head, t, key) : 0;
-        scores.values[key] = added == kHiddenKey ? kHiddenKey : scores.values[key] * scale + added;
+    for (size_t first = 0; first < queries.rows; first += kQueriesAtOnce) {
+      Matrix block(std::min(kQueriesAtOnce, queries.rows - first), size);
+      std::copy_n(queries.row(first).data(), block.values.size(), block.values.begin());
+      Matrix scores = product(block, keys);
+      for (size_t t = 0; t < block.rows; ++t) {
+        const std::span<float> row = scores.row(t);
+        for (size_t key = 0; key < row.size(); ++key) {
+          const float added = mask ? mask(head, first + t, key) : 0;
+          row[key] = added == kHiddenKey ? kHiddenKey : row[key] * scale + added;
+        }
+        softmax(row);
       }
-      softmax(scores.values);
-      std::ranges::copy(product(scores, values).values, merged.row(t).subspan(head * size).begin());
+      block = product(scores, values);
+      for (size_t t = 0; t < block.rows; ++t)
+        std::ranges::copy(block.row(t), merged.row(first + t).subspan(head * size).begin());
     }
   }
   return linear(merged, attention.out);
