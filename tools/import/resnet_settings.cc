@@ -88,7 +88,7 @@ void choose_dilation(Reading& reading, Agreed<size_t> stride, ResNetSettings& se
       throw Error(*dc5 ? "--dc5" : "--no-dc5", " contradicts ", stride.origin);
     stride.assume(*dc5 ? 16 : 32, *dc5 ? "--dc5" : "--no-dc5");
   }
-  // The published checkpoints have no `args`. Only their names, such as detr-r50-dc5-f0fb7ef5.pth, tell.
+  // Without `args`, only a name tells, such as that of the published detr-r50-dc5-f0fb7ef5.pth.
   if (matches(reading.checkpoint.filename().string(), "*dc5*|*DC5*")) stride.assume(16, "the file's name");
   stride.assume(32, "DETR's default. The weights cannot tell; for a DC5 model, pass --dc5");
   if (stride.value != 32U) settings.output_stride = stride.value;
