@@ -4,12 +4,28 @@
 // but put NaN beyond inf where a float maximum would drop it.
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
 
 #include "kernels/rows.h"
 #include "kernels/simd/vectors.h"
+
+namespace enc8::detail {
+
+// For each byte, the places of its set bits. All targets share it.
+inline constexpr auto kBitPlaces = [] {
+  std::array<std::array<uint8_t, 8>, 256> places = {};
+  for (size_t byte = 0; byte < 256; ++byte) {
+    for (uint8_t bit = 0, found = 0; bit < 8; ++bit) {
+      if (byte >> bit & 1) places[byte][found++] = bit;
+    }
+  }
+  return places;
+}();
+
+}  // namespace enc8::detail
 
 HWY_BEFORE_NAMESPACE();
 namespace enc8::detail::ENC8_TARGET {
@@ -145,17 +161,6 @@ HWY_INLINE uint64_t positive_bits(const float* x) {
   return all;
 #endif
 }
-
-// For each byte, the places of its set bits.
-inline constexpr auto kBitPlaces = [] {
-  std::array<std::array<uint8_t, 8>, 256> places = {};
-  for (size_t byte = 0; byte < 256; ++byte) {
-    for (uint8_t bit = 0, found = 0; bit < 8; ++bit) {
-      if (byte >> bit & 1) places[byte][found++] = bit;
-    }
-  }
-  return places;
-}();
 
 // Byte n of the result counts the set bits in bytes 0 to n.
 HWY_INLINE uint64_t running_counts(uint64_t bits) {

@@ -100,10 +100,16 @@ void project(Rows<const float> x, size_t rows, const FloatMatrix& matrix, Rows<f
       ENC8_UNROLL
       for (size_t n = 0; n < kTileRows * kTileOutputs; ++n) sums[n] = splat(0);
       along(matrix.inputs, [&](size_t k, auto lanes) HWY_ATTR {
+        Floats columns[kTileOutputs];
         ENC8_UNROLL
-        for (size_t n = 0; n < kTileRows * kTileOutputs; ++n) {
-          sums[n] = hn::MulAdd(lanes.load(x[row_at(n / kTileOutputs)] + k),
-                               lanes.load(weights[output_at(n % kTileOutputs)] + k), sums[n]);
+        for (size_t j = 0; j < kTileOutputs; ++j) columns[j] = lanes.load(weights[output_at(j)] + k);
+        ENC8_UNROLL
+        for (size_t i = 0; i < kTileRows; ++i) {
+          const Floats inputs = lanes.load(x[row_at(i)] + k);
+          ENC8_UNROLL
+          for (size_t j = 0; j < kTileOutputs; ++j) {
+            sums[i * kTileOutputs + j] = hn::MulAdd(inputs, columns[j], sums[i * kTileOutputs + j]);
+          }
         }
       });
       ENC8_UNROLL

@@ -127,23 +127,26 @@ HWY_INLINE void weigh(const KeyBlock& block, size_t keys, const Floats* tops, Ti
   }
 
   Rounding roundings[kVectors];
-  ENC8_UNROLL
+  ENC8_NO_UNROLL
   for (size_t v = 0; v < kVectors; ++v) {
+    Rounding rounding;
+    const Floats shift = shifts[v];
     Floats denominators[2] = {splat(0), splat(0)};
     for (size_t key = 0; key < keys; key += 8) {
       Floats p[8];
       ENC8_UNROLL
       for (size_t n = 0; n < 8; n += 2) {
-        exp2_rough(load(scores.at(key + n, v)), load(scores.at(key + n + 1, v)), shifts[v], p + n);
+        exp2_rough(load(scores.at(key + n, v)), load(scores.at(key + n + 1, v)), shift, p + n);
       }
       ENC8_UNROLL
       for (size_t n = 0; n < 8; ++n) {
         denominators[n % 2] = hn::MulAdd(p[n], splat_nth(block.value_factors + key, n), denominators[n % 2]);
       }
-      roundings[v].add(p, key, scores.rows(v), weights.rows(v));
+      rounding.add(p, key, scores.rows(v), weights.rows(v));
     }
     results[v].denominator = denominators[0] + denominators[1];
-    roundings[v].choose_scale();
+    rounding.choose_scale();
+    roundings[v] = rounding;
   }
   ENC8_UNROLL
   for (size_t v = 0; v < kVectors; ++v)

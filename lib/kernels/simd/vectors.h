@@ -16,6 +16,7 @@
 
 #define ENC8_UNROLL _Pragma("GCC unroll 32")
 #define ENC8_UNROLL_BY_4 _Pragma("GCC unroll 4")
+#define ENC8_NO_UNROLL _Pragma("GCC unroll 1")
 
 HWY_BEFORE_NAMESPACE();
 namespace enc8::detail::ENC8_TARGET {
