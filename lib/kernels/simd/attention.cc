@@ -84,13 +84,16 @@ class Tile {
 
   void run() {
     for (size_t v = 0; v < vectors_; ++v) start(v);
+    for (size_t v = 0; v < kTileVectors; ++v) {
+      references_[v] = splat(kNoScore);
+      denominators_[v] = splat(0);
+    }
     std::fill(sums_.at(0), sums_.at(channels_), 0.0f);
     const size_t end = job_.visible ? job_.visible[first_ + count_ - 1] : job_.keys;
     for (size_t first_key = 0; first_key < end; first_key += kBlockKeys) {
       const size_t keys = std::min(kBlockKeys, end - first_key);
       if (job_.mask && !fill_addends(first_key, keys)) continue;
-      const size_t slots = round_up(keys, kKeyGroup);
-      vectors_ == 1 ? add_block<1>(first_key, slots) : add_block<kTileVectors>(first_key, slots);
+      add_block(first_key, round_up(keys, kKeyGroup));
     }
     for (size_t v = 0; v < vectors_; ++v) finish(v);
   }
@@ -111,26 +114,26 @@ class Tile {
       store_quads(second, quads.at(step + 1, v));
     }
     queries_.prepare<Product::kScores>(v, head.steps());
-    references_[v] = splat(kNoScore);
-    denominators_[v] = splat(0);
   }
 
-  template <size_t kVectors>
   HWY_NOINLINE void add_block(size_t first_key, size_t slots) {
     const KeyBlock& block = job_.block(first_key);
-    channels_ / 4 <= kSmallSteps ? score<kVectors, HWY_ARCH_ARM>(block, slots)
-                                 : score<kVectors, false>(block, slots);
+    const size_t vectors = vectors_;
+    if (channels_ / 4 > kSmallSteps) {
+      vectors == 1 ? score<1, false>(block, slots) : score<kTileVectors, false>(block, slots);
+    } else {
+      vectors == 1 ? score<1, HWY_ARCH_ARM>(block, slots) : score<kTileVectors, HWY_ARCH_ARM>(block, slots);
+    }
     if (job_.mask || (job_.visible && job_.visible[first_] < first_key + kBlockKeys)) {
-      for (size_t v = 0; v < kVectors; ++v) mask(v, first_key, slots);
+      for (size_t v = 0; v < vectors; ++v) mask(v, first_key, slots);
     }
     if (first_key + kBlockKeys < job_.keys) prefetch_keys(job_.block(first_key + kBlockKeys));
 
-    BlockWeights weights[kVectors];
-    weigh<kVectors>(block, slots, tops_, scores_, weights_.quads, weights);
-    ENC8_UNROLL
-    for (size_t v = 0; v < kVectors; ++v) weights_.prepare<Product::kValues>(v, slots / 4);
+    BlockWeights weights[kTileVectors] = {};  // a vector with no queries merges zeros
+    weigh(block, slots, vectors, tops_, scores_, weights_.quads, weights);
+    for (size_t v = 0; v < vectors; ++v) weights_.prepare<Product::kValues>(v, slots / 4);
     merge(weights);
-    add_values<kVectors>(block, slots);
+    vectors == 1 ? add_values<1>(block, slots) : add_values<kTileVectors>(block, slots);
   }
 
   // A long sequence's blocks lie far apart, and do not all stay in the nearest cache.
@@ -226,10 +229,9 @@ class Tile {
 
   // Sums over blocks are kept relative to 2^reference. The reference moves only when a block exceeds it by
   // far, so old sums seldom need rescaling, and a block with no visible key changes no bit.
-  template <size_t kVectors>
-  HWY_INLINE void merge(const BlockWeights (&weights)[kVectors]) {
+  HWY_INLINE void merge(const BlockWeights (&weights)[kTileVectors]) {
     ENC8_UNROLL
-    for (size_t v = 0; v < kVectors; ++v) {
+    for (size_t v = 0; v < kTileVectors; ++v) {
       const auto moves = weights[v].exponent > references_[v] + splat(16);
       const Floats reference = hn::IfThenElse(moves, weights[v].exponent, references_[v]);
       if (HWY_UNLIKELY(!hn::AllFalse(kF32, hn::And(moves, denominators_[v] != splat(0))))) {
@@ -238,7 +240,7 @@ class Tile {
       references_[v] = reference;
     }
     ENC8_UNROLL
-    for (size_t v = 0; v < kVectors; ++v) {
+    for (size_t v = 0; v < kTileVectors; ++v) {
       const Floats share = exp2(weights[v].exponent - references_[v]);
       denominators_[v] = hn::MulAdd(weights[v].denominator, share, denominators_[v]);
       shares_[v] = share * weights[v].byte_scale;

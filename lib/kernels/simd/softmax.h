@@ -114,21 +114,20 @@ class NarrowRounding {
 
 // `scores` has a row of t for each key, in groups of eight, and is overwritten. `weights` gets a row for each
 // step. Every vector goes through a stage before the next stage starts, so that their latencies overlap.
-template <size_t kVectors>
-HWY_INLINE void weigh(const KeyBlock& block, size_t keys, const Floats* tops, TileArray scores,
-                      TileArray weights, BlockWeights* results) {
+HWY_INLINE void weigh(const KeyBlock& block, size_t keys, size_t vectors, const Floats* tops,
+                      TileArray scores, TileArray weights, BlockWeights* results) {
   using Rounding = std::conditional_t<kNarrowSums, NarrowRounding, WideRounding>;
-  Floats shifts[kVectors];
-  ENC8_UNROLL
-  for (size_t v = 0; v < kVectors; ++v) {
+  Floats shifts[kTileVectors] = {};
+  ENC8_NO_UNROLL
+  for (size_t v = 0; v < vectors; ++v) {
     // The margin covers the rounding of the top, and the error of the exponential.
     shifts[v] =
         splat(Rounding::kBits - 1.0f / 16) - coarse_top(tops[v], scores.rows(v), keys, results[v].exponent);
   }
 
-  Rounding roundings[kVectors];
+  Rounding roundings[kTileVectors];
   ENC8_NO_UNROLL
-  for (size_t v = 0; v < kVectors; ++v) {
+  for (size_t v = 0; v < vectors; ++v) {
     Rounding rounding;
     const Floats shift = shifts[v];
     Floats denominators[2] = {splat(0), splat(0)};
@@ -148,8 +147,8 @@ HWY_INLINE void weigh(const KeyBlock& block, size_t keys, const Floats* tops, Ti
     rounding.choose_scale();
     roundings[v] = rounding;
   }
-  ENC8_UNROLL
-  for (size_t v = 0; v < kVectors; ++v)
+  ENC8_NO_UNROLL
+  for (size_t v = 0; v < vectors; ++v)
     results[v].byte_scale = roundings[v].finish(keys, scores.rows(v), weights.rows(v));
 }
 
