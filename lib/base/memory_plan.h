@@ -33,6 +33,13 @@ class MemoryPlan {
     return plan;
   }
 
+  // An empty plan that counts as this one does.
+  MemoryPlan counter() const {
+    MemoryPlan plan;
+    plan.object_factor_ = object_factor_;
+    return plan;
+  }
+
   // Enough for a buffer of any alignment; SIZE_MAX after an overflow.
   size_t bytes_needed() const { return saturating_add(used_, kAlignment - 1); }
 

@@ -61,8 +61,10 @@ class Loader {
   const float* floats(const Vector<float>* field, size_t rows, size_t columns, const char* name);
   const float* scales(const Vector<float>* field, size_t count, const char* name);
 
-  // The weights, scales and biases of a linear layer, for the dense kernel.
-  PackedMatrix matrix(const schema::Linear& linear, size_t outputs, size_t inputs, const char* name);
+  // The weights, scales and biases of a linear layer, for the dense kernel. Its rows are `rectified` if they
+  // come straight from a ReLU.
+  PackedMatrix matrix(const schema::Linear& linear, size_t outputs, size_t inputs, bool rectified,
+                      const char* name);
 
   // The same for the sparse kernel. It has no weights if the options or the file leave them out.
   SparseMatrix sparse_matrix(const schema::Linear& linear, size_t outputs, size_t inputs, const char* name);
@@ -101,7 +103,7 @@ class Loader {
   void verify_scales(std::span<const float> values, const char* name);
   void verify_panels(const PackedMatrix& matrix, bool rectified, const char* name);
 
-  PackedMatrix matrix_from_panels(const schema::Linear& linear, size_t outputs, size_t inputs,
+  PackedMatrix matrix_from_panels(const schema::Linear& linear, size_t outputs, size_t inputs, bool rectified,
                                   const char* name);
   PackedMatrix matrix_from_rows(const schema::Linear& linear, size_t outputs, size_t inputs,
                                 const char* name);

@@ -37,8 +37,9 @@ PlainMatrix plain_matrix(const schema::Linear& linear, size_t outputs, size_t in
 
 }  // namespace
 
-PackedMatrix Loader::matrix(const schema::Linear& linear, size_t outputs, size_t inputs, const char* name) {
-  return linear.panels() ? matrix_from_panels(linear, outputs, inputs, name)
+PackedMatrix Loader::matrix(const schema::Linear& linear, size_t outputs, size_t inputs, bool rectified,
+                            const char* name) {
+  return linear.panels() ? matrix_from_panels(linear, outputs, inputs, rectified, name)
                          : matrix_from_rows(linear, outputs, inputs, name);
 }
 
@@ -67,7 +68,7 @@ void Loader::verify_panels(const PackedMatrix& matrix, bool rectified, const cha
 }
 
 PackedMatrix Loader::matrix_from_panels(const schema::Linear& linear, size_t outputs, size_t inputs,
-                                        const char* name) {
+                                        bool rectified, const char* name) {
   const size_t count = divide_up(outputs, kFilePacking.nr), panel_bytes = kFilePacking.panel_bytes(inputs);
   const std::span<const std::byte> panels = std::as_bytes(claim(linear.panels(), count, panel_bytes, name));
   std::span<const std::byte> corrections;
@@ -78,7 +79,7 @@ PackedMatrix Loader::matrix_from_panels(const schema::Linear& linear, size_t out
   if (verifying()) {
     verify_panels(
         {.panels = panels.data(), .outputs = outputs, .inputs = inputs, .corrections = corrections.data()},
-        /*rectified=*/!linear.gains(), name);
+        rectified, name);
   }
   if (linear.corrections() && kernels_.seven_bits.gemm) {
     return {.panels = borrow_or_copy_aligned(panels),

@@ -4,6 +4,7 @@
 // namespace.
 
 #include "kernels/attention.h"
+#include "kernels/convolution.h"
 #include "kernels/gemm.h"
 #include "kernels/rows.h"
 #include "kernels/seven_bits.h"
@@ -16,6 +17,7 @@
   extern const seven_bits::RowQuantizer kSevenBitRows;                                       \
   extern const seven_bits::WeightKernels kSevenBitWeights;                                   \
   extern const AttentionKernel kAttention;                                                   \
+  extern const ConvolutionKernels kConvolution;                                              \
   extern const RowKernels kRows;                                                             \
   extern const VerifyKernels kVerify;                                                        \
   void multiply_sparse(const SparseRow& row, const SparseMatrix& matrix, float* padded_out); \

@@ -42,8 +42,15 @@ void store_layer_keys(const Layer& layer, const Sequence& sequence, TokenTile ti
   store_keys(layer.attention, x, masks, keys, scratch.result, scratch.attention, scratch.linear, worker);
 }
 
+void store_memory_keys(const Layer& layer, const Sequence& memory, TokenTile tile, KeyStore& keys,
+                       Worker& worker) {
+  const auto scratch = worker.scratch<LayerScratch>(layer.sizes);
+  const SublayerInput y(memory, tile, nullptr, scratch.staging, worker);
+  store_keys(layer.cross->attention, y, {}, keys, scratch.result, scratch.attention, scratch.linear, worker);
+}
+
 void run_layer(const Layer& layer, const Sequence& sequence, TokenTile tile, const Masks& masks,
-               const KeyStore& keys, Worker& worker) {
+               const KeyStore& keys, const KeyStore* memory_keys, Worker& worker) {
   const auto scratch = worker.scratch<LayerScratch>(layer.sizes);
   const auto residual = [&](const Norm& norm, const auto& sublayer) {
     add_residual(layer.pre_norm, norm, sequence, tile, scratch, worker, sublayer);
@@ -51,6 +58,12 @@ void run_layer(const Layer& layer, const Sequence& sequence, TokenTile tile, con
   residual(layer.norm1, [&](const SublayerInput& x) {
     attend(layer.attention, x, keys, masks, scratch.result, scratch.attention, scratch.linear, worker);
   });
+  if (layer.cross) {
+    residual(layer.cross->norm, [&](const SublayerInput& x) {
+      attend(layer.cross->attention, x, *memory_keys, {}, scratch.result, scratch.attention, scratch.linear,
+             worker);
+    });
+  }
   residual(layer.norm2, [&](const SublayerInput& x) {
     feed_forward(layer.feed, x, scratch.result, scratch.feed, scratch.linear, worker);
   });

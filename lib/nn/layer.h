@@ -4,8 +4,11 @@
 //
 //   post-norm:  x = norm1(x + attend(x));  x = norm2(x + feed(x))
 //   pre-norm:   x = x + attend(norm1(x));  x = x + feed(norm2(x))
+//
+// A decoder's layer has a third step between the two, of the same form, which attends to an encoder's output.
 
 #include <cstddef>
+#include <optional>
 
 #include "nn/attention.h"
 #include "nn/feed_forward.h"
@@ -18,11 +21,17 @@ struct LayerSizes {
   size_t ffn_size = 0;
 };
 
+struct CrossAttention {
+  Norm norm;
+  Attention attention;
+};
+
 struct Layer {
   LayerSizes sizes;
   bool pre_norm = false;
   Norm norm1;
   Attention attention;
+  std::optional<CrossAttention> cross;
   Norm norm2;
   FeedForward feed;
 };
@@ -42,8 +51,13 @@ struct LayerScratch {
 void store_layer_keys(const Layer& layer, const Sequence& sequence, TokenTile tile, const Masks& masks,
                       KeyStore& keys, Worker& worker);
 
+// The same for its cross-attention, on a tile of the encoder's output.
+void store_memory_keys(const Layer& layer, const Sequence& memory, TokenTile tile, KeyStore& keys,
+                       Worker& worker);
+
 // The second, once all keys are stored: takes a tile through the rest of the layer while it is in cache.
+// `memory_keys` may be null without cross-attention.
 void run_layer(const Layer& layer, const Sequence& sequence, TokenTile tile, const Masks& masks,
-               const KeyStore& keys, Worker& worker);
+               const KeyStore& keys, const KeyStore* memory_keys, Worker& worker);
 
 }  // namespace enc8::detail

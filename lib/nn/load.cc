@@ -6,7 +6,8 @@ namespace enc8::detail {
 namespace {
 
 // The members of a braced list are evaluated in order, and the walk relies on that.
-Attention load_attention(Loader& load, const schema::Layer& from, const LayerSizes& sizes) {
+template <class Table>
+Attention load_attention(Loader& load, const Table& from, const LayerSizes& sizes) {
   const size_t width = sizes.width, all_heads = sizes.attention.width();
   return {.key = load_linear(load, *from.key(), all_heads, width, "key"),
           .value = load_linear(load, *from.value(), all_heads, width, "value"),
@@ -24,11 +25,21 @@ FeedForward load_feed_forward(Loader& load, const schema::Layer& from, const Lay
   if (settings.activation == Activation::kRelu) {
     load.require(!down.gains() && down.rotation() == 1, "down", "has a Hadamard transform after a ReLU");
     feed.sparse_down = load.sparse_matrix(down, width, ffn_size, "down");
-    feed.down.matrix = load.matrix(down, width, ffn_size, "down");
+    feed.down.matrix = load.matrix(down, width, ffn_size, /*rectified=*/true, "down");
   } else {
     feed.down = load_linear(load, down, width, ffn_size, "down");
   }
   return feed;
+}
+
+std::optional<CrossAttention> load_cross_attention(Loader& load, const schema::CrossAttention* from,
+                                                   const LayerSettings& settings) {
+  load.require((from != nullptr) == settings.decoder, "cross-attention",
+               "is in each decoder layer, and in no other");
+  if (!from) return std::nullopt;
+  return CrossAttention{
+      load_norm(load, *from->norm(), settings.sizes.width, settings.epsilon, "cross-attention's norm"),
+      load_attention(load, *from, settings.sizes)};
 }
 
 Layer load_layer(Loader& load, const schema::Layer& from, const LayerSettings& settings) {
@@ -37,6 +48,7 @@ Layer load_layer(Loader& load, const schema::Layer& from, const LayerSettings& s
           .pre_norm = settings.pre_norm,
           .norm1 = load_norm(load, *from.norm1(), width, settings.epsilon, "norm1"),
           .attention = load_attention(load, from, settings.sizes),
+          .cross = load_cross_attention(load, from.cross(), settings),
           .norm2 = load_norm(load, *from.norm2(), width, settings.epsilon, "norm2"),
           .feed = load_feed_forward(load, from, settings)};
 }
@@ -53,7 +65,7 @@ Linear load_linear(Loader& load, const schema::Linear& from, size_t outputs, siz
                    const char* name) {
   return {
       {load.floats(from.gains(), inputs, 1, name), load_hadamard_block(load, from.rotation(), inputs, name)},
-      load.matrix(from, outputs, inputs, name)};
+      load.matrix(from, outputs, inputs, /*rectified=*/false, name)};
 }
 
 FloatMatrix load_float_matrix(Loader& load, const schema::Dense& from, size_t outputs, size_t inputs,

@@ -31,6 +31,7 @@ struct LayerSettings {
   Activation activation = Activation::kRelu;
   bool pre_norm = false;
   float epsilon = 0;
+  bool decoder = false;
 };
 
 // `final_norm` may be null.

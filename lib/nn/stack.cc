@@ -23,15 +23,21 @@ size_t choose_tile_rows(const LayerSizes& sizes, size_t tokens) {
 }
 
 void run_stack(const Stack& stack, const Sequence& sequence, const RowLists& rows, const Masks& masks,
-               KeyStore& keys, const Team& team) {
+               KeyStore& keys, const Team& team, const Memory* memory) {
   Step step = 0;
   for (const Layer& layer : stack.layers) {
     const bool last = ++step == stack.layers.size();
     team.for_each_tile(keys.list().all(), sequence, step, [&](TokenTile tile, Worker& worker) {
       store_layer_keys(layer, sequence, tile, masks, keys, worker);
     });
+    if (memory) {
+      team.for_each_tile(memory->keys.list().all(), memory->sequence, step,
+                         [&](TokenTile tile, Worker& worker) {
+                           store_memory_keys(layer, memory->sequence, tile, memory->keys, worker);
+                         });
+    }
     team.for_each_tile(last ? rows.wanted : rows.all, sequence, step, [&](TokenTile tile, Worker& worker) {
-      run_layer(layer, sequence, tile, masks, keys, worker);
+      run_layer(layer, sequence, tile, masks, keys, memory ? &memory->keys : nullptr, worker);
     });
   }
   team.for_each_tile(rows.wanted, sequence, step, [&](TokenTile tile, Worker& worker) {

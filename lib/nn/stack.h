@@ -24,11 +24,17 @@ struct RowLists {
   std::span<const Token> wanted;  // those whose output is read; the rest serve the last layer only as keys
 };
 
+// What a decoder attends to.
+struct Memory {
+  const Sequence& sequence;
+  KeyStore& keys;
+};
+
 // How many tokens a thread should take through a layer at once, given that there are `tokens` for it in all.
 size_t choose_tile_rows(const LayerSizes& sizes, size_t tokens);
 
-// Updates sequence.x. `keys` has its list filled.
+// Updates sequence.x. Each KeyStore has its list filled. `memory` is for layers with cross-attention.
 void run_stack(const Stack& stack, const Sequence& sequence, const RowLists& rows, const Masks& masks,
-               KeyStore& keys, const Team& team);
+               KeyStore& keys, const Team& team, const Memory* memory = nullptr);
 
 }  // namespace enc8::detail

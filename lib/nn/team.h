@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 
@@ -10,22 +11,52 @@
 namespace enc8::detail {
 
 // A session's threads.
-struct Team {
-  // A pass: cuts `tokens` into tiles, calls work(tile, worker) on each, and returns when all are done. Rows
-  // that overflow are recorded in `sequence`, under `step`.
+class Team {
+ public:
+  // Each worker gets `bytes` of `memory`. One needs no executor.
+  Team(MemoryPlan& memory, const KernelSet& kernels, size_t threads, size_t tile_rows, size_t bytes,
+       Executor executor);
+
+  // A pass: calls work(index, worker) for each index below `count`, and returns when all are done. The result
+  // is false if any call marked an overflow.
   template <class Work>
-  void for_each_tile(std::span<const Token> tokens, const Sequence& sequence, Step step,
-                     const Work& work) const {
-    run_pass(tokens, sequence, step, &work, [](const void* erased, TokenTile tile, Worker& worker) {
-      (*static_cast<const Work*>(erased))(tile, worker);
+  bool for_each_index(size_t count, const Work& work) const {
+    return run_pass(count, &work, [](const void* erased, size_t index, Worker& worker) {
+      (*static_cast<const Work*>(erased))(index, worker);
     });
   }
 
-  void run_pass(std::span<const Token> tokens, const Sequence& sequence, Step step, const void* work,
-                void (*call)(const void* work, TokenTile, Worker&)) const;
+  // A pass that cuts `tokens` into tiles, and calls work(tile, worker) on each. Rows that overflow are
+  // recorded in `sequence`, under `step`.
+  template <class Work>
+  void for_each_tile(std::span<const Token> tokens, const Sequence& sequence, Step step,
+                     const Work& work) const {
+    if (tokens.empty()) return;
+    const size_t size = tile_size(tokens.size());
+    for_each_index(divide_up(tokens.size(), size), [&](size_t index, Worker& worker) {
+      const size_t first = index * size;
+      const TokenTile tile = {tokens.subspan(first, std::min(size, tokens.size() - first)), first};
+      work(tile, worker);
+      if (worker.overflowed.any()) record_overflows(tile, worker, sequence, step);
+    });
+  }
 
-  std::span<Worker> workers;
-  Executor executor;  // not needed for one worker
+  // Around a run: its times are added to `profile`, unless that is null.
+  void start_timing(const Profile* profile) const;
+  void finish_timing(Profile* profile) const;
+
+  size_t size() const { return workers_.size(); }
+
+  // For work on the calling thread, between passes.
+  Worker& leader() const { return workers_.front(); }
+
+ private:
+  bool run_pass(size_t count, const void* work, void (*call)(const void* work, size_t index, Worker&)) const;
+  size_t tile_size(size_t tokens) const;
+  static void record_overflows(TokenTile tile, const Worker& worker, const Sequence& sequence, Step step);
+
+  std::span<Worker> workers_;
+  Executor executor_;
 };
 
 }  // namespace enc8::detail

@@ -4,7 +4,8 @@ namespace enc8 {
 
 const char* stage_name(Stage stage) {
   constexpr std::array<const char*, kStageCount> kNames = {
-      "input", "quantize", "q, k, v", "store keys", "attention", "out", "up", "activate", "down", "norm"};
+      "input",    "quantize", "q, k, v", "store keys", "attention", "out",   "up",
+      "activate", "down",     "norm",    "convolve",   "winograd",  "pixels"};
   const auto index = static_cast<size_t>(stage);
   return index < kNames.size() ? kNames[index] : "unknown";
 }

@@ -7,6 +7,7 @@
 
 #include "base/fail.h"
 #include "platform/float_mode.h"
+#include "tasks/arenas.h"
 #include "tasks/network.h"
 #include "tasks/workspace.h"
 
@@ -16,28 +17,8 @@ using namespace detail;
 
 namespace {
 
-Result<size_t> counted_bytes(const MemoryPlan& counter) {
-  if (counter.bytes_needed() <= PTRDIFF_MAX) return counter.bytes_needed();
-  return fail(Code::kOverLimit, "that needs more memory than can be addressed");
-}
-
-Result<MemoryPlan> take_counted(Arena& arena, const Result<size_t>& bytes, const char* purpose) {
-  ENC8_TRY(bytes.status());
-  const Result<std::span<std::byte>> buffer = arena.take(*bytes, purpose);
-  ENC8_TRY(buffer.status());
-  return MemoryPlan(*buffer);
-}
-
-// Null unless the loader loads.
 const Network* plan_network(Loader& load, const Model& model) {
   return load.memory().object(load_network(load, root(model)));
-}
-
-Result<size_t> weights_bytes(MemoryPlan counter, const Model& model, const KernelSet& kernels,
-                             const Options& options) {
-  Loader count(kernels, options, counter);
-  plan_network(count, model);
-  return counted_bytes(counter);
 }
 
 Result<size_t> scratch_bytes(MemoryPlan counter, const Network& network, const Limits& requested) {
@@ -52,26 +33,13 @@ Result<size_t> scratch_bytes(MemoryPlan counter, const Network& network, const L
 Result<size_t> Encoder::bytes_needed(const Model& model, const Options& options) {
   const Result<const KernelSet*> kernels = select_kernels(options.isa);
   ENC8_TRY(kernels.status());
-  return weights_bytes({}, model, **kernels, options);
+  return weights_bytes(plan_network, {}, model, **kernels, options);
 }
 
 Result<Encoder> Encoder::prepare(const Model& model, Arena& arena, const Options& options) {
-  const Result<const KernelSet*> kernels = select_kernels(options.isa);
-  ENC8_TRY(kernels.status());
-  MemoryPlan counter;
-  Loader count(**kernels, options, counter);
-  plan_network(count, model);
-  if (!count.aligned()) {
-    return fail(Code::kBadArgument,
-                "to run in place, the model's bytes must be aligned to {} bytes, as those from mmap or "
-                "`enc8 convert --header` are; or leave in_place off",
-                Model::kInPlaceAlignment);
-  }
-
-  Result<MemoryPlan> memory = take_counted(arena, counted_bytes(counter), "the weights");
-  ENC8_TRY(memory.status());
-  Loader load(**kernels, options, *memory);
-  return Encoder(plan_network(load, model));
+  const Result<const Network*> network = prepare_weights(plan_network, model, arena, options);
+  ENC8_TRY(network.status());
+  return Encoder(*network);
 }
 
 const Config& Encoder::config() const { return network_->config; }
@@ -106,10 +74,7 @@ Result<size_t> Session::bytes_needed(const Model& model, const Limits& limits, c
 Result<Session> Session::create(const Encoder& encoder, const Limits& limits, Arena& arena,
                                 Executor executor) {
   const Network& network = *encoder.network_;
-  if (limits.threads > 1 && !executor.run) {
-    return fail(Code::kBadArgument, "{} threads need an executor: a ThreadPool's, or your own",
-                limits.threads);
-  }
+  ENC8_TRY(check_executor(limits.threads, executor));
   Result<MemoryPlan> memory = take_counted(arena, scratch_bytes({}, network, limits), "the session");
   ENC8_TRY(memory.status());
   return Session(plan_workspace(*memory, network, *complete_limits(network.config, limits), executor));
@@ -117,18 +82,10 @@ Result<Session> Session::create(const Encoder& encoder, const Limits& limits, Ar
 
 Result<ArenaSizes> portable_arena_sizes(const Model& model, const Limits& limits, bool skip_zeros,
                                         bool in_place) {
-  const MemoryPlan counter = MemoryPlan::for_any_word_size();
-  ArenaSizes sizes;
-  for (const KernelSet& kernels : all_kernel_sets()) {
-    if (!kernels.gemm) continue;
-    const Result<size_t> weights =
-        weights_bytes(counter, model, kernels, {kernels.isa, skip_zeros, in_place});
-    const Result<size_t> scratch = scratch_bytes(counter, describe_network(model, kernels), limits);
-    ENC8_TRY(weights.status());
-    ENC8_TRY(scratch.status());
-    sizes = {std::max(sizes.weights, *weights), std::max(sizes.scratch, *scratch)};
-  }
-  return sizes;
+  return portable_sizes(plan_network, model, {.skip_zeros = skip_zeros, .in_place = in_place},
+                        [&](const MemoryPlan& counter, const KernelSet& kernels) {
+                          return scratch_bytes(counter, describe_network(model, kernels), limits);
+                        });
 }
 
 }  // namespace enc8

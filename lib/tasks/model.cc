@@ -3,7 +3,7 @@
 #include "base/fail.h"
 #include "format/envelope.h"
 #include "platform/float_mode.h"
-#include "tasks/network.h"
+#include "tasks/detector_network.h"
 
 namespace enc8 {
 
@@ -15,7 +15,9 @@ Result<Config> verify_contents(std::span<const std::byte> bytes, Checksum& check
   ENC8_TRY(verify_structure(bytes));
   MemoryPlan counter;
   Loader verify(bytes.size(), checksum, counter);
-  const Config config = load_network(verify, *schema::GetModel(bytes.data())).config;
+  const schema::Model& file = *schema::GetModel(bytes.data());
+  const Config config =
+      file.detector() ? load_detector(verify, file).config : load_network(verify, file).config;
   ENC8_TRY(verify.status());
   return config;
 }
@@ -43,7 +45,9 @@ bool Model::has_tokenizer() const { return root(*this).tokenizer() != nullptr; }
 
 std::string_view Model::label(size_t index) const {
   if (index >= config_.labels) return "";
-  return view(root(*this).head_as_Classifier()->labels()->Get(static_cast<flatbuffers::uoffset_t>(index)));
+  const schema::Model& file = root(*this);
+  const auto* labels = file.detector() ? file.detector()->labels() : file.head_as_Classifier()->labels();
+  return view(labels->Get(static_cast<flatbuffers::uoffset_t>(index)));
 }
 
 std::string_view Model::image_preparation() const { return view(root(*this).image_preparation()); }

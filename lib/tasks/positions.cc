@@ -1,10 +1,8 @@
 #include "enc8/positions.h"
 
-#include <cmath>
-#include <numbers>
-
 #include "base/sizes.h"
 #include "base/tensors.h"
+#include "nn/sinusoid.h"
 #include "platform/float_mode.h"
 #include "tasks/input_masks.h"
 
@@ -13,16 +11,6 @@ namespace enc8 {
 using namespace detail;
 
 namespace {
-
-// Sine and cosine interleaved, at wavelengths that rise geometrically from 2 pi to 10000 times that.
-void write_sinusoid(double position, size_t channels, float* out) {
-  const double ratio = std::pow(10000.0, -2.0 / static_cast<double>(channels));
-  double angle = position;
-  for (size_t i = 0; i < channels; i += 2, angle *= ratio) {
-    out[i] = static_cast<float>(std::sin(angle));
-    if (i + 1 < channels) out[i + 1] = static_cast<float>(std::cos(angle));
-  }
-}
 
 // A row or a column of a sample's grid. A cell's position is the share of the line's unpadded cells up to it.
 void embed_line(const InputMasks& masks, Token first, size_t step, size_t cells, TokenRows<float> out,
@@ -34,7 +22,7 @@ void embed_line(const InputMasks& masks, Token first, size_t step, size_t cells,
   for (size_t i = 0; i < cells; ++i) total += !masks.is_padding(cell(i));
   for (size_t i = 0; i < cells; ++i) {
     count += !masks.is_padding(cell(i));
-    write_sinusoid(count / (total + 1e-6) * 2 * std::numbers::pi, channels, out[cell(i)]);
+    write_sinusoid(grid_position(count, total), channels, out[cell(i)]);
   }
 }
 

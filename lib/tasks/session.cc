@@ -4,7 +4,6 @@
 
 #include "base/tensors.h"
 #include "enc8/encoder.h"
-#include "platform/float_mode.h"
 #include "tasks/batch.h"
 #include "tasks/workspace.h"
 
@@ -42,18 +41,14 @@ Status check_output(const Inputs& inputs, std::span<const float> out, const Shap
 Status encode(Workspace& space, const Inputs& inputs, const Batch& batch, std::span<const Token> wanted) {
   const Network& network = *space.network;
   const Team& team = space.team;
-  for (Worker& worker : team.workers) worker.stopwatch.reset(space.profile != nullptr);
-
+  team.start_timing(space.profile);
   team.for_each_tile(batch.rows, batch.sequence, 0, [&](TokenTile tile, Worker& worker) {
     network.stem->embed(inputs, batch.extent, tile, batch.sequence.x, worker);
     worker.stopwatch.lap(Stage::kInput);
   });
   run_stack(inputs.layers ? network.stack.first(*inputs.layers) : network.stack, batch.sequence,
             {batch.rows, wanted}, batch.masks.for_attention(), space.keys, team);
-
-  if (space.profile) {
-    for (const Worker& worker : team.workers) worker.stopwatch.add_to(*space.profile);
-  }
+  team.finish_timing(space.profile);
   return batch.check_overflows();
 }
 
@@ -93,7 +88,7 @@ Status run_encoder_and_head(Workspace& space, const Inputs& inputs, std::span<fl
   ENC8_TRY(encode(space, inputs, *batch, head.reads_first_token_only() ? *first_tokens : batch->rows));
 
   const Rows<float> answers = {out.data(), head.outputs()};
-  head.apply(batch->sequence.x, space.keys.list(), extent->batch, answers, space.team.workers.front());
+  head.apply(batch->sequence.x, space.keys.list(), extent->batch, answers, space.team.leader());
   for (size_t sample = 0; sample < extent->batch; ++sample) {
     if (!std::isfinite(network.kernels->rows->magnitude(answers[sample], head.outputs()))) {
       return fail(Code::kNotFinite, "sample {} overflowed in the head", sample);
@@ -102,23 +97,10 @@ Status run_encoder_and_head(Workspace& space, const Inputs& inputs, std::span<fl
   return {};
 }
 
-// What every call needs around it: the session to itself, and the default floating-point mode.
-Status run_exclusively(Status (*run)(Workspace&, const Inputs&, std::span<float>), Workspace& space,
-                       const Inputs& inputs, std::span<float> out) {
-  if (space.busy.exchange(true, std::memory_order_acquire)) {
-    return fail(Code::kBadArgument,
-                "the session is in use by another call; give each thread a session of its own");
-  }
-  const DefaultFloatMode float_mode;
-  const Status status = run(space, inputs, out);
-  space.busy.store(false, std::memory_order_release);
-  return status;
-}
-
 }  // namespace
 
 Status Session::run(const Inputs& inputs, std::span<float> out) {
-  return run_exclusively(run_encoder, *workspace_, inputs, out);
+  return workspace_->gate.enter([&] { return run_encoder(*workspace_, inputs, out); });
 }
 
 Status Session::embed(const Inputs& inputs, std::span<float> out) {
@@ -126,14 +108,14 @@ Status Session::embed(const Inputs& inputs, std::span<float> out) {
     return fail(Code::kUnsupported,
                 "this model has no pooling head: convert a sentence-transformers folder, or pass --pooling");
   }
-  return run_exclusively(run_encoder_and_head, *workspace_, inputs, out);
+  return workspace_->gate.enter([&] { return run_encoder_and_head(*workspace_, inputs, out); });
 }
 
 Status Session::classify(const Inputs& inputs, std::span<float> out) {
   if (config().head != HeadKind::kClassifier) {
     return fail(Code::kUnsupported, "this model has no classification head for whole texts or images");
   }
-  return run_exclusively(run_encoder_and_head, *workspace_, inputs, out);
+  return workspace_->gate.enter([&] { return run_encoder_and_head(*workspace_, inputs, out); });
 }
 
 const Config& Session::config() const { return workspace_->network->config; }

@@ -19,14 +19,11 @@ size_t bytes_per_worker(const Network& network, size_t tile_rows) {
   return memory.bytes_needed();
 }
 
-std::span<Worker> plan_workers(MemoryPlan& memory, const Network& network, const Limits& limits) {
+Team plan_team(MemoryPlan& memory, const Network& network, const Limits& limits, Executor executor) {
   const size_t share = divide_up(limits.batch * limits.tokens, limits.threads);
   const size_t tile_rows = std::max(choose_tile_rows(network.stack.sizes, share), kLeastTileRows);
-  const size_t bytes = bytes_per_worker(network, tile_rows);
-  return memory.objects(limits.threads, [&](size_t) {
-    auto* own = memory.array<std::byte>(bytes);
-    return Worker{*network.kernels, tile_rows, {own, own ? bytes : 0}};
-  });
+  return {memory,  *network.kernels, limits.threads, tile_rows, bytes_per_worker(network, tile_rows),
+          executor};
 }
 
 }  // namespace
@@ -57,7 +54,7 @@ Workspace* plan_workspace(MemoryPlan& memory, const Network& network, const Limi
     return Workspace{
         .network = &network,
         .limits = limits,
-        .team = {plan_workers(memory, network, limits), executor},
+        .team = plan_team(memory, network, limits, executor),
         .keys = {memory, network.stack.sizes.attention, limits.batch, limits.tokens},
         .rows = memory.array<Token>(tokens),
         .first_tokens = memory.array<Token>(limits.batch),

@@ -3,13 +3,13 @@
 // A session's memory. What grows with the length is one layer's keys and values, a few bytes of bookkeeping
 // for each token, and the hidden states of a model with a head. Everything else is one tile for each thread.
 
-#include <atomic>
 #include <cstddef>
 
 #include "enc8/encoder.h"
 #include "nn/key_store.h"
 #include "nn/team.h"
 #include "tasks/network.h"
+#include "tasks/session_gate.h"
 
 namespace enc8::detail {
 
@@ -23,7 +23,7 @@ struct Workspace {
   Step* overflows;       // batch x tokens
   float* hidden_states;  // batch x tokens x width, for a head
   Profile* profile = nullptr;
-  std::atomic<bool> busy = false;
+  SessionGate gate = {};
 };
 
 // Fills in the limit on tokens, and checks all three.

@@ -62,8 +62,7 @@ std::vector<float> reference(const Weights& weights, const float* x, const std::
 }
 
 Linear pack_linear(const FloatWeights& weights, const KernelSet& kernels, MemoryPlan& memory) {
-  tools::FloatLinear linear(
-      {{.rows = weights.outputs, .columns = weights.inputs}, {.rows = weights.outputs, .columns = 1}});
+  tools::FloatLinear linear(weights.outputs, weights.inputs);
   linear.weights.values = weights.values;
   const tools::QuantizedLinear rounded = tools::quantize_linear(linear, tools::Feed::kOther);
   auto* panels = memory.array<std::byte>(kernels.gemm->packing.bytes(weights.outputs, weights.inputs));

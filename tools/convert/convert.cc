@@ -9,7 +9,7 @@
 namespace enc8::tools {
 namespace {
 
-// More than the file will take. The buffer then never moves, and what stays unused is never touched.
+// More than nearly any file will take. The buffer then need not move, and what stays unused is never touched.
 size_t capacity_for(const FloatModel& source, const ConvertOptions& options) {
   const Config& config = source.config;
   const auto count = [](const Weights& weights) { return uint64_t{weights.rows} * (weights.columns + 8); };
@@ -29,27 +29,15 @@ size_t capacity_for(const FloatModel& source, const ConvertOptions& options) {
     floats += count(stem->positions);
   }
   if (const auto* head = std::get_if<ClassifierHead>(&source.head)) floats += count(head->output.weight);
+  if (source.detector) {
+    for (const FloatResidualBlock& block : source.detector->blocks) {
+      for (const FloatConvolution& each : block.convolutions)
+        bytes += 2 * count(each.weight);  // Winograd's 16 for 9
+    }
+  }
   const uint64_t total = bytes + 4 * floats + (uint64_t{32} << 20);
   if (total >= FLATBUFFERS_MAX_BUFFER_SIZE) throw Error("the model would pass the format's limit of 2 GiB");
   return total;
-}
-
-Offset<schema::Layer> write_layer(Writer& writer, const FloatLayer& layer, const Config& config,
-                                  const ConvertOptions& options) {
-  const QuantizedFeedForward feed =
-      quantize_feed_forward(layer.feed_forward, config.activation, options.bits);
-  const auto down = writer.linear(feed.down, options.skip_zeros && config.activation == Activation::kRelu);
-  const auto up = writer.linear(feed.up);
-  const auto norm2 = writer.norm(layer.feed_forward.norm);
-
-  const QuantizedAttention attention = quantize_attention(layer.attention, config.head_size, options.bits);
-  const auto out = writer.linear(attention.out);
-  const auto value_bias = writer.floats(attention.value_bias);
-  const auto query = writer.linear(attention.query);
-  const auto value = writer.linear(attention.value);
-  const auto key = writer.linear(attention.key);
-  const auto norm1 = writer.norm(layer.attention.norm);
-  return schema::CreateLayer(writer.builder(), query, key, value, value_bias, out, up, down, norm1, norm2);
 }
 
 Offset<schema::WordPiece> write_tokenizer(Writer& writer, const WordPiece& tokenizer) {
@@ -61,10 +49,12 @@ ModelFile write_model(const FloatModel& source, const ConvertOptions& options) {
   const Config& config = source.config;
   Writer writer(capacity_for(source, options));
   const auto tokenizer = source.tokenizer ? write_tokenizer(writer, *source.tokenizer) : 0;
+  const auto detector = source.detector ? write_detector(writer, source, options) : 0;
   const auto [head_kind, head] = write_head(writer, source);
   const auto final_norm = config.final_norm ? writer.norm(source.final_norm) : 0;
   std::vector<Offset<schema::Layer>> layers(source.layers.size());
-  for (size_t i = layers.size(); i-- > 0;) layers[i] = write_layer(writer, source.layers[i], config, options);
+  for (size_t i = layers.size(); i-- > 0;)
+    layers[i] = write_layer(writer, source.layers[i], config.head_size, config.activation, options);
   const auto [stem_kind, stem] = write_stem(writer, source);
 
   const std::string& preparation = source.image_preparation;
@@ -75,7 +65,7 @@ ModelFile write_model(const FloatModel& source, const ConvertOptions& options) {
                                     config.epsilon, &layers, final_norm, stem_kind, stem, head_kind, head,
                                     tokenizer, preparation.empty() ? nullptr : preparation.c_str(),
                                     static_cast<schema::Positions>(config.positions),
-                                    static_cast<schema::Layout>(config.layout), config.head_size)};
+                                    static_cast<schema::Layout>(config.layout), config.head_size, detector)};
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "convert/quantize.h"
 
 namespace enc8::tools {
+
 QuantizedLinear round_weights(FloatLinear linear, size_t bits) {
   const Matrix& weights = linear.weights;
   QuantizedLinear result = {weights.rows, weights.columns, std::vector<int8_t>(weights.values.size()),
@@ -15,6 +16,12 @@ QuantizedLinear round_weights(FloatLinear linear, size_t bits) {
   for (size_t row = 0; row < weights.rows; ++row) {
     result.scales[row] = quantize(weights.row(row), std::span(result.weights).subspan(row * weights.columns));
   }
+  return result;
+}
+
+QuantizedLinear quantize_after_relu(FloatLinear linear, size_t bits) {
+  QuantizedLinear result = round_weights(std::move(linear), bits);
+  result.rectified = true;
   return result;
 }
 
@@ -61,7 +68,8 @@ QuantizedFeedForward quantize_feed_forward(const FloatFeedForward& feed, Activat
   // ReLU commutes with positive gains, so `up` can apply them. A Hadamard transform would destroy its zeros.
   const std::vector<float> gains = equalize(down.weights, Feed::kOther);
   for (size_t i = 0; i < gains.size(); ++i) up.scale_output(i, gains[i]);
-  return {quantize_linear(std::move(up), Feed::kResidualStream, bits), round_weights(std::move(down), bits)};
+  return {quantize_linear(std::move(up), Feed::kResidualStream, bits),
+          quantize_after_relu(std::move(down), bits)};
 }
 
 }  // namespace enc8::tools

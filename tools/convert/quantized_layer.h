@@ -17,13 +17,15 @@ struct QuantizedLinear {
   size_t inputs = 0;
   std::vector<int8_t> weights;  // row-major
   std::vector<float> scales, bias;
-  std::vector<float> gains;  // empty after a ReLU, where the input is taken as it is
+  std::vector<float> gains;  // empty where the input is taken as it is
   size_t hadamard_block = 1;
   size_t bits = 8;
+  bool rectified = false;  // whether x comes straight from a ReLU
 };
 
-// Only rounds: for a layer whose input comes from a ReLU.
+// These take the input as it is, with no gains.
 QuantizedLinear round_weights(FloatLinear linear, size_t bits);
+QuantizedLinear quantize_after_relu(FloatLinear linear, size_t bits);
 
 // Equalizes, applies the Hadamard transform, and rounds.
 QuantizedLinear quantize_linear(FloatLinear linear, Feed feed, size_t bits = 8);

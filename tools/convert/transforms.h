@@ -29,6 +29,8 @@ enum class Feed { kResidualStream, kOther };
 std::vector<float> equalize(Matrix& weights, Feed feed);
 
 struct FloatLinear {
+  // All zeros.
+  FloatLinear(size_t outputs, size_t inputs) : weights(outputs, inputs), bias(outputs) {}
   explicit FloatLinear(const Affine& source)
       : weights(source.weight.read()), bias(source.bias.read().values) {}
 

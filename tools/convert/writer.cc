@@ -51,8 +51,8 @@ Writer::VectorOffset<uint8_t> Writer::corrections(const QuantizedLinear& source,
   const auto* panel =
       reinterpret_cast<const std::byte*>(flatbuffers::GetTemporaryPointer(builder_, panels)->data());
   for (size_t at = 0; at < place.size(); at += seven_bits::panel_correction_bytes(source.inputs)) {
-    detail::best_kernels().verify->seven_bits->write_corrections(
-        {panel, source.inputs, /*rectified=*/source.gains.empty()}, &std::as_writable_bytes(place)[at]);
+    detail::best_kernels().verify->seven_bits->write_corrections({panel, source.inputs, source.rectified},
+                                                                 &std::as_writable_bytes(place)[at]);
     panel += detail::kFilePacking.panel_bytes(source.inputs);
   }
   return offset;

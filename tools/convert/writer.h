@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "convert/model_file.h"
+#include "convert/options.h"
 #include "convert/quantized_layer.h"
 #include "import/float_model.h"
 
@@ -49,6 +50,11 @@ class Writer {
 
   flatbuffers::FlatBufferBuilder builder_;
 };
+
+Offset<schema::Layer> write_layer(Writer& writer, const FloatLayer& layer, size_t head_size,
+                                  Activation activation, const ConvertOptions& options);
+Offset<schema::Detector> write_detector(Writer& writer, const FloatModel& model,
+                                        const ConvertOptions& options);
 
 // Each gives the two fields of its union in schema::Model.
 std::pair<schema::Input, Offset<void>> write_stem(Writer& writer, const FloatModel& model);

@@ -27,7 +27,7 @@ struct Box {
 struct Detection {
   size_t label = 0;  // Model::label gives its name
   float score = 0;   // a probability
-  Box box = {};      // clipped to the photo
+  Box box = {};      // as the model gives it, so it may reach a little past the photo's edges
 };
 
 // The photos that a session must take. Each is resized before anything else, so its shape decides the memory

@@ -170,6 +170,9 @@ enum {
   ENC8_STAGE_ACTIVATE,
   ENC8_STAGE_DOWN,
   ENC8_STAGE_NORM,
+  ENC8_STAGE_CONVOLVE,
+  ENC8_STAGE_WINOGRAD,
+  ENC8_STAGE_PIXELS,
   ENC8_STAGE_COUNT
 };
 
@@ -179,7 +182,7 @@ typedef struct enc8_profile_entry {
 
 typedef struct enc8_profile {
   enc8_profile_entry stages[ENC8_STAGE_COUNT];
-  enc8_profile_entry reserved[16 - ENC8_STAGE_COUNT];
+  enc8_profile_entry reserved[24 - ENC8_STAGE_COUNT];
 } enc8_profile;
 
 const char* enc8_stage_name(enc8_stage stage);  // "unknown" for any other value

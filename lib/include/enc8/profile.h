@@ -6,8 +6,23 @@
 
 namespace enc8 {
 
-enum class Stage { kInput, kQuantize, kQkv, kStoreKeys, kAttention, kOut, kUp, kActivate, kDown, kNorm };
-inline constexpr size_t kStageCount = static_cast<size_t>(Stage::kNorm) + 1;
+enum class Stage {
+  kInput,
+  kQuantize,
+  kQkv,
+  kStoreKeys,
+  kAttention,
+  kOut,
+  kUp,
+  kActivate,
+  kDown,
+  kNorm,
+  // A detector's backbone: its products, Winograd's transforms, and the other work on pixels.
+  kConvolve,
+  kWinograd,
+  kPixels
+};
+inline constexpr size_t kStageCount = static_cast<size_t>(Stage::kPixels) + 1;
 
 const char* stage_name(Stage stage);
 
