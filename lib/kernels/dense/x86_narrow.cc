@@ -13,7 +13,7 @@ HWY_BEFORE_NAMESPACE();
 namespace enc8::detail::ENC8_TARGET {
 namespace {
 
-constexpr size_t kPanels = kAvx512 ? 4 : 1;
+constexpr size_t kPanels = kAvx512 ? 2 : 1;
 constexpr size_t kVectors = kPanels * kVectorsPerLine;
 constexpr size_t kTileRows = 6;
 constexpr size_t kBlockQuads = seven_bits::kBlock / 4;
