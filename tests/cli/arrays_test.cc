@@ -39,14 +39,11 @@ struct Stack : Program {
 };
 
 TEST_CASE_METHOD(Detr, "A model gets the kind of positions that it was trained with, or refuses") {
-  const auto needing = [&](PositionKind kind) {
-    return convert_edited("detr", [kind](tools::FloatModel& source) { source.config.positions = kind; });
-  };
-  model = needing(PositionKind::kSine2d);
   fail(with({"run", "-o", output}), 1, "--sine-pos HxW, or an array with --pos");
   fail(with({"run", "--sine-pos", "1d-layers", "-o", output}), 1, "trained with 2-D positions");
 
-  model = needing(PositionKind::kLearned2d);
+  model = convert_edited(
+      "detr", [](tools::FloatModel& source) { source.config.positions = PositionKind::kLearned2d; });
   fail(with({"run", "-o", output}), 1, "learned ones with --pos");
   fail(with({"run", "--sine-pos", "4x5", "-o", output}), 1, "learned positions");
   succeed(with({"run", "--pos", pos, "--key-padding-mask", padding, "-o", output}));
@@ -168,6 +165,19 @@ TEST_CASE_METHOD(Stack, "embed takes the flags of run, and cuts every array into
 
   save<uint8_t>("hidden.npy", tiled(example.arrays["key_padding_flags"], kCopies + 1), "|b1");
   fail(embed + Words{"--input", folder / "columns.npy"}, 1, "does not fit the 240 samples");
+}
+
+TEST_CASE_METHOD(Program, "Padded ids need their mask, and a head needs a token that is not padding") {
+  Case example = fixture_cases("sentence")["plain"];
+  const std::string model = convert("sentence");
+  const Words ids = {model, "--input", save<int32_t>("ids.npy", example.arrays["ids"], "<i4"), "-o", output};
+  for (const char* command : {"run", "embed"}) fail(Words{command} + ids, 1, "no mask");
+
+  Array kept = example.arrays["attention_mask"];
+  succeed(Words{"embed", "--attention-mask", save("kept.npy", kept)} + ids);
+  check_close(result(), example["head"], 32);
+  std::fill_n(&kept.values[2 * kept.shape[1]], kept.shape[1], 0.0f);
+  fail(Words{"embed", "--attention-mask", save("kept.npy", kept)} + ids, 1, "sample 2 is all padding");
 }
 
 TEST_CASE_METHOD(Stack, "embed takes more samples than one session can") {
