@@ -10,9 +10,6 @@ enc8_pin(xnnpack google/XNNPACK 4ea82e595b36106653175dcb04b2aa532660d0d8
 enc8_pin(pthreadpool Maratyszcza/pthreadpool 560c60d342a76076f0557a3946924c6478470044
   p/pthreadpool/pthreadpool_0.0~git20240616.560c60d.orig.tar.xz
   4cc3cbd933b28131d2a34edc54f76af9fb41bc490af5eae1a5bd3cd07ea90708)
-enc8_pin(fxdiv Maratyszcza/FXdiv b408327ac2a15ec3e43352421954f5b1967701d1
-  f/fxdiv/fxdiv_0.0~git20200417.b408327.orig.tar.xz
-  7953482badaf4cb34026c3487c257b8e4ab2df061c019bd6fabbbc12ad52c44b)
 enc8_pin(flatbuffers google/flatbuffers 0100f6a5779831fa7a651e4b67ef389a8752bd9b
   f/flatbuffers/flatbuffers_23.5.26+dfsg.orig.tar.xz
   0d309fd2c47bbbebd450e68d1419c336d53d1b8f5ce47e1f1f7f28f452fc6f3b)

@@ -5,12 +5,12 @@ add_test(NAME threads CONFIGURATIONS Extended COMMAND test_encoder [threads])
 
 # Runs the tests on one of qemu's CPUs, where they assert that `isa` is the best and is what ran.
 function(enc8_test_on_cpu cpu isa)
-  foreach(test kernels encoder model detr)
+  foreach(test kernels encoder model detector detr)
     add_test(NAME ${test}@${cpu} CONFIGURATIONS Extended COMMAND ${emulator} $<TARGET_FILE:test_${test}>)
     set_tests_properties(${test}@${cpu} PROPERTIES LABELS each-cpu
       ENVIRONMENT "QEMU_CPU=${cpu}${cpu_options};ENC8_EXPECT_ISA=${isa};ENC8_DEMO_DIR=${ENC8_DEMO_DIR}")
   endforeach()
-  # For ENC8_DETR_MODEL and ENC8_DETR_REFERENCE, made by a native run: FP32 is too slow to emulate.
+  # These take their model, and the results to agree with, from a native run: FP32 is too slow to emulate.
   set_tests_properties(detr@${cpu} PROPERTIES LABELS detr-on-each-cpu FIXTURES_REQUIRED detr_weights)
 endfunction()
 
@@ -26,4 +26,5 @@ elseif(emulator AND ENC8_ARCHITECTURE STREQUAL "aarch64")
   enc8_test_on_cpu(max neon-i8mm)
 elseif(emulator)
   enc8_test_on_cpu(cortex-a7 neon)
+  enc8_test_on_cpu(max neon-dot)
 endif()

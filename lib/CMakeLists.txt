@@ -17,6 +17,11 @@ add_library(enc8_core OBJECT
 enc8_runtime_code(enc8_core)
 target_link_libraries(enc8_core PRIVATE enc8_schema)
 
+# These run once for a model or a call, so they are compiled for size.
+get_target_property(cold enc8_core SOURCES)
+list(FILTER cold INCLUDE REGEX "^c/|format/(envelope|loader)|nn/load|tasks/(arenas|detector|encoder|model|network|workspace)")
+set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS -Os)
+
 enc8_sealed_library(enc8 enc8_core ${kernel_parts})
 add_library(enc8::enc8 ALIAS enc8)
 target_include_directories(enc8 INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

@@ -13,7 +13,6 @@ add_subdirectory(picture)
 add_subdirectory(checkpoint)
 add_subdirectory(vocabulary)
 add_subdirectory(import)
-
 add_subdirectory(convert)
 
 enc8_tool_library(enc8_reference

@@ -7,9 +7,11 @@
 #include <cerrno>
 #include <functional>
 
+#include "enc8/detector.h"
 #include "enc8/positions.h"
-#include "enc8/tokenizer.h"
+#include "enc8/text_session.h"
 #include "reference/reference.h"
+#include "support/detectors.h"
 #include "support/models.h"
 #include "support/runner.h"
 
@@ -122,6 +124,30 @@ TEST_CASE("The tokenizer and the sine positions allocate nothing") {
   CHECK(ok);
 }
 
+TEST_CASE("Nothing allocates from texts to embeddings, or from photos to boxes") {
+  const Converted text = fixture("sentence");
+  const tools::ModelFile detr = tools::convert(import_detector("bottleneck"));
+  const ThreadPool pool = value_of(ThreadPool::create(2));
+  std::vector<std::byte> buffer(size_t{8} << 20);
+  std::vector<float> embeddings(3 * text.source.config.width);
+  const std::vector<uint8_t> grey(size_t{50} * 70, 90);
+  bool ok = false;
+  CHECK(allocations_in([&] {
+          Arena arena(buffer);
+          const Result<Model> sentences = Model::open(text.file.bytes()), photos = Model::open(detr.bytes());
+          const Result<Encoder> encoder = Encoder::prepare(*sentences, arena);
+          const Result<Detector> detector = Detector::prepare(*photos, arena);
+          Result<TextSession> reader =
+              TextSession::create(*sentences, *encoder, {2, 0, 2}, arena, pool.executor());
+          Result<DetectorSession> viewer =
+              DetectorSession::create(*detector, {.threads = 2}, arena, pool.executor());
+          ok = reader->embed({"The cats sat.", "", "A mat"}, embeddings) &&
+               viewer->detect({grey, 50, 70, PixelFormat::kGrey}, 0) &&
+               viewer->detect({grey, 350, 10, PixelFormat::kGrey}, 0);
+        }) == 0);
+  CHECK(ok);
+}
+
 // Runs `work` on a painted stack, and finds the lowest byte that changed.
 size_t stack_used_by(const std::function<void()>& work) {
   struct Call {
@@ -160,6 +186,15 @@ TEST_CASE("A run uses at most 16 KB of stack") {
       }
     }
   }
+  const tools::ModelFile detr = tools::convert(import_detector("bottleneck"));
+  const Pixels photo = detector_cases("bottleneck").front().photo;
+  std::vector<std::byte> buffer(size_t{8} << 20);
+  Arena arena(buffer);
+  const Detector detector = value_of(Detector::prepare(value_of(Model::open(detr.bytes())), arena));
+  DetectorSession session = value_of(DetectorSession::create(detector, {}, arena));
+  deepest = std::max(deepest, stack_used_by([&] { static_cast<void>(session.detect(photo.image())); }));
+
+  CAPTURE(deepest);
   CHECK(deepest > 1000);
   CHECK(deepest <= 16000);
 }

@@ -9,6 +9,7 @@
 #include <memory>
 #include <vector>
 
+#include "enc8/detector.h"
 #include "enc8/encoder.h"
 #include "enc8/tokenizer.h"
 #include "format/checksum.h"
@@ -63,10 +64,28 @@ void run(const Model& model, const Options& options) {
   }
 
   std::vector<float> out(limits.tokens * config.width);
-  if (config.head == HeadKind::kNone) return expect_sound(session.run(inputs, out), out);
+  if (config.head == HeadKind::kNone || config.head == HeadKind::kDetector)
+    return expect_sound(session.run(inputs, out), out);
   out.resize(config.head == HeadKind::kPooling ? config.width : config.labels);
   expect_sound(config.head == HeadKind::kPooling ? session.embed(inputs, out) : session.classify(inputs, out),
                out);
+}
+
+void detect(const Model& model, const Options& options) {
+  const DetectorLimits limits = {.width = 3, .height = 2, .size = 20};
+  const Result<size_t> scratch = DetectorSession::bytes_needed(model, limits, options);
+  if (!scratch) return;  // the file may let the longer side be far too long
+  std::vector<std::byte> memory(*Detector::bytes_needed(model, options) + *scratch);
+  Arena arena(memory);
+  const Result<Detector> detector = Detector::prepare(model, arena, options);
+  if (!detector && options.in_place) return;
+
+  constexpr std::array<uint8_t, 6> kGrey = {0, 50, 255, 9, 200, 77};
+  const Config& config = model.config();
+  std::vector<float> logits(config.queries * (config.labels + 1)), boxes(config.queries * 4);
+  const Status status = DetectorSession::create(*detector, limits, arena)
+                            ->run({kGrey, 3, 2, PixelFormat::kGrey}, logits, boxes);
+  if (status.code() != Code::kOverLimit) expect_sound(status, logits);
 }
 
 }  // namespace
@@ -88,7 +107,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const Result<Model> model = Model::open(bytes);
   if (!model) return 0;
   const Isa isa = kAllIsas.at(checksum % kAllIsas.size());
-  run(*model, {.isa = isa_supported(isa) ? isa : Isa::kBest, .in_place = (checksum >> 32 & 1) != 0});
+  const Options options = {.isa = isa_supported(isa) ? isa : Isa::kBest,
+                           .in_place = (checksum >> 32 & 1) != 0};
+  run(*model, options);
+  if (model->config().head == HeadKind::kDetector) detect(*model, options);
 
   for (size_t i = 0; i <= model->config().labels; ++i) {
     if (std::strlen(model->label(i).data()) > model->label(i).size()) std::abort();

@@ -25,6 +25,13 @@ target_link_options(c_app PRIVATE -s)
 packaging_test(c_app AFTER app_model COMMAND c_app ${model} ${cases})
 packaging_test(size COMMAND ${here}/check_size.sh $<TARGET_FILE:c_app>)
 
+# The same program with its symbols. It shows that an app of encoders links no convolution and no resizing.
+add_executable(c_app_with_symbols app/c_app.c)
+target_link_libraries(c_app_with_symbols PRIVATE enc8::enc8)
+packaging_test(encoder_alone COMMAND ${CMAKE_NM} --demangle $<TARGET_FILE:c_app_with_symbols>)
+set_tests_properties(encoder_alone PROPERTIES
+  PASS_REGULAR_EXPRESSION "run_stack" FAIL_REGULAR_EXPRESSION "convolve_|kConvolution|winograd_input|ResNetRun|Resizer")
+
 if(CMAKE_CROSSCOMPILING)
   return()
 endif()
@@ -68,7 +75,7 @@ app_test(aarch32_board ${board} -DBOARD=arm -DCPU_FLAGS=-mcpu=cortex-a53)
 # A machine without Debian's mirrors fetches from upstream. Local repositories stand in for those of the runtime,
 # and git may reach no others, so this fails if the app fetches anything that only the tools or tests need.
 set(upstream ${work}/upstream)
-foreach(name xnnpack pthreadpool fxdiv flatbuffers highway xxhash)
+foreach(name xnnpack pthreadpool flatbuffers highway xxhash)
   enc8_fetch(${name})
   list(SUBLIST enc8_pin_${name} 0 2 repository_and_commit)
   list(APPEND runtime_sources ${repository_and_commit} ${enc8_${name}_SOURCE_DIR})
