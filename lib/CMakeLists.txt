@@ -13,7 +13,7 @@ add_library(enc8_core OBJECT
   tasks/arenas.cc tasks/detector.cc tasks/detector_network.cc tasks/detector_session.cc tasks/detector_workspace.cc
   tasks/batch.cc tasks/encoder.cc tasks/input_masks.cc tasks/model.cc tasks/network.cc tasks/positions.cc
   tasks/image_processor.cc tasks/session.cc tasks/workspace.cc
-  c/checks.cc c/image.cc c/runtime.cc c/translate.cc)
+  c/checks.cc c/detector.cc c/image.cc c/runtime.cc c/translate.cc)
 enc8_runtime_code(enc8_core)
 target_link_libraries(enc8_core PRIVATE enc8_schema)
 

@@ -64,4 +64,9 @@ Status check_image(const enc8_image* image) {
   return check_buffer("image.pixels", image->pixels, image->count);
 }
 
+Status check_limits(const enc8_detector_limits* limits) {
+  ENC8_TRY(check_pointer("limits", limits));
+  return check_reserved("limits", limits->reserved);
+}
+
 }  // namespace enc8::c

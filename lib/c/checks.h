@@ -30,5 +30,6 @@ Status check_arena(const enc8_arena* arena);
 Status check_options(const enc8_options* options);
 Status check_inputs(const enc8_inputs* inputs);
 Status check_image(const enc8_image* image);
+Status check_limits(const enc8_detector_limits* limits);
 
 }  // namespace enc8::c

@@ -66,6 +66,10 @@ Image from_c(const enc8_image* image) {
           image->stride};
 }
 
+DetectorLimits from_c(const enc8_detector_limits* limits) {
+  return {limits->width, limits->height, limits->size, limits->threads};
+}
+
 enc8_status to_c(const Status& status) {
   enc8_status result = {static_cast<enc8_code>(status.code())};
   std::copy_n(status.message(), Status::kMessageCapacity, result.message);
@@ -102,6 +106,10 @@ enc8_config to_c(const Config& config) {
           .shortest_side = config.shortest_side,
           .longest_side = config.longest_side,
           .bits = config.bits};
+}
+
+enc8_detection to_c(const Detection& object) {
+  return {object.label, object.score, {object.box.x0, object.box.y0, object.box.x1, object.box.y1}};
 }
 
 enc8_shape to_c(const Shape& shape) {

@@ -3,6 +3,7 @@
 // Values from C to C++ and back. Those that come from C have passed c/checks.h.
 
 #include "c/handles.h"
+#include "enc8/detector.h"
 #include "enc8/enc8.h"
 #include "enc8/encoder.h"
 #include "enc8/image.h"
@@ -14,9 +15,11 @@ Limits from_c(const enc8_limits* limits);
 Executor from_c(const enc8_executor* executor);
 Inputs from_c(const enc8_inputs* inputs);
 Image from_c(const enc8_image* image);
+DetectorLimits from_c(const enc8_detector_limits* limits);
 
 enc8_status to_c(const Status& status);
 enc8_config to_c(const Config& config);
+enc8_detection to_c(const Detection& object);
 enc8_shape to_c(const Shape& shape);
 inline enc8_arena_sizes to_c(const ArenaSizes& sizes) { return {sizes.weights, sizes.scratch}; }
 inline size_t to_c(size_t count) { return count; }

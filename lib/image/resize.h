@@ -19,6 +19,12 @@ namespace enc8::detail {
 // `longest`.
 ImageSize fit_sides(ImageSize photo, size_t shortest, size_t longest);
 
+// What a detector sees of a photo. `size` is that of DetectorLimits.
+inline ImageSize size_for_detector(const Config& config, ImageSize photo, size_t size) {
+  if (size == 0) size = config.shortest_side;
+  return fit_sides(photo, size, config.longest_side * size / config.shortest_side);
+}
+
 // A rectangle of a resized image.
 struct Region {
   size_t left = 0, top = 0;

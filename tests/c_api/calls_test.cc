@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "c_api/c_runner.h"
+#include "enc8/image.h"
 #include "support/runner.h"
 
 namespace enc8::testing {
@@ -35,8 +36,11 @@ TEST_CASE("C's enumerations mean what C++'s do") {
               {Activation::kRelu, Activation::kGelu, Activation::kGeluTanh}));
   CHECK(agree({ENC8_INPUT_FEATURES, ENC8_INPUT_TOKENS, ENC8_INPUT_PIXELS, ENC8_INPUT_MEL},
               {InputKind::kFeatures, InputKind::kTokens, InputKind::kPixels, InputKind::kMel}));
-  CHECK(agree({ENC8_HEAD_NONE, ENC8_HEAD_POOLING, ENC8_HEAD_CLASSIFIER},
-              {HeadKind::kNone, HeadKind::kPooling, HeadKind::kClassifier}));
+  CHECK(agree({ENC8_HEAD_NONE, ENC8_HEAD_POOLING, ENC8_HEAD_CLASSIFIER, ENC8_HEAD_DETECTOR},
+              {HeadKind::kNone, HeadKind::kPooling, HeadKind::kClassifier, HeadKind::kDetector}));
+  CHECK(agree(
+      {ENC8_PIXELS_RGB, ENC8_PIXELS_BGR, ENC8_PIXELS_RGBA, ENC8_PIXELS_BGRA, ENC8_PIXELS_GREY},
+      {PixelFormat::kRgb, PixelFormat::kBgr, PixelFormat::kRgba, PixelFormat::kBgra, PixelFormat::kGrey}));
 }
 
 TEST_CASE("Every fixture and mask matches PyTorch through C") {

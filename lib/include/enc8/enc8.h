@@ -6,7 +6,8 @@
 //   - A handle is a struct in the caller's memory. Copy it freely; only a thread pool is ever destroyed.
 //     A call that fails leaves its result as it was, and every call refuses a handle that is all zeros.
 //   - Enumerations are int32_t, so that their size is the same under every compiler and in every language.
-//   - A struct of zeros has the defaults, apart from the counts in enc8_limits and enc8_grid.
+//   - A struct of zeros has the defaults, apart from the counts in enc8_limits and enc8_grid, and
+//     the threads in enc8_detector_limits.
 //   - Structs end in `reserved` words, which later versions turn into fields without changing their size.
 //     Leave them zero, as any initializer does: `enc8_options options = {.in_place = true};`.
 
