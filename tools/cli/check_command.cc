@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
+#include "cli/comparisons.h"
 #include "cli/engine.h"
 #include "cli/padding.h"
 #include "cli/samples.h"
@@ -14,40 +15,6 @@
 
 namespace enc8::tools {
 namespace {
-
-// Where neither side is quantized, the two agree far more closely, and a smaller mistake shows.
-constexpr double kFloatMarginDb = 20;
-// A logit's error counts the same near zero as near this.
-constexpr double kLeastLogit = 1;
-
-// One line of the report.
-struct Comparison {
-  std::string name;
-  double floor_db;
-  const char* likely_cause;
-  AccuracyMeter meter;
-};
-
-// The checkpoint, which must be of the model's shape. Where it is silent on a setting, the model file knows.
-FloatModel import_like(const Model& model, const Flags& flags) {
-  const Config& config = model.config();
-  ImportFlags settings = flags.source;
-  settings.fallback_family = model.family();
-  settings.fallback = {config.heads, config.pre_norm ? "pre" : "post", activation_name(config.activation),
-                       config.epsilon};
-  if (config.head == HeadKind::kNone) settings.pooling = "none";
-  FloatModel source = import_model(flags.checkpoint, settings);
-
-  const auto sizes = [](const Config& c) {
-    return std::tuple(c.width, c.heads, c.hidden, c.layers, c.input, c.max_tokens, c.vocabulary, c.channels,
-                      c.image_height, c.image_width, c.mel_bins);
-  };
-  if (sizes(config) != sizes(source.config) ||
-      (config.head == HeadKind::kClassifier && config.labels != source.config.labels)) {
-    throw Error("the model was not converted from this checkpoint: their sizes differ");
-  }
-  return source;
-}
 
 // A model that takes hidden states, and is nothing but the head of `source`.
 FloatModel head_of(const FloatModel& source) {
@@ -68,7 +35,7 @@ class Check {
     if (samples_->size() == 0) throw Error("there is no text, so there is nothing to compare");
     if (!flags.expected.empty()) expected_ = NpyArray::read(flags.expected);
     if (!flags.checkpoint.empty()) source_ = import_like(engine_.model(), flags);
-    if (source_ && config_.head != HeadKind::kNone && !source_has_head()) {
+    if (source_ && has_sample_head(config_) && !source_has_head()) {
       console.warn(
           "the head is not compared with FP32; for that, pass the --pooling that `convert` was given");
     }
@@ -89,15 +56,13 @@ class Check {
     std::span<const float> states, head;
   };
 
-  bool source_has_head() const {
-    return config_.head != HeadKind::kNone && source_->config.head == config_.head;
-  }
+  bool source_has_head() const { return has_sample_head(config_) && source_->config.head == config_.head; }
 
   void compare_batch(Session& session, size_t first, size_t count) {
     const Inputs inputs = samples_->read(first, count);
     std::vector<float> states(require(engine_.encoder().output_shape(inputs)).count()), head;
     require_of_batch(session.run(inputs, states), first);  // the reference relies on its checks of the inputs
-    if (config_.head != HeadKind::kNone) {
+    if (has_sample_head(config_)) {
       head.resize(count * head_outputs(config_));
       require_of_batch(run_head(session, inputs, head), first);
     }
@@ -130,7 +95,8 @@ class Check {
         .key_padding_mask = inputs.key_padding_mask,
         .attention_mask = inputs.attention_mask,
         .layout = config_.input == InputKind::kFeatures ? inputs.layout : Layout::kBatchFirst};
-    meter({"head alone", floor_db_ + kFloatMarginDb, kOtherHead, AccuracyMeter(head_outputs(config_))})
+    meter_of(comparisons_,
+             {"head alone", floor_db_ + kFloatMarginDb, kOtherHead, AccuracyMeter(head_outputs(config_))})
         .add(ours.head, run_reference(head_of(*source_), states).head);
     head_meter("head", floor_db_, kOtherWeights).add(ours.head, reference);
   }
@@ -166,20 +132,15 @@ class Check {
     }
   }
 
-  // The meter of the comparison of this name. The first batch starts it.
-  AccuracyMeter& meter(Comparison comparison) {
-    const auto found = std::ranges::find(comparisons_, comparison.name, &Comparison::name);
-    return (found != comparisons_.end() ? *found : comparisons_.emplace_back(std::move(comparison))).meter;
-  }
   AccuracyMeter& states_meter(const std::string& name, double floor_db, const char* cause) {
-    return meter({name, floor_db, cause, AccuracyMeter(config_.width)});
+    return meter_of(comparisons_, {name, floor_db, cause, AccuracyMeter(config_.width)});
   }
   AccuracyMeter& head_meter(const std::string& name, double floor_db, const char* cause) {
     const double least_signal = config_.head == HeadKind::kClassifier ? kLeastLogit : 0;
-    return meter({name, floor_db, cause, AccuracyMeter(head_outputs(config_), least_signal)});
+    return meter_of(comparisons_,
+                    {name, floor_db, cause, AccuracyMeter(head_outputs(config_), least_signal)});
   }
 
-  static constexpr const char* kOtherWeights = "The model may come from other weights or settings";
   static constexpr const char* kOtherHead =
       "The model may have another head, or have been converted with --pooling";
   static constexpr const char* kOtherSettings =
@@ -210,7 +171,7 @@ std::string as_json(const std::vector<Comparison>& comparisons) {
 
 std::string as_table(const std::vector<Comparison>& comparisons) {
   std::ostringstream out;
-  out << "Signal-to-noise ratio, over unpadded tokens or over samples\n"
+  out << "Signal-to-noise ratio, over unpadded tokens, samples or a detector's queries\n"
       << "after               median   1st percentile   largest error\n"
       << std::fixed;
   for (const Comparison& comparison : comparisons) {
@@ -225,8 +186,10 @@ std::string as_table(const std::vector<Comparison>& comparisons) {
 }  // namespace
 
 void check_command(const Flags& flags, const Console& console) {
-  Check check(flags, console);
-  const std::vector<Comparison>& comparisons = check.run();
+  const bool whole_detector =
+      !flags.images.empty() && OpenModel(flags.engine.model).model.config().head == HeadKind::kDetector;
+  const std::vector<Comparison> comparisons =
+      whole_detector ? compare_detector(flags) : Check(flags, console).run();
   console.print(flags.json ? as_json(comparisons) : as_table(comparisons));
   for (const Comparison& comparison : comparisons) {
     const double median = comparison.meter.result().median_snr;

@@ -41,6 +41,7 @@ void bench_command(const Flags& flags, const Console& console);
 void check_command(const Flags& flags, const Console& console);
 void embed_command(const Flags& flags, const Console& console);
 void classify_command(const Flags& flags, const Console& console);
+void detect_command(const Flags& flags, const Console& console);
 void tokenize_command(const Flags& flags, const Console& console);
 
 // The whole program. Returns its exit code: 0, 1 for a refusal, or 2 for wrong usage.

@@ -20,9 +20,7 @@ const Path& refuse_folder(const Path& path) {
 Model open_model(const MappedFile& file, const Path& path) {
   // Verifying a model reads all of it. Any other file is refused at its first bytes, however large it is.
   if (kModelFile.matches(as_text(file.bytes()))) file.populate();
-  const Result<Model> model = Model::open(file.bytes());
-  if (!model) throw Error(path, ": ", model.status().message());
-  return *model;
+  return require_of(path, Model::open(file.bytes()));
 }
 
 std::span<std::byte> map_pages(size_t size) {
@@ -52,36 +50,79 @@ Options in_place(Options options) {
   return options;
 }
 
+template <class Network>
+Network prepare(const Model& model, Arena arena, const Options& options) {
+  return require(Network::prepare(model, arena, options));
+}
+
 }  // namespace
 
-Buffer::Buffer(size_t size) : pages_(map_pages(size)), arena_(pages_) {}
+Buffer::Buffer(size_t size) : pages_(map_pages(size)) {}
 
 Buffer::~Buffer() { munmap(pages_.data(), pages_.size()); }
 
 OpenModel::OpenModel(const Path& path) : file(refuse_folder(path)), model(open_model(file, path)) {}
 
+EngineBase::EngineBase(const EngineFlags& flags)
+    : options_(in_place(flags.options)), threads_(limit_to_cores(flags.threads)), opened_(flags.model) {}
+
+Executor EngineBase::executor() {
+  if (threads_ > 1 && !pool_) pool_ = require(ThreadPool::create(threads_));
+  return pool_ ? pool_->executor() : Executor{};
+}
+
+Arena EngineBase::scratch(size_t bytes) {
+  if (!scratch_ || scratch_->size() < bytes) scratch_.emplace(bytes);
+  return scratch_->arena();
+}
+
 Engine::Engine(const EngineFlags& flags)
-    : options_(in_place(flags.options)),
-      threads_(limit_to_cores(flags.threads)),
-      opened_(flags.model),
-      weights_(require(Encoder::bytes_needed(model(), options_))),
-      encoder_(require(Encoder::prepare(model(), weights_.arena(), options_))) {}
+    : EngineBase(flags),
+      weights_(require(Encoder::bytes_needed(model(), options()))),
+      encoder_(prepare<Encoder>(model(), weights_.arena(), options())) {
+  if (flags.size != 0) throw Error("--size is for a detector's images");
+}
 
 Session Engine::start_session(size_t batch, size_t tokens) {
-  const Limits limits = {batch, tokens, threads_};
-  scratch_.emplace(require(Session::bytes_needed(model(), limits, options_)));
-  return require(Session::create(encoder_, limits, scratch_->arena(), executor()));
+  const Limits limits = {batch, tokens, threads()};
+  Arena arena = scratch(require(Session::bytes_needed(model(), limits, options())));
+  return require(Session::create(encoder_, limits, arena, executor()));
 }
 
 TextSession Engine::start_text_session(size_t batch) {
-  const Limits limits = {.batch = batch, .threads = threads_};
-  scratch_.emplace(require(TextSession::bytes_needed(model(), limits, options_)));
-  return require(TextSession::create(model(), encoder_, limits, scratch_->arena(), executor()));
+  const Limits limits = {.batch = batch, .threads = threads()};
+  Arena arena = scratch(require(TextSession::bytes_needed(model(), limits, options())));
+  return require(TextSession::create(model(), encoder_, limits, arena, executor()));
 }
 
-Executor Engine::executor() {
-  if (threads_ > 1 && !pool_) pool_ = require(ThreadPool::create(threads_));
-  return pool_ ? pool_->executor() : Executor{};
+DetectorEngine::DetectorEngine(const EngineFlags& flags)
+    : EngineBase(flags),
+      weights_(require(Detector::bytes_needed(require_detector(model()), options()))),
+      detector_(prepare<Detector>(model(), weights_.arena(), options())),
+      limits_{.size = flags.size, .threads = threads()} {}
+
+DetectorSession& DetectorEngine::session_for(const Path& photo, const Image& image) {
+  if (!session_ || limits_.width != image.width || limits_.height != image.height) {
+    session_.reset();
+    limits_.width = image.width;
+    limits_.height = image.height;
+    Arena arena = scratch(require_of(photo, DetectorSession::bytes_needed(model(), limits_, options())));
+    session_ = require(DetectorSession::create(detector_, limits_, arena, executor()));
+  }
+  return *session_;
+}
+
+const Model& require_detector(const Model& model) {
+  const Config& config = model.config();
+  if (config.head == HeadKind::kDetector) return model;
+  constexpr const char* kRefusal = "this model is not a detector";
+  if (config.positions != PositionKind::kOptional) {
+    throw Error(kRefusal,
+                ", but its encoder alone: convert a checkpoint that has all of DETR, without --encoder-only");
+  }
+  if (config.head == HeadKind::kClassifier) throw Error(kRefusal, ": `enc8 classify` gives its labels");
+  if (config.head == HeadKind::kPooling) throw Error(kRefusal, ": `enc8 embed` gives its embeddings");
+  throw Error(kRefusal, ": `enc8 run` gives its hidden states");
 }
 
 }  // namespace enc8::tools

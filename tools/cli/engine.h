@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "cli/flags.h"
+#include "enc8/detector.h"
 #include "enc8/encoder.h"
 #include "enc8/text_session.h"
 #include "io/error.h"
@@ -23,6 +24,22 @@ template <class T>
 T require(Result<T> result) {
   require(result.status());
   return std::move(*result);
+}
+
+// As require(), for a call that was given the contents of `file`.
+inline void require_of(const Path& file, const Status& status) {
+  if (!status) throw Error(file, ": ", status.message());
+}
+
+template <class T>
+T require_of(const Path& file, Result<T> result) {
+  require_of(file, result.status());
+  return std::move(*result);
+}
+
+// Whether the model has a head that a Session runs.
+inline bool has_sample_head(const Config& config) {
+  return config.head == HeadKind::kPooling || config.head == HeadKind::kClassifier;
 }
 
 // The size of what the head gives for a sample: an embedding, or logits.
@@ -51,38 +68,69 @@ class Buffer {
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
 
-  Arena& arena() { return arena_; }
+  size_t size() const { return pages_.size(); }
+  Arena arena() const { return Arena(pages_); }
 
  private:
   std::span<std::byte> pages_;
-  Arena arena_;
 };
 
-// A model whose weights are read in place, from its mapped file.
-class Engine {
+// A model whose weights are read in place from its mapped file, and the threads that run it.
+class EngineBase {
+ public:
+  const Model& model() const { return opened_.model; }
+  const Config& config() const { return model().config(); }
+  // As many as were asked for, but no more than the cores that this process may use.
+  size_t threads() const { return threads_; }
+
+ protected:
+  explicit EngineBase(const EngineFlags& flags);
+
+  const Options& options() const { return options_; }
+  Executor executor();
+  // Memory for a new session, which ends any earlier one. The same pages serve again if they are enough.
+  Arena scratch(size_t bytes);
+
+ private:
+  Options options_;
+  size_t threads_;
+  OpenModel opened_;
+  std::optional<ThreadPool> pool_;
+  std::optional<Buffer> scratch_;
+};
+
+class Engine : public EngineBase {
  public:
   explicit Engine(const EngineFlags& flags);
 
-  const Model& model() const { return opened_.model; }
-  const Config& config() const { return model().config(); }
   const Encoder& encoder() const { return encoder_; }
-  // As many as were asked for, but no more than the cores that this process may use.
-  size_t threads() const { return threads_; }
 
   // Each of these ends any earlier session.
   Session start_session(size_t batch, size_t tokens);
   TextSession start_text_session(size_t batch);
 
  private:
-  Executor executor();
-
-  Options options_;
-  size_t threads_;
-  OpenModel opened_;
   Buffer weights_;
   Encoder encoder_;
-  std::optional<ThreadPool> pool_;
-  std::optional<Buffer> scratch_;
 };
+
+class DetectorEngine : public EngineBase {
+ public:
+  explicit DetectorEngine(const EngineFlags& flags);
+
+  const Detector& detector() const { return detector_; }
+
+  // A session with memory for the shape of this image, from the file `photo`. It ends any earlier one.
+  DetectorSession& session_for(const Path& photo, const Image& image);
+
+ private:
+  Buffer weights_;
+  Detector detector_;
+  DetectorLimits limits_;
+  std::optional<DetectorSession> session_;  // for those limits
+};
+
+// Returns the model, if it is a detector. Otherwise the refusal says what it is for.
+const Model& require_detector(const Model& model);
 
 }  // namespace enc8::tools

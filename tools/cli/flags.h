@@ -19,6 +19,7 @@ struct EngineFlags {
   Path model;
   Options options;
   size_t threads = 1;
+  size_t size = 0;  // for a detector; 0 leaves it to the model
 };
 
 struct ArrayFlags {
@@ -51,12 +52,17 @@ struct Flags {
   Path expected;
   Path output;
   Path header;
-  size_t batch = 1;
+  Path drawings;
+  // What `inspect` is asked about; 0 if left out.
+  size_t batch = 0;
   size_t tokens = 0;
+  size_t image_width = 0, image_height = 0;
+
   size_t runs = 10;
   size_t top = 0;  // 0 leaves it to the model
   // Right conversions of trained models give 22 to 40 dB, and other weights about 0.
   double floor_db = 18;
+  float threshold = 0.5F;
   bool json = false;
   bool profile = false;
 };

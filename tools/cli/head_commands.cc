@@ -43,6 +43,11 @@ Answers open_answers(Engine& engine, const Flags& flags) {
           }};
 }
 
+void refuse_detector(const Config& config) {
+  if (config.head == HeadKind::kDetector)
+    throw Error("this model is a detector: `enc8 detect` gives its boxes");
+}
+
 // Calls `body` on each of the consecutive parts that make up `total`, and shows the progress.
 void in_steps(size_t total, size_t step, const std::function<void(size_t first, size_t count)>& body) {
   Progress progress(total);
@@ -56,6 +61,7 @@ void in_steps(size_t total, size_t step, const std::function<void(size_t first, 
 
 void embed_command(const Flags& flags, const Console& console) {
   Engine engine(flags.engine);
+  refuse_detector(engine.config());
   const Answers answers = open_answers(engine, flags);
   if (engine.config().head != HeadKind::kPooling) {
     throw Error(
@@ -77,6 +83,7 @@ void embed_command(const Flags& flags, const Console& console) {
 
 void classify_command(const Flags& flags, const Console& console) {
   Engine engine(flags.engine);
+  refuse_detector(engine.config());
   if (engine.config().head != HeadKind::kClassifier) {
     throw Error(
         "this model has no classification head for whole texts or images; enc8 skips other heads, such as a "

@@ -44,7 +44,7 @@ nlohmann::ordered_json describe(const Model& model) {
       {"epsilon",
        std::stod((std::ostringstream() << config.epsilon).str())},  // without a float's stray digits
       {"input", name_of(config.input, {"features", "token ids", "pixels", "log-mel"})},
-      {"head", name_of(config.head, {"none", "pooling", "classifier"})},
+      {"head", name_of(config.head, {"none", "pooling", "classifier", "detector"})},
       {"tokenizer", model.has_tokenizer()}};
   if (config.input == InputKind::kFeatures) {
     facts["positions"] = name_of(config.positions, {"optional", "2-D sine", "2-D learned"});
@@ -67,10 +67,58 @@ nlohmann::ordered_json describe(const Model& model) {
       {"image_width", config.image_width},
       {"mel_bins", config.mel_bins},
       {"mel_frames", config.mel_frames},
-      {"labels", config.labels}};
+      {"labels", config.labels},
+      {"queries", config.queries},
+      {"shortest_side", config.shortest_side},
+      {"longest_side", config.longest_side}};
   for (const auto& [key, size] : sizes) {
     if (size != 0) facts[key] = size;
   }
+  return facts;
+}
+
+// `portable(in_place)` gives the sizes for every CPU, and `exact` are those for this one.
+nlohmann::ordered_json memory_facts(const Flags& flags, const auto& portable, const ArenaSizes& exact) {
+  const ArenaSizes copied = require(portable(false)), in_place = require(portable(true));
+  const Isa isa = flags.engine.options.isa;
+  return {{"threads", flags.engine.threads},
+          {"weights_bytes", copied.weights},
+          {"scratch_bytes", copied.scratch},
+          {"arena_bytes", uint64_t{copied.weights} + copied.scratch},
+          {"in_place_arena_bytes", uint64_t{in_place.weights} + in_place.scratch},
+          {"isa", isa_name(isa == Isa::kBest ? best_isa() : isa)},
+          {"isa_weights_bytes", exact.weights},
+          {"isa_scratch_bytes", exact.scratch}};
+}
+
+nlohmann::ordered_json encoder_memory(const Model& model, const Flags& flags) {
+  const Options& options = flags.engine.options;
+  const size_t tokens = flags.tokens != 0 ? flags.tokens : model.config().max_tokens;
+  const Limits limits = {std::max<size_t>(flags.batch, 1), tokens != 0 ? tokens : 512, flags.engine.threads};
+  const auto portable = [&](bool in_place) {
+    return portable_arena_sizes(model, limits, options.skip_zeros, in_place);
+  };
+  nlohmann::ordered_json facts = {{"batch", limits.batch}, {"tokens", limits.tokens}};
+  facts.update(memory_facts(flags, portable,
+                            {require(Encoder::bytes_needed(model, options)),
+                             require(Session::bytes_needed(model, limits, options))}));
+  return facts;
+}
+
+nlohmann::ordered_json detector_memory(const Model& model, const Flags& flags) {
+  const Options& options = flags.engine.options;
+  const DetectorLimits limits = {flags.image_width, flags.image_height, flags.engine.size,
+                                 flags.engine.threads};
+  const auto portable = [&](bool in_place) {
+    return portable_detector_sizes(model, limits, {.skip_zeros = options.skip_zeros, .in_place = in_place});
+  };
+  nlohmann::ordered_json facts = {
+      {"image_size",
+       limits.width != 0 ? std::to_string(limits.width) + "x" + std::to_string(limits.height) : "any"},
+      {"size", limits.size != 0 ? limits.size : model.config().shortest_side}};
+  facts.update(memory_facts(flags, portable,
+                            {require(Detector::bytes_needed(model, options)),
+                             require(DetectorSession::bytes_needed(model, limits, options))}));
   return facts;
 }
 
@@ -111,24 +159,15 @@ void convert_command(const Flags& flags, const Console& console) {
 
 void inspect_command(const Flags& flags, const Console& console) {
   const OpenModel opened(flags.engine.model);
-  const Model& model = opened.model;
-  const Options& options = flags.engine.options;
-  const size_t tokens = flags.tokens != 0 ? flags.tokens : model.config().max_tokens;
-  const Limits limits = {flags.batch, tokens != 0 ? tokens : 512, flags.engine.threads};
-  const ArenaSizes sizes = require(portable_arena_sizes(model, limits, options.skip_zeros));
-  const ArenaSizes in_place = require(portable_arena_sizes(model, limits, options.skip_zeros, true));
-
-  nlohmann::ordered_json facts = describe(model);
-  facts.update({{"batch", limits.batch},
-                {"tokens", limits.tokens},
-                {"threads", limits.threads},
-                {"weights_bytes", sizes.weights},
-                {"scratch_bytes", sizes.scratch},
-                {"arena_bytes", uint64_t{sizes.weights} + sizes.scratch},
-                {"in_place_arena_bytes", uint64_t{in_place.weights} + in_place.scratch},
-                {"isa", isa_name(options.isa == Isa::kBest ? best_isa() : options.isa)},
-                {"isa_weights_bytes", require(Encoder::bytes_needed(model, options))},
-                {"isa_scratch_bytes", require(Session::bytes_needed(model, limits, options))}});
+  nlohmann::ordered_json facts = describe(opened.model);
+  // A detector's file also holds its encoder, which --batch and --tokens ask about.
+  const bool asks_for_detector = flags.image_width != 0 || flags.engine.size != 0;
+  const bool asks_for_encoder = flags.batch != 0 || flags.tokens != 0;
+  if (asks_for_detector || (opened.model.config().head == HeadKind::kDetector && !asks_for_encoder)) {
+    facts.update(detector_memory(require_detector(opened.model), flags));
+  } else {
+    facts.update(encoder_memory(opened.model, flags));
+  }
   if (flags.json) return console.print(facts.dump(2) + '\n');
 
   std::ostringstream out;

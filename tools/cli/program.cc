@@ -5,6 +5,7 @@
 #include <regex>
 
 #include "cli/commands.h"
+#include "enc8/detector.h"
 #include "import/import.h"
 #include "io/escape.h"
 
@@ -105,18 +106,57 @@ CLI::Option* add_texts(CLI::App* command, CLI::App* choices, TextFlags& texts) {
   return file;
 }
 
+CLI::Option* add_images(CLI::App* command, Flags& flags) {
+  const auto store_images = [&flags](const std::vector<std::string>& paths) {
+    flags.images.assign(paths.begin(), paths.end());
+  };
+  return command
+      ->add_option_function<std::vector<std::string>>("--image", store_images,
+                                                      "JPEG, PNG, WebP, BMP or GIF files")
+      ->type_name("FILE");
+}
+
 // Texts, images or arrays: exactly one of the three.
 void add_samples(CLI::App* command, Flags& flags) {
   CLI::App* choices = command->add_option_group("Inputs")->require_option(1);
   add_texts(command, choices, flags.texts);
-  const auto store_images = [&flags](const std::vector<std::string>& paths) {
-    flags.images.assign(paths.begin(), paths.end());
-  };
-  choices
-      ->add_option_function<std::vector<std::string>>("--image", store_images,
-                                                      "JPEG, PNG, WebP, BMP or GIF files")
-      ->type_name("FILE");
+  add_images(choices, flags);
   add_arrays(command, choices, flags.arrays);
+}
+
+CLI::Option* add_size(CLI::App* command, Flags& flags) {
+  return command
+      ->add_option(
+          "--size", flags.engine.size,
+          "For a detector: a photo's shorter side after resizing (default: the model's). Less is faster, "
+          "and finds fewer small objects")
+      ->check(count_up_to(DetectorLimits::kMaxSize));
+}
+
+CLI::Option* add_image_size(CLI::App* command, Flags& flags) {
+  const auto store = [&flags](const std::string& value) {
+    std::smatch sides;
+    if (!std::regex_match(value, sides, std::regex("([1-9][0-9]{0,8})[xX]([1-9][0-9]{0,8})"))) {
+      throw CLI::ValidationError("--image-size", "expected WxH, such as 1920x1080");
+    }
+    flags.image_width = std::stoul(sides[1]);
+    flags.image_height = std::stoul(sides[2]);
+  };
+  return command
+      ->add_option_function<std::string>("--image-size", store,
+                                         "For a detector: the camera's frame (default: any photo)")
+      ->type_name("WxH");
+}
+
+void add_threshold(CLI::App* command, Flags& flags) {
+  const auto store = [&flags](float value) {
+    // Unlike CLI::Range, this refuses NaN.
+    if (!(value >= 0 && value <= 1))
+      throw CLI::ValidationError("--threshold", "expected a score from 0 to 1");
+    flags.threshold = value;
+  };
+  command->add_option_function<float>("--threshold", store,
+                                      "Keep the objects that score above this (default 0.5)");
 }
 
 void add_source(CLI::App* command, ImportFlags& source) {
@@ -183,12 +223,14 @@ void add_commands(CLI::App& app, Flags& flags, std::ostream& out, std::ostream& 
       add("inspect", inspect_command, "Show a model's settings, and arena sizes that suffice on every CPU",
           "detr.enc8 --batch 2 --tokens 725");
   add_engine(command, flags);
-  command->add_option("--batch", flags.batch, "Samples in a run, at most (default 1)")
-      ->check(count_up_to(Limits::kMaxBatch));
-  command
-      ->add_option("--tokens", flags.tokens,
-                   "Tokens in a sample, at most (default: the model's limit, or 512)")
-      ->check(count_up_to(Limits::kMaxTokens));
+  CLI::Option* batch = command->add_option("--batch", flags.batch, "Samples in a run, at most (default 1)")
+                           ->check(count_up_to(Limits::kMaxBatch));
+  CLI::Option* tokens = command
+                            ->add_option("--tokens", flags.tokens,
+                                         "Tokens in a sample, at most (default: the model's limit, or 512)")
+                            ->check(count_up_to(Limits::kMaxTokens));
+  add_image_size(command, flags)->excludes(batch, tokens);
+  add_size(command, flags)->excludes(batch, tokens);
   add_json(command);
 
   command = add("run", run_command, "Write the last hidden state",
@@ -199,7 +241,14 @@ void add_commands(CLI::App& app, Flags& flags, std::ostream& out, std::ostream& 
 
   command = add("bench", bench_command, "Time a model", "detr.enc8 --input src.npy --pos pos.npy --profile");
   add_engine(command, flags);
-  add_arrays(command, command, flags.arrays)->required();
+  CLI::App* inputs = command->add_option_group("Inputs")->require_option(1);
+  add_arrays(command, inputs, flags.arrays);
+  inputs
+      ->add_option_function<std::string>(
+          "--image", [&flags](const std::string& path) { flags.images = {path}; },
+          "A photo for a detector, which is timed from decoded pixels to boxes")
+      ->type_name("FILE");
+  add_size(command, flags);
   command->add_option("--runs", flags.runs, "Timed runs, after one that is not (default 10)")
       ->check(count_up_to(1'000'000));
   command->add_flag("--profile", flags.profile, "Also show each stage's time and Gop/s");
@@ -218,6 +267,7 @@ void add_commands(CLI::App& app, Flags& flags, std::ostream& out, std::ostream& 
       ->capture_default_str()
       ->check(CLI::Range(-200.0, 200.0));
   add_samples(command, flags);
+  add_size(command, flags);
   add_source(command, flags.source);
   add_json(command);
 
@@ -234,6 +284,18 @@ void add_commands(CLI::App& app, Flags& flags, std::ostream& out, std::ostream& 
   add_samples(command, flags);
   command->add_option("--top", flags.top, "Print this many of the best labels, whether or not they hold")
       ->check(count_up_to(INT32_MAX));
+  add_json(command);
+
+  command =
+      add("detect", detect_command, "Print the objects in each photo: label, score, x0, y0, x1, y1 and file",
+          "detr.enc8 --image street.jpg --draw boxes/");
+  add_engine(command, flags);
+  add_images(command, flags)->required();
+  add_threshold(command, flags);
+  add_size(command, flags);
+  add_path(command, "--draw", flags.drawings,
+           "Also write each photo with its boxes, as FOLDER/NAME.boxes.jpg")
+      ->type_name("FOLDER");
   add_json(command);
 
   command = add("tokenize", tokenize_command, "Print a line of token ids for each text",

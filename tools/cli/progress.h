@@ -14,8 +14,14 @@ class Progress {
   explicit Progress(size_t total) : total_(total) {}
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
-  ~Progress() {
-    if (shown_) std::cerr << "\r\033[K" << std::flush;
+  ~Progress() { hide(); }
+
+  // Clears the line for other output, until the next call of reach().
+  void hide() {
+    if (!shown_) return;
+    std::cerr << "\r\033[K" << std::flush;
+    shown_ = false;
+    next_ = Clock::now();
   }
 
   void reach(size_t done) {

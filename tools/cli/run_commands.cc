@@ -9,6 +9,7 @@
 #include "cli/engine.h"
 #include "cli/input_arrays.h"
 #include "io/npy.h"
+#include "picture/picture.h"
 
 namespace enc8::tools {
 namespace {
@@ -24,6 +25,7 @@ struct Job {
   explicit Job(const Flags& flags) : engine(flags.engine), arrays(flags.arrays, engine.encoder()) {}
 
   void run() { require(session.run(inputs, output)); }
+  Isa isa() const { return engine.encoder().isa(); }
 
   Clock::time_point start = Clock::now();
   Engine engine;
@@ -35,8 +37,23 @@ struct Job {
   std::vector<float> output = std::vector<float>(shape.count());
 };
 
+// A detector with a decoded photo, ready to run.
+struct PhotoJob {
+  explicit PhotoJob(const Flags& flags) : photo(flags.images.front()), engine(flags.engine) {}
+
+  void run() { require_of(photo, session.detect(picture.image())); }
+  Isa isa() const { return engine.detector().isa(); }
+
+  Path photo;
+  Clock::time_point start = Clock::now();
+  DetectorEngine engine;
+  double prepare_ms = milliseconds_since(start);
+  Picture picture = read_picture(photo);
+  DetectorSession session = engine.session_for(photo, picture.image());
+};
+
 // In runs of its own, so that the stopwatch is not part of the headline time.
-nlohmann::ordered_json profile(Job& job, size_t runs) {
+nlohmann::ordered_json profile(auto& job, size_t runs) {
   Profile total;
   job.session.set_profile(&total);
   for (size_t i = 0; i < runs; ++i) job.run();
@@ -64,6 +81,35 @@ void print_profile(const nlohmann::ordered_json& stages, std::ostream& out) {
   }
 }
 
+// The report, which names the job's input as `subject` in text and with `sizes` in JSON.
+std::string bench(auto& job, const Flags& flags, const std::string& subject,
+                  const nlohmann::ordered_json& sizes) {
+  job.run();  // untimed: it touches the scratch memory for the first time
+  std::vector<double> times(flags.runs);
+  for (double& time : times) {
+    const Clock::time_point start = Clock::now();
+    job.run();
+    time = milliseconds_since(start);
+  }
+  std::ranges::sort(times);
+  const double median = (times[times.size() / 2] + times[(times.size() - 1) / 2]) / 2;
+  const char* isa = isa_name(job.isa());
+
+  nlohmann::ordered_json result = {{"min_ms", times.front()},         {"median_ms", median},
+                                   {"prepare_ms", job.prepare_ms},    {"isa", isa},
+                                   {"threads", job.engine.threads()}, {"runs", flags.runs}};
+  result.update(sizes);
+  if (flags.profile) result["profile"] = profile(job, flags.runs);
+  if (flags.json) return result.dump(2) + '\n';
+
+  std::ostringstream out;
+  out << std::fixed << std::setprecision(2) << subject << " on " << isa << ", " << job.engine.threads()
+      << " thread(s): " << times.front() << " ms at best, " << median << " ms median of " << flags.runs
+      << " runs; open and prepare " << job.prepare_ms << " ms\n";
+  if (flags.profile) print_profile(result["profile"], out);
+  return out.str();
+}
+
 }  // namespace
 
 void run_command(const Flags& flags, const Console& console) {
@@ -77,32 +123,16 @@ void run_command(const Flags& flags, const Console& console) {
 }
 
 void bench_command(const Flags& flags, const Console& console) {
-  Job job(flags);
-  job.run();  // untimed: it touches the scratch memory for the first time
-  std::vector<double> times(flags.runs);
-  for (double& time : times) {
-    const Clock::time_point start = Clock::now();
-    job.run();
-    time = milliseconds_since(start);
+  if (flags.images.empty()) {
+    Job job(flags);
+    const size_t batch = job.arrays.size(), tokens = job.arrays.tokens();
+    return console.print(bench(job, flags, std::to_string(batch) + " x " + std::to_string(tokens) + " tokens",
+                               {{"batch", batch}, {"tokens", tokens}}));
   }
-  std::ranges::sort(times);
-  const double median = (times[times.size() / 2] + times[(times.size() - 1) / 2]) / 2;
-  const char* isa = isa_name(job.engine.encoder().isa());
-
-  nlohmann::ordered_json result = {{"min_ms", times.front()},         {"median_ms", median},
-                                   {"prepare_ms", job.prepare_ms},    {"isa", isa},
-                                   {"threads", job.engine.threads()}, {"runs", flags.runs},
-                                   {"batch", job.arrays.size()},      {"tokens", job.arrays.tokens()}};
-  if (flags.profile) result["profile"] = profile(job, flags.runs);
-  if (flags.json) return console.print(result.dump(2) + '\n');
-
-  std::ostringstream out;
-  out << std::fixed << std::setprecision(2) << job.arrays.size() << " x " << job.arrays.tokens()
-      << " tokens on " << isa << ", " << job.engine.threads() << " thread(s): " << times.front()
-      << " ms at best, " << median << " ms median of " << flags.runs << " runs; open and prepare "
-      << job.prepare_ms << " ms\n";
-  if (flags.profile) print_profile(result["profile"], out);
-  console.print(out.str());
+  PhotoJob job(flags);
+  const auto [height, width] = job.picture.extent;
+  console.print(bench(job, flags, std::to_string(width) + " x " + std::to_string(height) + " pixels",
+                      {{"image_width", width}, {"image_height", height}}));
 }
 
 }  // namespace enc8::tools

@@ -48,8 +48,7 @@ std::string Verdicts::format(size_t sample, std::span<const float> logits) {
     entry["labels"] = Json::array();
     for (const size_t label : std::span(best).first(shown)) entry["labels"].push_back(describe(label));
     if (!flags_.images.empty()) entry["file"] = flags_.images[sample].string();
-    return (std::exchange(started_, true) ? ",\n  " : "[\n  ") +
-           entry.dump(-1, ' ', true, Json::error_handler_t::replace);
+    return list_.entry(entry);
   }
 
   std::ostringstream line;
@@ -61,9 +60,6 @@ std::string Verdicts::format(size_t sample, std::span<const float> logits) {
   return line.str() + '\n';
 }
 
-std::string Verdicts::ending() const {
-  if (!flags_.json) return "";
-  return started_ ? "\n]\n" : "[]\n";
-}
+std::string Verdicts::ending() const { return flags_.json ? list_.ending() : ""; }
 
 }  // namespace enc8::tools

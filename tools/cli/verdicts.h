@@ -6,6 +6,7 @@
 
 #include "cli/engine.h"
 #include "cli/flags.h"
+#include "cli/json_list.h"
 
 namespace enc8::tools {
 
@@ -23,7 +24,7 @@ class Verdicts {
  private:
   const Engine& engine_;
   const Flags& flags_;
-  bool started_ = false;
+  JsonList list_;
 };
 
 }  // namespace enc8::tools

@@ -32,13 +32,13 @@ fs::path follow_links(fs::path path) {
   return path;
 }
 
-bool is_of_kind(const fs::path& path, const FileKind& kind) {
-  std::string start(kind.offset + kind.signature.size(), '\0');
-  std::ifstream(path, std::ios::binary).read(start.data(), static_cast<std::streamsize>(start.size()));
-  return kind.matches(start);
-}
-
 }  // namespace
+
+bool FileKind::matches_file(const fs::path& path) const {
+  std::string start(offset + signature.size(), '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), static_cast<std::streamsize>(start.size()));
+  return matches(start);
+}
 
 OutputFile::OutputFile(const fs::path& target, const std::vector<fs::path>& inputs,
                        const std::optional<FileKind>& kind)
@@ -64,7 +64,7 @@ OutputFile::OutputFile(const fs::path& target, const std::vector<fs::path>& inpu
   } else {
     // A rename needs no permission on the file itself, but a read-only file is meant to stay.
     if (exists && access(target.c_str(), W_OK) != 0) fail();
-    if (exists && status.st_size > 0 && kind && !is_of_kind(target, *kind)) {
+    if (exists && status.st_size > 0 && kind && !kind->matches_file(target)) {
       throw Error("the output ", target, " exists and is not ", kind->name,
                   "; choose another name, or remove it first");
     }

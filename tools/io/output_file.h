@@ -18,6 +18,7 @@ struct FileKind {
   bool matches(std::string_view start) const {
     return start.size() >= offset && start.substr(offset).starts_with(signature);
   }
+  bool matches_file(const std::filesystem::path& path) const;
 
   const char* name;  // with its article
   size_t offset;

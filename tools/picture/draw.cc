@@ -28,7 +28,8 @@ bool overlap(const Box& a, const Box& b) { return a.x0 < b.x1 && b.x0 < a.x1 && 
 float distance_to_segment(Point point, Point from, Point to) {
   const Point along = {to.x - from.x, to.y - from.y}, off = {point.x - from.x, point.y - from.y};
   const float squared_length = along.x * along.x + along.y * along.y;
-  const float t = squared_length > 0 ? std::clamp((off.x * along.x + off.y * along.y) / squared_length, 0.0F, 1.0F) : 0;
+  const float t =
+      squared_length > 0 ? std::clamp((off.x * along.x + off.y * along.y) / squared_length, 0.0F, 1.0F) : 0;
   return std::hypot(off.x - t * along.x, off.y - t * along.y);
 }
 
@@ -40,6 +41,11 @@ class Canvas {
         height_(static_cast<float>(picture.extent.height)),
         // Capitals are about 2% of the picture's mean side, and never too small to read.
         unit_(std::max(std::sqrt(width_ * height_) / 520, 0.9F)) {}
+
+  Box clip(const Box& box) const {
+    return {std::clamp(box.x0, 0.0F, width_), std::clamp(box.y0, 0.0F, height_),
+            std::clamp(box.x1, 0.0F, width_), std::clamp(box.y1, 0.0F, height_)};
+  }
 
   // Inside the box, so that it shows at the picture's edge too.
   void outline(const Box& box, Colour colour) {
@@ -73,7 +79,8 @@ class Canvas {
       return Point{place.x0 + (kMargin + point.x) * unit_, place.y0 + (kMargin + point.y) * unit_};
     };
     for (const std::vector<Point>& stroke : text.strokes) {
-      for (size_t i = 1; i < stroke.size(); ++i) write(in_pixels(stroke[i - 1]), in_pixels(stroke[i]), colour);
+      for (size_t i = 1; i < stroke.size(); ++i)
+        write(in_pixels(stroke[i - 1]), in_pixels(stroke[i]), colour);
     }
   }
 
@@ -81,7 +88,9 @@ class Canvas {
   // Calls paint(centre, pixel) for each pixel of the picture whose centre is in `area`.
   template <class Paint>
   void each_pixel(const Box& area, const Paint& paint) {
-    const auto edge = [](float at, float limit) { return static_cast<size_t>(std::clamp(std::round(at), 0.0F, limit)); };
+    const auto edge = [](float at, float limit) {
+      return static_cast<size_t>(std::clamp(std::round(at), 0.0F, limit));
+    };
     const size_t left = edge(area.x0, width_), right = edge(area.x1, width_);
     for (size_t y = edge(area.y0, height_); y < edge(area.y1, height_); ++y) {
       for (size_t x = left; x < right; ++x) {
@@ -123,9 +132,10 @@ void annotate(Picture& picture, std::span<const Annotation> annotations) {
   std::vector<Box> places;
   for (const Annotation& annotation : annotations) {
     texts.push_back(letter(annotation.text));
-    places.push_back(canvas.place_tag(annotation.box, texts.back(), places));
+    places.push_back(canvas.place_tag(canvas.clip(annotation.box), texts.back(), places));
   }
-  for (size_t i = annotations.size(); i-- > 0;) canvas.outline(annotations[i].box, colour_of(annotations[i]));
+  for (size_t i = annotations.size(); i-- > 0;)
+    canvas.outline(canvas.clip(annotations[i].box), colour_of(annotations[i]));
   for (size_t i = annotations.size(); i-- > 0;) canvas.tag(places[i], texts[i], colour_of(annotations[i]));
 }
 

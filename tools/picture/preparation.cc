@@ -8,6 +8,7 @@
 #include "io/json_value.h"
 #include "io/names.h"
 #include "picture/picture.h"
+#include "picture/planned.h"
 
 namespace enc8::tools {
 namespace {
@@ -141,13 +142,8 @@ Preparation parse_preparation(const json& preprocessor_config) {
 }
 
 std::vector<float> load_prepared(const std::filesystem::path& image, const Preparation& steps) {
-  detail::MemoryPlan counter;
-  static_cast<void>(detail::Preparer(counter, steps));
-  std::vector<std::byte> scratch(counter.bytes_needed());
-  detail::MemoryPlan plan(scratch);
-
   std::vector<float> values(Picture::kChannels * steps.output.height * steps.output.width);
-  const Status status = detail::Preparer(plan, steps).prepare(read_picture(image).image(), values);
+  const Status status = Planned<detail::Preparer>(steps)->prepare(read_picture(image).image(), values);
   if (!status) throw Error(image, ": ", status.message());
   return values;
 }
