@@ -6,6 +6,7 @@ cmake_minimum_required(VERSION 3.25)
 # The repository, its revision, then each file with its SHA-256.
 set(detr-resnet-50 facebook/detr-resnet-50 1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b
   config.json               e7bcf3992363f27717a863f14b193140ad2e41d4338ee012730e58a92cae17e6
+  preprocessor_config.json  0673fea2a6d3cf92cdbab3c7426c0ecdf8a4729a2a4d5199033dcd66a2b8759b
   model.safetensors         830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81)
 set(all-MiniLM-L6-v2 sentence-transformers/all-MiniLM-L6-v2 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
   config.json               953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41

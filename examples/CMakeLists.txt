@@ -15,6 +15,7 @@ function(example_model name checkpoint)
 endfunction()
 
 example_model(detr detr-resnet-50 HEADER detr.h FLAGS --encoder-only)
+example_model(detector detr-resnet-50)
 example_model(minilm all-MiniLM-L6-v2)
 
 add_custom_command(OUTPUT detr_arena.h
@@ -29,13 +30,18 @@ target_link_libraries(detr PRIVATE enc8::enc8)
 enc8_warnings(detr)
 target_compile_options(detr PRIVATE -Wmissing-field-initializers)  # as in an app that builds with -Wextra
 
+# It reads its model at run time, so every preset builds it.
+add_executable(camera camera.cc)
+target_link_libraries(camera PRIVATE enc8::enc8)
+enc8_warnings(camera)
+
 add_executable(similarity EXCLUDE_FROM_ALL similarity.c)
 set_target_properties(similarity PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 target_link_libraries(similarity PRIVATE enc8::text)
 enc8_warnings(similarity)
 
 add_custom_target(examples)
-add_dependencies(examples detr similarity minilm_model)
+add_dependencies(examples camera detector_model detr similarity minilm_model)
 
 set(detr_inputs
   --input ${data}/detr-features.npy --key-padding-mask ${data}/detr-padding.npy --sine-pos 25x29)
@@ -55,14 +61,18 @@ add_custom_target(demo
   COMMAND enc8_tool check detr.enc8 --against ${ENC8_DEMO_DIR}/detr-resnet-50 --encoder-only ${detr_inputs}
   COMMAND ${heading} "Semantic search with MiniLM"
   COMMAND similarity ${search}
+  COMMAND ${heading} "All of DETR: the objects in a photograph"
+  COMMAND enc8_tool detect detector.enc8 --image ${data}/coffee.jpg --draw ${PROJECT_BINARY_DIR}
   USES_TERMINAL VERBATIM)
-add_dependencies(demo detr_model minilm_model)
+add_dependencies(demo detector_model detr_model minilm_model)
 
 # As tests: `ctest --preset examples`, once the target `examples` is built.
 add_test(NAME example_detr CONFIGURATIONS Extended
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_detr.sh $<TARGET_FILE:detr> $<TARGET_FILE:enc8_tool> ${data})
+add_test(NAME example_camera CONFIGURATIONS Extended
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_camera.sh ${data} ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:camera>)
 add_test(NAME example_similarity CONFIGURATIONS Extended COMMAND similarity ${search})
-set_tests_properties(example_detr example_similarity PROPERTIES LABELS examples)
+set_tests_properties(example_camera example_detr example_similarity PROPERTIES LABELS examples)
 # PyTorch, in FP32, gives 0.577, 0.240, 0.090 and -0.104.
 set_tests_properties(example_similarity PROPERTIES PASS_REGULAR_EXPRESSION
   " 0\\.5[6-9]  Soak.* 0\\.2[3-5]  She.* 0\\.(08|09|10)  The train.*-0\\.(09|10|11|12)  Cats")
