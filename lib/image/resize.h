@@ -2,6 +2,7 @@
 
 // Resizing with the very bytes of Pillow's Image.resize, on which the models were trained.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -22,7 +23,8 @@ ImageSize fit_sides(ImageSize photo, size_t shortest, size_t longest);
 // What a detector sees of a photo. `size` is that of DetectorLimits.
 inline ImageSize size_for_detector(const Config& config, ImageSize photo, size_t size) {
   if (size == 0) size = config.shortest_side;
-  return fit_sides(photo, size, config.longest_side * size / config.shortest_side);
+  const size_t longest = (size * config.longest_side + config.shortest_side / 2) / config.shortest_side;
+  return fit_sides(photo, size, std::max<size_t>(longest, 1));
 }
 
 // A rectangle of a resized image.

@@ -33,9 +33,9 @@ class FloatDetector:
     def detect(self, path: Path) -> list[Detection]:
         photo = ImageOps.exif_transpose(Image.open(path)).convert("RGB")
         output = self.network(**self.processor(photo, return_tensors="pt"))
-        return self.detections(output.logits, output.pred_boxes, photo.size)
+        return self.detections(photo.size, output.logits, output.pred_boxes)
 
-    def detections(self, logits: Any, boxes: Any, size: tuple[int, int]) -> list[Detection]:
+    def detections(self, size: tuple[int, int], logits: Any, boxes: Any) -> list[Detection]:
         """One for every query, since AP ranks the boxes by score and no threshold applies."""
         output = hf.utils.ModelOutput(logits=torch.as_tensor(logits), pred_boxes=torch.as_tensor(boxes))
         [found] = self.processor.post_process_object_detection(output, 0, [size[::-1]])

@@ -51,7 +51,7 @@ def compare_detector(
 
     for threads in thread_counts:
         runs = {peer: _load(path, threads, pixels) for peer, path in exports.items()}
-        found = {peer: reference.detections(*run().to_tuple(), SIZE) for peer, run in runs.items()}
+        found = {peer: reference.detections(SIZE, *run().to_tuple()) for peer, run in runs.items()}
         benches = []
         peer_ms: dict[str, list[float]] = {peer: [] for peer in runs}
         for _ in range(ROUNDS):
