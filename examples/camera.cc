@@ -16,7 +16,7 @@
 namespace {
 
 // `enc8 inspect detector.enc8 --image-size 1920x1080` says how much a camera needs, as in_place_arena_bytes.
-std::array<std::byte, 32'000'000> memory;
+std::array<std::byte, 40'000'000> memory;
 std::array<uint8_t, size_t{1920} * 1080 * 3> frame;
 
 [[noreturn]] void fail(const char* message) {

@@ -13,15 +13,15 @@ namespace {
 using Colour = std::array<uint8_t, Picture::kChannels>;
 
 // All are light enough for dark letters. Their number is prime, so that labels a round number apart differ.
-constexpr Colour kColours[] = {{255, 214, 10},  {64, 224, 255},  {255, 128, 191}, {124, 240, 96},
-                               {255, 159, 67},  {190, 160, 255}, {80, 240, 200},  {255, 135, 125},
+constexpr Colour kColours[] = {{124, 240, 96},  {64, 224, 255},  {80, 240, 200},  {255, 214, 10},
+                               {255, 159, 67},  {190, 160, 255}, {255, 128, 191}, {255, 135, 125},
                                {130, 185, 255}, {215, 245, 80},  {240, 240, 240}};
 constexpr Colour kInk = {16, 16, 20};
 
 // In the font's units.
 constexpr float kPenRadius = 0.9F;
 constexpr float kMargin = 3.5F;
-constexpr float kLineWidth = 2.4F;
+constexpr float kLineWidth = 2.8F;
 
 bool overlap(const Box& a, const Box& b) { return a.x0 < b.x1 && b.x0 < a.x1 && a.y0 < b.y1 && b.y0 < a.y1; }
 
