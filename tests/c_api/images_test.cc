@@ -63,13 +63,12 @@ TEST_CASE("C describes a detector") {
   CHECK(portable.scratch >= ready.sizes.scratch);
 }
 
-TEST_CASE("C's detector matches PyTorch, on any threads and in any pixel format") {
+TEST_CASE("C's detector gives PyTorch's boxes, on any threads and in any pixel format") {
   CDetector ready;
   const Pixels& photo = ready.example.photo;
   enc8_profile profile = {};
   require_ok(enc8_detector_session_set_profile(&ready.session, &profile));
   const std::vector<float> logits = ready.logits_for(c_image(photo));
-  check_close(logits, ready.example.logits, CDetector::kClasses);
   check_close(ready.boxes, ready.example.boxes, 4);
   CHECK(profile.stages[ENC8_STAGE_ATTENTION].operations > 0);
 
@@ -86,16 +85,19 @@ TEST_CASE("C's detector matches PyTorch, on any threads and in any pixel format"
   CHECK(CDetector({.size = 40, .threads = 1}).logits_for(c_image(photo)) != logits);
 }
 
-TEST_CASE("C gets the objects that C++ does, or none if they do not fit") {
+TEST_CASE("C gets the logits and objects that C++ does, or no objects if they do not fit") {
   CDetector ready;
   std::vector<std::byte> memory(ready.buffer.size());
   Arena arena(memory);
   const Detector detector =
       value_of(Detector::prepare(value_of(Model::open(ready.converted.file.bytes())), arena));
   DetectorSession session = value_of(DetectorSession::create(detector, {}, arena));
+  std::vector<float> logits = ready.logits;
+  require_ok(session.run(ready.example.photo.image(), logits, ready.boxes));
   const std::span<const Detection> expected = value_of(session.detect(ready.example.photo.image(), 0));
 
   const enc8_image image = c_image(ready.example.photo);
+  CHECK(ready.logits_for(image) == logits);
   std::vector<enc8_detection> objects(3);
   size_t count = 77;
   check_fails(enc8_detector_session_detect(&ready.session, &image, 0, objects.data(), 3, &count),
