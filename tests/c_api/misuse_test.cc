@@ -101,7 +101,8 @@ TEST_CASE("Values outside an enumeration are refused") {
               ENC8_BAD_ARGUMENT, complaint);
   CHECK_FALSE(enc8_isa_supported(value));
   CHECK(enc8_isa_name(value) == std::string("unknown"));
-  CHECK(enc8_stage_name(value) == std::string("unknown"));
+  CHECK(enc8_stage_name(value == ENC8_ISA_COUNT ? int32_t{ENC8_STAGE_COUNT} : value) ==
+        std::string("unknown"));
 
   enc8_inputs inputs = runner.inputs();
   inputs.layout = value;
