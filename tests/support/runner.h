@@ -30,6 +30,7 @@ inline void check_fails(const Status& status, Code code, const std::string& text
 // A caller's own parallel-for.
 inline constexpr Executor kThreadPerTask = {[](void*, Executor::Task task, void* argument, size_t count) {
   std::vector<std::jthread> threads;
+  threads.reserve(count);
   for (size_t i = 0; i < count; ++i) threads.emplace_back(task, argument, i);
 }};
 

@@ -17,7 +17,7 @@ namespace {
 constexpr FileKind kHeaderFile = {"a header from `enc8 convert`", 0, "/* An enc8 model"};
 
 void print(const Setting& setting, std::ostream& out) {
-  out << std::left << std::setw(13) << setting.name << std::setw(27) << printable(setting.value) << ' '
+  out << std::left << std::setw(15) << setting.name << std::setw(27) << printable(setting.value) << ' '
       << printable(setting.origin) << '\n';
 }
 

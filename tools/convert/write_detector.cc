@@ -38,9 +38,10 @@ Offset<schema::ResNet> write_resnet(Writer& writer, const FloatDetector& detecto
     return write_block(writer, block, bits);
   });
   const auto stem = writer.linear(quantize_resnet_stem(detector.stem, detector.preparation));
-  std::vector<uint8_t> mean;
-  for (const float value : detector.preparation.mean)
-    mean.push_back(static_cast<uint8_t>(std::clamp(std::round(value), 0.0f, 255.0f)));
+  std::vector<uint8_t> mean(3);
+  std::ranges::transform(detector.preparation.mean, mean.begin(), [](float value) {
+    return static_cast<uint8_t>(std::clamp(std::round(value), 0.0f, 255.0f));
+  });
   const auto mean_vector = writer.builder().CreateVector(mean);
   return schema::CreateResNet(writer.builder(), stem, padded_channels(detector.stem.outputs()), mean_vector,
                               blocks, projection);

@@ -52,7 +52,7 @@ std::optional<ResNetNames> find_resnet(const Tensors& tensors, const std::string
                                        std::string_view modules) {
   for (const std::string& module : alternatives(modules)) {
     for (const bool of_transformers : {false, true}) {
-      const ResNetNames names = {backbone + module + ".", of_transformers};
+      ResNetNames names = {backbone + module + ".", of_transformers};
       if (tensors.has_any_under(names.stage(0))) return names;
     }
   }

@@ -17,7 +17,8 @@ FeatureMap normalized(std::span<const uint8_t> rgb, size_t width, size_t height,
                       const PhotoPreparation& preparation) {
   FeatureMap photo(height, width, 3);
   for (size_t i = 0; i < photo.cells.values.size(); ++i)
-    photo.cells.values[i] = (rgb[i] - preparation.mean.at(i % 3)) / preparation.deviation.at(i % 3);
+    photo.cells.values[i] =
+        (static_cast<float>(rgb[i]) - preparation.mean.at(i % 3)) / preparation.deviation.at(i % 3);
   return photo;
 }
 

@@ -119,7 +119,7 @@ class Tile {
   HWY_NOINLINE void add_block(size_t first_key, size_t slots) {
     const KeyBlock& block = job_.block(first_key);
     const size_t vectors = vectors_;
-    if (channels_ / 4 > kSmallSteps) {
+    if (channels_ / 4 > kSmallSteps) {  // NOLINT(bugprone-branch-clone): the branches differ on ARM
       vectors == 1 ? score<1, false>(block, slots) : score<kTileVectors, false>(block, slots);
     } else {
       vectors == 1 ? score<1, HWY_ARCH_ARM>(block, slots) : score<kTileVectors, HWY_ARCH_ARM>(block, slots);

@@ -77,7 +77,7 @@ PanelFault check_panel(const std::byte* panel, size_t inputs) {
 }
 
 bool all_within(std::span<const float> values, float least) {
-  auto within = splat(0) == splat(0);
+  auto within = hn::FirstN(kF32, kLanes);
   along(values.size(), [&](size_t i, auto lanes) HWY_ATTR {
     const Floats v = lanes.load(values.data() + i);
     within = hn::And(within, hn::And(v >= lanes.zero_rest(splat(least)), v < splat(kInf)));

@@ -45,8 +45,8 @@ HWY_INLINE Shorts multiply_pairs(Ints unsigned_bytes, Ints signed_bytes) {
 // This is assembly because Highway's VNNI target demands extensions that Cascade Lake lacks, and because
 // GCC 12 copies the accumulator around each use of an intrinsic.
 HWY_INLINE void add_dot(Ints& sums, Ints unsigned_bytes, Ints signed_bytes) {
-  auto raw = sums.raw;  // an operand that is a member would keep a tile's whole array in memory
-  if constexpr (kVnni && kAvx512) {
+  auto raw = sums.raw;               // an operand that is a member would keep a tile's whole array in memory
+  if constexpr (kVnni && kAvx512) {  // NOLINT(bugprone-branch-clone): the instructions differ
     asm("vpdpbusd %2, %1, %0" : "+v"(raw) : "v"(unsigned_bytes.raw), "v"(signed_bytes.raw));
   } else if constexpr (kVnni) {
     asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(raw) : "x"(unsigned_bytes.raw), "x"(signed_bytes.raw));
