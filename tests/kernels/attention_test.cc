@@ -11,7 +11,7 @@ namespace {
 
 using namespace detail;
 
-struct Problem {
+struct HeadProblem {
   // All that is added to one base-2 score.
   double addend(size_t query, size_t key) const {
     if (!visible.empty() && key >= visible[query]) return -INFINITY;
@@ -48,7 +48,7 @@ struct Problem {
   std::vector<uint32_t> visible;  // for each query, or empty
 };
 
-Problem random_problem(Random& random, size_t queries, size_t keys, size_t size) {
+HeadProblem random_head_problem(Random& random, size_t queries, size_t keys, size_t size) {
   return {queries,
           keys,
           size,
@@ -84,7 +84,7 @@ class MatrixMask final : public ScoreMask {
 };
 
 // Stores the keys, and then runs the queries, at most `at_once` in each call.
-std::vector<float> attend(Isa isa, const Problem& problem, size_t at_once = 1000) {
+std::vector<float> attend(Isa isa, const HeadProblem& problem, size_t at_once = 1000) {
   const AttentionKernel& kernel = *kernels_for(isa).attention;
   const size_t size = problem.size, block_bytes = KeyBlock::bytes(size);
   const Guarded<std::byte> blocks(divide_up(problem.keys, kBlockKeys) * block_bytes);
@@ -133,7 +133,7 @@ std::vector<float> attend(Isa isa, const Problem& problem, size_t at_once = 1000
 
 // Four roundings to 7 or 8 bits leave about 35 dB. No single result is off by a tenth of the values'
 // deviation.
-void check_attention(Isa isa, const Problem& problem) {
+void check_attention(Isa isa, const HeadProblem& problem) {
   CAPTURE(problem.queries, problem.keys, problem.size);
   const std::vector<float> results = attend(isa, problem), exact = problem.exact();
   const tools::Accuracy accuracy = tools::measure_accuracy(results, exact, results.size());
@@ -144,7 +144,7 @@ void check_attention(Isa isa, const Problem& problem) {
 }
 
 // Adds noise to every score, and hides single keys, a whole block and everything from some queries.
-void add_random_mask(Random& random, Problem& problem) {
+void add_random_mask(Random& random, HeadProblem& problem) {
   problem.mask = random.normal(problem.queries * problem.keys, 2);
   for (size_t i = 0; i < problem.mask.size(); ++i) {
     const size_t query = i / problem.keys, block = i % problem.keys / kBlockKeys;
@@ -154,7 +154,7 @@ void add_random_mask(Random& random, Problem& problem) {
 }
 
 // From no key to all of them, in uneven steps, as padding makes them.
-void make_causal(Random& random, Problem& problem) {
+void make_causal(Random& random, HeadProblem& problem) {
   problem.visible = random.integers<uint32_t>(problem.queries, 0, static_cast<int>(problem.keys));
   problem.visible.front() = 0;
   problem.visible.back() = static_cast<uint32_t>(problem.keys);
@@ -165,9 +165,9 @@ TEST_CASE("Attention is close to exact around every tile size") {
   ON_EVERY_ISA;
   Random random;
   for (const size_t count : {1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 47, 48, 49, 63, 64, 65, 129}) {
-    check_attention(isa, random_problem(random, count, 20, 32));
-    check_attention(isa, random_problem(random, 20, count, 32));
-    check_attention(isa, random_problem(random, 20, 70, count));
+    check_attention(isa, random_head_problem(random, count, 20, 32));
+    check_attention(isa, random_head_problem(random, 20, count, 32));
+    check_attention(isa, random_head_problem(random, 20, 70, count));
   }
 }
 
@@ -177,7 +177,7 @@ TEST_CASE("Attention follows scores that rise or fall by far from block to block
   for (const float slope : {-1e4f, -1000.0f, -20.0f, 5.0f, 17.0f, 1000.0f, 3000.0f, 1e30f}) {
     CAPTURE(slope);
     // Of the steepest, only the last key counts, since the others' own digits are lost.
-    Problem problem = random_problem(random, 20, slope > 1e6f ? 257 : 300, 16);
+    HeadProblem problem = random_head_problem(random, 20, slope > 1e6f ? 257 : 300, 16);
     for (size_t key = 0; key < problem.keys; ++key) {
       problem.key_addends[key] = slope * std::floor(static_cast<float>(key) / 64);
     }
@@ -191,14 +191,14 @@ TEST_CASE("Attention saturates nothing, and weighs a value of zero like any othe
   const size_t size = GENERATE(32, 64, 256, 272);
   const size_t channels = GENERATE_COPY(1, 2, 4, size);
   CAPTURE(channels);
-  Problem problem = {2,
-                     128,
-                     size,
-                     std::vector(2 * size, 0.0f),
-                     std::vector(128 * size, 0.0f),
-                     std::vector(128 * size, 1.0f),
-                     std::vector(size, 0.5f),
-                     std::vector(128, 0.0f)};
+  HeadProblem problem = {2,
+                         128,
+                         size,
+                         std::vector(2 * size, 0.0f),
+                         std::vector(128 * size, 0.0f),
+                         std::vector(128 * size, 1.0f),
+                         std::vector(size, 0.5f),
+                         std::vector(128, 0.0f)};
   for (size_t i = 0; i < channels; ++i) {
     problem.q[i] = -3.2f / static_cast<float>(channels);
     problem.q[size + i] = 3.2f / static_cast<float>(channels);
@@ -217,7 +217,7 @@ TEST_CASE("Attention applies masks with a query axis, causal ones, and both") {
   CAPTURE(masked, causal);
   for (const size_t keys : {1, 5, 8, 17, 63, 64, 65, 200}) {
     for (const size_t queries : {3, 17, 41}) {
-      Problem problem = random_problem(random, queries, keys, 24);
+      HeadProblem problem = random_head_problem(random, queries, keys, 24);
       problem.key_addends = random.normal(keys);
       if (masked) add_random_mask(random, problem);
       if (causal) make_causal(random, problem);
@@ -229,9 +229,9 @@ TEST_CASE("Attention applies masks with a query axis, causal ones, and both") {
 TEST_CASE("A causal mask gives the same bits as its matrix, and a mask of zeros as none") {
   ON_EVERY_ISA;
   Random random;
-  Problem plain = random_problem(random, 41, 200, 32);
+  HeadProblem plain = random_head_problem(random, 41, 200, 32);
   if (GENERATE(true, false)) make_causal(random, plain);
-  Problem spelled_out = plain;
+  HeadProblem spelled_out = plain;
   spelled_out.visible.clear();
   for (size_t i = 0; i < plain.queries * plain.keys; ++i) {
     spelled_out.mask.push_back(static_cast<float>(plain.addend(i / plain.keys, i % plain.keys)));
@@ -242,13 +242,13 @@ TEST_CASE("A causal mask gives the same bits as its matrix, and a mask of zeros 
 TEST_CASE("A hidden key changes no bit, however large or small it is") {
   ON_EVERY_ISA;
   Random random;
-  Problem problem = random_problem(random, 41, 200, 64);
+  HeadProblem problem = random_head_problem(random, 41, 200, 64);
   GENERATE(true, false) ? make_causal(random, problem) : add_random_mask(random, problem);
   const std::vector<float> before = attend(isa, problem);
   for (const size_t query : {1, 3, 20, 39}) {
     for (const float magnitude : {0.0f, kLargestHeadValue}) {
       CAPTURE(query, magnitude);
-      Problem changed = problem;
+      HeadProblem changed = problem;
       for (size_t i = 0; i < problem.keys * problem.size; ++i) {
         if (problem.addend(query, i / problem.size) > -INFINITY) continue;
         changed.k[i] = std::copysign(magnitude, problem.k[i]);
@@ -264,7 +264,7 @@ TEST_CASE("A hidden key changes no bit, however large or small it is") {
 TEST_CASE("Attention gives the same bits however its keys and queries are grouped") {
   ON_EVERY_ISA;
   Random random;
-  Problem problem = random_problem(random, 41, 150, 40);
+  HeadProblem problem = random_head_problem(random, 41, 150, 40);
   std::fill_n(&problem.q[5 * problem.size], problem.size, 1e5f);  // whose scores take the path for large ones
   if (GENERATE(true, false)) add_random_mask(random, problem);
   if (GENERATE(true, false)) make_causal(random, problem);

@@ -6,12 +6,12 @@
 namespace enc8::tools {
 namespace {
 
-const std::filesystem::path kImages = ENC8_TEST_DATA "/images";
+const std::filesystem::path kPhotos = ENC8_TEST_DATA "/images";
 
 Preparation prepare(std::string_view config) { return parse_preparation(parse_json(config, "config")); }
 
 TEST_CASE("Images are prepared as transformers prepares them") {
-  const nlohmann::json cases = read_json(kImages / "prepared.json");
+  const nlohmann::json cases = read_json(kPhotos / "prepared.json");
   REQUIRE(!cases.empty());
   for (const nlohmann::json& expected : cases) {
     const auto name = expected["image"].get<std::string>();
@@ -20,7 +20,7 @@ TEST_CASE("Images are prepared as transformers prepares them") {
     CHECK(std::vector<size_t>{3, preparation.output.height, preparation.output.width} ==
           expected["shape"].get<std::vector<size_t>>());
     const auto values = expected["values"].get<std::vector<float>>();
-    CHECK_THAT(load_prepared(kImages / name, preparation),
+    CHECK_THAT(load_prepared(kPhotos / name, preparation),
                Catch::Matchers::Approx(values).epsilon(0).margin(1e-6));
   }
 }
@@ -55,11 +55,11 @@ TEST_CASE("A setting that is wrong or not implemented is named") {
 }
 
 TEST_CASE("A picture that cannot take the model's shape is refused") {
-  CHECK_REFUSED(load_prepared(kImages / "rgb.png", prepare(R"({"do_resize": false})")),
+  CHECK_REFUSED(load_prepared(kPhotos / "rgb.png", prepare(R"({"do_resize": false})")),
                 "is 18 x 13 pixels, but the model takes 224 x 224");
   const Preparation preparation =
       prepare(R"({"size": {"shortest_edge": 256}, "do_center_crop": true, "crop_size": 224})");
-  CHECK_REFUSED(load_prepared(kImages / "narrow.png", preparation), "too narrow");
+  CHECK_REFUSED(load_prepared(kPhotos / "narrow.png", preparation), "too narrow");
 }
 
 }  // namespace

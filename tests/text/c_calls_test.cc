@@ -29,11 +29,11 @@ struct CTextRunner : CRunner {
   enc8_text_session text_session;
 };
 
-constexpr const char* kTexts[] = {"The cats sat on a mat.", "", "bad dog", "a zebra ran"};
+constexpr const char* kSentences[] = {"The cats sat on a mat.", "", "bad dog", "a zebra ran"};
 
 TEST_CASE("C embeds texts, and scores pairs") {
   CTextRunner sentence("sentence");
-  enc8_texts texts = {.first = {kTexts, 4}};
+  enc8_texts texts = {.first = {kSentences, 4}};
   std::vector<float> embeddings(size_t{4} * 32), logits(size_t{4} * 3), scores(logits.size());
   size_t culprit = 0;
   require_ok(enc8_text_session_embed(&sentence.text_session, &texts, embeddings.data(), embeddings.size(),

@@ -12,6 +12,8 @@
 namespace enc8::tools {
 namespace {
 
+using Json = nlohmann::ordered_json;
+
 // Under a sigmoid each label holds or not on its own, and does when its score is above one half. A single
 // output is a score to show, whatever it is.
 size_t labels_to_show(const Config& config, std::span<const float> logits, size_t top) {
@@ -40,7 +42,6 @@ std::string Verdicts::format(size_t sample, std::span<const float> logits) {
   engine_.encoder().logits_to_scores(scores);
 
   if (flags_.json) {
-    using Json = nlohmann::ordered_json;
     const auto describe = [&](size_t label) {
       return Json{{"label", model.label(label)}, {"score", scores[label]}};
     };

@@ -6,3 +6,7 @@ enc8_tool_library(enc8_import
   families/whisper.cc)
 target_compile_options(enc8_import PRIVATE -O1)  # it only reads names and settings
 target_link_libraries(enc8_import PUBLIC enc8 enc8_checkpoint enc8_io enc8_json enc8_picture enc8_vocabulary)
+# The families' files use the same names for their parts.
+get_target_property(families enc8_import SOURCES)
+list(FILTER families INCLUDE REGEX ^families/)
+set_source_files_properties(${families} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

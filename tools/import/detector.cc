@@ -11,8 +11,6 @@
 namespace enc8::tools {
 namespace {
 
-constexpr size_t kAny = Tensors::kAny;
-
 // DETR's parts among a checkpoint's tensors.
 struct Parts {
   std::string prefix(std::string_view module) const { return std::string(root).append(module).append("."); }
@@ -59,7 +57,7 @@ void read_positions(Reading& reading, const Parts& parts, FloatDetector& detecto
   if (!learned) return;
   const auto take = [&](std::string_view module) {
     return reading.tensors.take(reading.tensors.module(parts.root, module) + ".weight",
-                                {kAny, config.width / 2});
+                                {Tensors::kAny, config.width / 2});
   };
   detector.row_positions = take(parts.names.row_positions);
   detector.column_positions = take(parts.names.column_positions);
@@ -87,7 +85,8 @@ void read_decoder(Reading& reading, const Parts& parts, FloatDetector& detector)
         "with which transformers also normalizes between the decoder's layers. That is not implemented");
   }
   const std::string decoder = parts.prefix(parts.names.decoder);
-  detector.queries = reading.tensors.take(parts.prefix(parts.names.queries) + "weight", {kAny, config.width});
+  detector.queries =
+      reading.tensors.take(parts.prefix(parts.names.queries) + "weight", {Tensors::kAny, config.width});
   config.queries = reading.confirm("queries", detector.queries.rows, "num_queries");
   detector.layers = read_decoder_layers(reading, decoder + "layers.", parts.names.decoder_layer);
   detector.heads = read_decoder_heads(reading);
@@ -98,7 +97,8 @@ void read_decoder(Reading& reading, const Parts& parts, FloatDetector& detector)
 void read_heads(Reading& reading, const Parts& parts, FloatDetector& detector) {
   Config& config = reading.model.config;
   Tensors& tensors = reading.tensors;
-  detector.classes = tensors.take_affine(parts.root + std::string(parts.names.classes), {kAny, config.width});
+  detector.classes =
+      tensors.take_affine(parts.root + std::string(parts.names.classes), {Tensors::kAny, config.width});
   const size_t count = detector.classes.weight.rows - 1;
   if (count == 0) throw Error("the head for classes has no output but \"no object\"");
   if (count == kCocoLabels.size() && !reading.from_transformers && !reading.config["id2label"]) {

@@ -11,7 +11,7 @@
 namespace enc8::tools {
 namespace {
 
-constexpr const char* kNotImplemented = "which is not implemented";
+constexpr const char* kNoSuchPreparation = "which is not implemented";
 
 // A null in the file does not bring the default back: in transformers it turns the step off.
 JsonValue with_defaults(const JsonValue& file) {
@@ -74,7 +74,7 @@ void refuse_other_steps(const JsonValue& settings) {
   if (type && !matches(type.text(),
                        "DetrImageProcessor|DetrImageProcessorFast|DetrImageProcessorPil|"
                        "DetrFeatureExtractor"))
-    type.refuse(kNotImplemented);
+    type.refuse(kNoSuchPreparation);
   if (!settings["do_resize"].flag(false)) settings["do_resize"].refuse("and enc8 resizes every photo");
   if (!settings["resample"].equals("2"))
     settings["resample"].refuse("and enc8 resizes bilinearly, which is 2");

@@ -8,8 +8,6 @@
 namespace enc8::tools {
 namespace {
 
-constexpr size_t kAny = Tensors::kAny;
-
 struct ConvolutionNames {
   std::string convolution, norm;
 };
@@ -102,7 +100,7 @@ class ResNetReader {
   bool bottleneck() const { return bottleneck_; }
 
   void read(const std::vector<size_t>& depths, FloatDetector& detector) {
-    detector.stem = take(names_.stem(), {kAny, 3}, {.kernel = 7, .stride = 2});
+    detector.stem = take(names_.stem(), {Tensors::kAny, 3}, {.kernel = 7, .stride = 2});
     size_t channels = detector.stem.outputs(), total_stride = 4, dilation = 1;
     for (size_t stage = 0; stage < depths.size(); ++stage) {
       Steps steps = {stage > 0 || settings_.downsample_in_first_stage ? 2U : 1U, dilation, dilation};
@@ -156,7 +154,8 @@ class ResNetReader {
     FloatResidualBlock block = {layout(steps)};
     size_t channels = inputs;
     for (size_t i = 0; i < block.convolutions.size(); ++i) {
-      block.convolutions[i] = take(names_.convolution(prefix, i), {kAny, channels}, block.convolutions[i]);
+      block.convolutions[i] =
+          take(names_.convolution(prefix, i), {Tensors::kAny, channels}, block.convolutions[i]);
       channels = block.convolutions[i].outputs();
     }
     const ConvolutionNames shortcut = names_.shortcut(prefix);

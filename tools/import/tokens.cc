@@ -7,8 +7,6 @@
 namespace enc8::tools {
 namespace {
 
-constexpr size_t kAny = Tensors::kAny;
-
 // What tokenizer_config.json may have that leaves the ids of a text alone, or that another key overrules.
 constexpr std::string_view kHarmlessTokenizerKeys =
     "*_token|*_special_tokens|name_or_path|*_file|is_local|local_files_only|backend|processor_class|verbose|"
@@ -87,13 +85,13 @@ void read_token_stem(Reading& reading, const TokenStemKind& kind) {
   config.input = InputKind::kTokens;
   auto& stem = reading.model.stem.emplace<TokenStem>();
   stem.words = tensors.take(words_name(reading, prefix + "word_embeddings.weight", kind.tied_words),
-                            {kAny, config.width});
-  stem.positions = tensors.take(prefix + "position_embeddings.weight", {kAny, config.width});
+                            {Tensors::kAny, config.width});
+  stem.positions = tensors.take(prefix + "position_embeddings.weight", {Tensors::kAny, config.width});
   stem.norm = tensors.take_affine(prefix + "LayerNorm", {config.width});
   config.vocabulary = reading.confirm("vocabulary", stem.words.rows, "vocab_size");
   config.max_tokens = reading.confirm("positions", stem.positions.rows, "max_position_embeddings");
   if (kind.token_types) {
-    stem.types = tensors.take(prefix + "token_type_embeddings.weight", {kAny, config.width});
+    stem.types = tensors.take(prefix + "token_type_embeddings.weight", {Tensors::kAny, config.width});
     config.token_types = reading.confirm("token types", stem.types.rows, "type_vocab_size");
   }
   if (kind.positions_follow_padding_id) reserve_positions_for_padding(reading, stem);

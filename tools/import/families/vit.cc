@@ -12,8 +12,6 @@
 namespace enc8::tools {
 namespace {
 
-constexpr size_t kAny = Tensors::kAny;
-
 constexpr LayerNames kLayer = {.query = "attention.attention.query|attention.q_proj",
                                .key = "attention.attention.key|attention.k_proj",
                                .value = "attention.attention.value|attention.v_proj",
@@ -53,13 +51,13 @@ void read_patches(Reading& reading) {
   const std::string prefix = reading.location.module + "embeddings.";
   const std::string projection = prefix + "patch_embeddings.projection";
   const std::vector<size_t>& shape = tensors.shape(projection + ".weight");
-  const size_t side = shape.empty() ? kAny : shape.back();
+  const size_t side = shape.empty() ? Tensors::kAny : shape.back();
 
   config.input = InputKind::kPixels;
   auto& stem = reading.model.stem.emplace<PatchStem>();
-  stem.projection = tensors.take_affine(projection, {config.width, kAny, side, side});
+  stem.projection = tensors.take_affine(projection, {config.width, Tensors::kAny, side, side});
   stem.class_token = tensors.take(prefix + "cls_token", {1, 1, config.width});
-  stem.positions = tensors.take(prefix + "position_embeddings", {1, kAny, config.width}, 1);
+  stem.positions = tensors.take(prefix + "position_embeddings", {1, Tensors::kAny, config.width}, 1);
   refuse_tensors_under(reading, prefix);
 
   if (const JsonValue size = reading.config["patch_size"]; read_extent(size, side) != std::array{side, side})
