@@ -7,18 +7,20 @@ from html import escape
 from itertools import cycle, groupby
 from pathlib import Path
 
-from results import Comparison, Results, fastest_peer
+from results import Comparison, Results, fastest_peer, speedups
 
 # Mid-tones on a clear background, so that one file reads on both light and dark pages.
 INK = "#747d88"
-BAR_COLOURS = ("#3987e5", "#d4762c", "#2a9d78", "#a371f7")
+BAR_COLOURS = ("#3987e5", "#7fb2f0", "#d4762c", "#e8aa78", "#2a9d78", "#a371f7")
 
 WIDTH = 640
-BARS_LEFT, BARS_TOP, LONGEST_BAR = 96, 72, 350
+BARS_LEFT, BARS_TOP, LONGEST_BAR = 124, 72, 330
 BAR_HEIGHT, BAR_PITCH, GROUP_GAP = 13, 16, 10
-LEGEND_TOP, LEGEND_PITCH = 46, 96
+LEGEND_TOP, LEGEND_PITCH = 46, 128
 TITLE = "enc8's speed-up over the fastest peer"
 TIMES = "\N{MULTIPLICATION SIGN}"
+
+Series = tuple[str, int]  # bits and threads
 
 
 def label(x: float, middle: float, markup: str, attributes: str = "") -> str:
@@ -31,27 +33,34 @@ def bar(x: float, top: float, width: float, colour: str) -> str:
     )
 
 
-def heading(cpu: str, colours: dict[int, str]) -> Iterator[str]:
+def heading(cpu: str, colours: dict[Series, str]) -> Iterator[str]:
     yield label(0, 10, TITLE, 'font-size="15" font-weight="bold"')
     yield label(0, 29, escape(cpu))
-    for index, (threads, colour) in enumerate(colours.items()):
+    for index, ((bits, threads), colour) in enumerate(colours.items()):
         x = BARS_LEFT + index * LEGEND_PITCH
+        plural = "" if threads == 1 else "s"
         yield bar(x, LEGEND_TOP, BAR_HEIGHT, colour)
-        yield label(x + 18, LEGEND_TOP + BAR_HEIGHT / 2, "1 thread" if threads == 1 else f"{threads} threads")
+        yield label(x + 18, LEGEND_TOP + BAR_HEIGHT / 2, f"{bits} bits, {threads} thread{plural}")
 
 
 def draw(cpu: str, comparisons: Sequence[Comparison]) -> str:
-    colours = dict(zip(sorted({each["threads"] for each in comparisons}), cycle(BAR_COLOURS)))
-    scale = LONGEST_BAR / max(1, *(fastest_peer(each)[1] for each in comparisons))
+    series = {(bits, each["threads"]) for each in comparisons for bits in each["enc8"]}
+    colours = dict(zip(sorted(series, key=lambda each: (-int(each[0]), each[1])), cycle(BAR_COLOURS)))
+    scale = LONGEST_BAR / max(1, *(ratio for each in comparisons for ratio in speedups(each).values()))
     parity = BARS_LEFT + scale
 
     shapes = list(heading(cpu, colours))
     y = BARS_TOP
     for workload, group in groupby(comparisons, lambda each: each["workload"]):
         top = y
-        for comparison in group:
-            peer, speedup = fastest_peer(comparison)
-            shapes.append(bar(BARS_LEFT, y, scale * speedup, colours[comparison["threads"]]))
+        bars = {
+            (bits, each["threads"]): (fastest_peer(each), speedup)
+            for each in group
+            for bits, speedup in speedups(each).items()
+        }
+        for key in filter(bars.__contains__, colours):
+            peer, speedup = bars[key]
+            shapes.append(bar(BARS_LEFT, y, scale * speedup, colours[key]))
             caption = f'<tspan font-weight="bold">{speedup:.2f}{TIMES}</tspan> {escape(peer)}'
             # Never left of the parity line, which would strike it through.
             shapes.append(label(max(BARS_LEFT + scale * speedup, parity) + 6, y + BAR_HEIGHT / 2, caption))
@@ -73,14 +82,16 @@ def draw(cpu: str, comparisons: Sequence[Comparison]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", type=Path, help="the file that `compare.py --json` wrote")
+    parser.add_argument("results", type=Path, nargs="+", help="files that `compare.py --json` wrote")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="SVG", help="the chart")
     args = parser.parse_args()
-    results: Results = json.loads(args.results.read_text(encoding="utf-8"))
-    comparisons = [each for each in results["comparisons"] if each["peers"]]
+    files: list[Results] = [json.loads(path.read_text(encoding="utf-8")) for path in args.results]
+    if len({results["cpu"] for results in files}) > 1:
+        parser.error("the files are from different CPUs")
+    comparisons = [each for results in files for each in results["comparisons"] if each["peers"]]
     if not comparisons:
-        parser.error(f"{args.results} holds no figures of peers")
-    args.output.write_text(draw(results["cpu"], comparisons), encoding="utf-8")
+        parser.error("the files hold no figures of peers")
+    args.output.write_text(draw(files[0]["cpu"], comparisons), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,9 +24,9 @@ class Detection(NamedTuple):
     box: Box
 
 
-def call(program: str, *arguments: object) -> str:
+def call(program: str, *arguments: object, stdin: str | None = None) -> str:
     command = [program, *map(str, arguments)]
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
+    return subprocess.run(command, check=True, input=stdin, stdout=subprocess.PIPE, encoding="utf-8").stdout
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Bench:
     min_ms: float
     prepare_ms: float
     isa: str
+    startup_ms: float = 0  # the part of `min_ms` that is not the work, where a whole process is timed
 
 
 @dataclass(frozen=True)
@@ -43,13 +45,19 @@ class Model:
     path: Path
 
     def run(self, inputs: Inputs, threads: int = 1) -> Array:
-        return self._call_for_array("run", *self._array_flags(inputs), "--threads", threads)
+        return self._call_for_array("run", *self.array_flags(inputs), "--threads", threads)
 
-    def bench(self, inputs: Inputs, threads: int, runs: int) -> Bench:
-        return self._bench(self._array_flags(inputs), threads, runs)
+    def bench(self, input_flags: Sequence[object], threads: int, runs: int) -> Bench:
+        report = json.loads(self._call("bench", *input_flags, "--threads", threads, "--runs", runs, "--json"))
+        return Bench(report["min_ms"], report["prepare_ms"], report["isa"])
 
-    def bench_photo(self, photo: Path, threads: int, runs: int) -> Bench:
-        return self._bench(["--image", photo], threads, runs)
+    def process_ms(self, command: str, texts: Sequence[str], threads: int) -> float:
+        """The time of a whole process of `embed` or `classify`, from its start to its exit."""
+        flags = [*self._text_flags(texts), "--threads", threads]
+        flags += ["-o", self.path.with_name("output.npy")] if command == "embed" else []
+        start = time.perf_counter()
+        self._call(command, *flags)
+        return 1e3 * (time.perf_counter() - start)
 
     def detect(self, photos: Sequence[Path], size: int | None = None) -> list[list[Detection]]:
         """Every query's box, however low its score."""
@@ -70,9 +78,13 @@ class Model:
         lines = self._call("tokenize", *self._text_flags(texts)).splitlines()
         return [[int(word) for word in line.split()] for line in lines]
 
-    def _bench(self, input_flags: Sequence[object], threads: int, runs: int) -> Bench:
-        report = json.loads(self._call("bench", *input_flags, "--threads", threads, "--runs", runs, "--json"))
-        return Bench(report["min_ms"], report["prepare_ms"], report["isa"])
+    def array_flags(self, inputs: Inputs) -> list[object]:
+        flags: list[object] = []
+        for name, array in inputs.items():
+            path = self.path.with_name(f"{name}.npy")
+            np.save(path, np.ascontiguousarray(array))
+            flags += [f"--{name}", path]
+        return flags
 
     def _call(self, command: str, *flags: object) -> str:
         return call(self.program, command, self.path, *flags)
@@ -82,14 +94,6 @@ class Model:
         self._call(command, *flags, "-o", path)
         output: Array = np.load(path)
         return output
-
-    def _array_flags(self, inputs: Inputs) -> list[object]:
-        flags: list[object] = []
-        for name, array in inputs.items():
-            path = self.path.with_name(f"{name}.npy")
-            np.save(path, np.ascontiguousarray(array))
-            flags += [f"--{name}", path]
-        return flags
 
     def _text_flags(self, texts: Sequence[str]) -> list[object]:
         path = self.path.with_name("texts.txt")

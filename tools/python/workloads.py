@@ -1,98 +1,97 @@
-"""Real inputs for real models, with the FP32 outputs that transformers gives for them."""
+"""The workloads by name, and the options that every script which measures them takes."""
 
-from collections.abc import Callable, Sequence
+import argparse
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-import skimage.data
 import torch
 import transformers as hf
-from PIL import Image
 
 import checkpoints
 import corpora
-from program import Array, Inputs
-
-
-@dataclass(frozen=True)
-class Workload:
-    checkpoint: Path
-    inputs: Inputs  # for enc8
-    layer_inputs: tuple[torch.Tensor, ...]  # for the peers: what the first layer sees, batch first
-    expected: Array  # batch first
-    sequence_first: bool = False  # the layout of `inputs` and of enc8's output
-
-    @property
-    def padded(self) -> bool:
-        return "key-padding-mask" in self.inputs
+from detector_workload import photograph
+from encoder_workload import detection, image, speech, text
+from exports import remembered
+from measure import Workload
+from text_workload import classification, embedding
 
 
 @dataclass(frozen=True)
 class Recipe:
     make: Callable[..., Workload]
     data: str | None = None  # the command-line option whose file `make` takes, if it takes one
+    shared_exports: str | None = None  # the folder of its peers' files, where other workloads use them too
 
 
-def detection(sizes: Sequence[tuple[int, int]]) -> Workload:
-    checkpoint = checkpoints.download(checkpoints.DETR)
-    photos = [skimage.data.astronaut(), skimage.data.chelsea()]
-    images = [Image.fromarray(photo).resize(size) for photo, size in zip(photos, sizes, strict=True)]
-    pixels = hf.AutoImageProcessor.from_pretrained(checkpoint)(images, do_resize=False, return_tensors="pt")
-
-    detector = hf.DetrForObjectDetection.from_pretrained(checkpoint)
-    seen: dict[str, torch.Tensor] = {}
-    detector.model.encoder.register_forward_pre_hook(
-        lambda _module, _args, kwargs: seen.update(kwargs), with_kwargs=True
-    )
-    expected = detector(**pixels).encoder_last_hidden_state.numpy()
-
-    src, pos = seen["inputs_embeds"].contiguous(), seen["spatial_position_embeddings"].contiguous()
-    inputs = {"input": src.transpose(0, 1).numpy(), "pos": pos.transpose(0, 1).numpy()}
-    if not seen["attention_mask"].all():
-        inputs["key-padding-mask"] = ~seen["attention_mask"].bool().numpy()
-    return Workload(checkpoint, inputs, (src, pos), expected, sequence_first=True)
-
-
-def text(name: str, tokens: int, stsb: Path) -> Workload:
-    checkpoint = checkpoints.download(name)
-    # Neighbouring rows are nearly the same sentence.
-    prose = " ".join(pair.first for pair in corpora.read_stsb(stsb)[::25])
-    tokenizer = hf.AutoTokenizer.from_pretrained(checkpoint)
-    ids = tokenizer(prose, truncation=True, max_length=tokens, return_tensors="pt").input_ids
-    if ids.numel() < tokens:
-        raise ValueError(f"{stsb} is too short: it gives {ids.numel()} tokens of {tokens}")
-    return _with_input_stage(checkpoint, hf.AutoModel.from_pretrained(checkpoint), ids)
-
-
-def image(name: str) -> Workload:
-    checkpoint = checkpoints.download(name)
-    photo = Image.fromarray(skimage.data.chelsea())
-    pixels = hf.AutoImageProcessor.from_pretrained(checkpoint)(photo, return_tensors="pt").pixel_values
-    return _with_input_stage(checkpoint, hf.AutoModel.from_pretrained(checkpoint), pixels)
-
-
-def speech(name: str, wav: Path) -> Workload:
-    checkpoint = checkpoints.download(name)
-    recording = corpora.read_speech(wav)
-    extractor = hf.AutoFeatureExtractor.from_pretrained(checkpoint)
-    mel = extractor(recording.samples, sampling_rate=recording.rate, return_tensors="pt").input_features
-    return _with_input_stage(checkpoint, hf.AutoModel.from_pretrained(checkpoint).encoder, mel)
-
-
-def _with_input_stage(checkpoint: Path, encoder: Any, source: torch.Tensor) -> Workload:
-    output = encoder(source, output_hidden_states=True)
-    embedded, expected = output.hidden_states[0], output.last_hidden_state.numpy()
-    return Workload(checkpoint, {"input": source.numpy()}, (embedded,), expected)
-
-
-WORKLOADS = {
-    "detr": Recipe(lambda: detection([(928, 800), (928, 800)])),  # 725 x 2 x 256
-    "detr-padded": Recipe(lambda: detection([(800, 800), (928, 618)])),  # the same shape, with padding
-    "minilm-16": Recipe(lambda stsb: text(checkpoints.MINILM, 16, stsb), "stsb"),
-    "minilm-128": Recipe(lambda stsb: text(checkpoints.MINILM, 128, stsb), "stsb"),
-    "bert-128": Recipe(lambda stsb: text(checkpoints.BERT, 128, stsb), "stsb"),
-    "roberta-128": Recipe(lambda stsb: text(checkpoints.ROBERTA, 128, stsb), "stsb"),
-    "vit": Recipe(lambda: image(checkpoints.VIT)),
-    "whisper": Recipe(lambda wav: speech(checkpoints.WHISPER, wav), "speech"),
+ENCODERS = {
+    "detr": Recipe(partial(detection, [(928, 800), (928, 800)])),  # 725 x 2 x 256
+    "detr-padded": Recipe(partial(detection, [(800, 800), (928, 618)])),  # the same shape, with padding
+    "minilm-16": Recipe(partial(text, checkpoints.MINILM, 16), "stsb"),
+    "minilm-128": Recipe(partial(text, checkpoints.MINILM, 128), "stsb"),
+    "bert-128": Recipe(partial(text, checkpoints.BERT, 128), "stsb"),
+    "roberta-128": Recipe(partial(text, checkpoints.ROBERTA, 128), "stsb"),
+    "vit": Recipe(partial(image, checkpoints.VIT)),
+    "whisper": Recipe(partial(speech, checkpoints.WHISPER), "speech"),
 }
+DETECTORS = {
+    "detector": Recipe(partial(photograph, 800), "coco"),  # 1066 x 800
+    "detector-small": Recipe(partial(photograph, 400), "coco"),  # 533 x 400
+}
+TASKS = {
+    f"{task}-{texts}": Recipe(partial(make, passage_share), "stsb", shared_exports=task)
+    for task, make in {"embed": embedding, "classify": classification}.items()
+    for texts, passage_share in {"sentences": 0.0, "passages": 1.0, "mixed": 0.5}.items()
+}
+WORKLOADS = ENCODERS | DETECTORS | TASKS
+
+
+def make_parser(description: str, names: Sequence[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("workloads", nargs="+", choices=names, metavar="WORKLOAD", help="%(choices)s")
+    parser.add_argument("--enc8", default="enc8", help="the enc8 program (default: the one on PATH)")
+    parser.add_argument(
+        "--bits", nargs="+", choices=("8", "7"), default=["8"], help="widths to convert to (default: 8)"
+    )
+    parser.add_argument("--coco", type=Path, metavar="FOLDER", help=f"for the detector: {corpora.COCO_HELP}")
+    parser.add_argument("--stsb", type=Path, metavar="CSV", help=f"for the text models: {corpora.STSB_HELP}")
+    parser.add_argument("--speech", type=Path, metavar="WAV", help=f"for whisper: {corpora.SPEECH_HELP}")
+    parser.add_argument(
+        "--exports",
+        type=Path,
+        metavar="FOLDER",
+        help="keep the inputs, FP32's answers and the peers' models here, and use those of earlier runs; "
+        "empty it after changing the data or a peer's version",
+    )
+    return parser
+
+
+def parse_arguments(parser: argparse.ArgumentParser) -> argparse.Namespace:
+    args = parser.parse_args()
+    for name in args.workloads:
+        if (option := WORKLOADS[name].data) and not getattr(args, option):
+            parser.error(f"{name} needs --{option}")
+    return args
+
+
+def set_up_libraries() -> None:
+    warnings.simplefilter("ignore")  # the exporters' notices would bury the tables
+    hf.logging.set_verbosity_error()
+    hf.logging.disable_progress_bar()
+    torch.set_grad_enabled(False)
+
+
+def each_workload(args: argparse.Namespace) -> Iterator[tuple[str, Workload, Path]]:
+    """With its name, and the folder for its peers' files. Without --exports, that lasts until the next."""
+    for name in args.workloads:
+        recipe = WORKLOADS[name]
+        with tempfile.TemporaryDirectory(prefix="enc8-") as temporary:
+            exports = args.exports or Path(temporary)
+            data = [getattr(args, recipe.data)] if recipe.data else []
+            work = remembered(exports / f"{name}.pickle", partial(recipe.make, *data))
+            yield name, work, exports / (recipe.shared_exports or name)
