@@ -20,12 +20,18 @@ namespace enc8::detail {
 // `longest`.
 ImageSize fit_sides(ImageSize photo, size_t shortest, size_t longest);
 
-// What a detector sees of a photo. `size` is that of DetectorLimits.
-inline ImageSize size_for_detector(const Config& config, ImageSize photo, size_t size) {
-  if (size == 0) size = config.shortest_side;
-  const size_t longest = (size * config.longest_side + config.shortest_side / 2) / config.shortest_side;
-  return fit_sides(photo, size, std::max<size_t>(longest, 1));
-}
+// The bounds of a photo's sides, as a detector resizes it.
+struct PhotoSides {
+  // `size` is that of DetectorLimits.
+  PhotoSides(const Config& config, size_t size)
+      : shortest(size != 0 ? size : config.shortest_side),
+        longest(std::max<size_t>(
+            (shortest * config.longest_side + config.shortest_side / 2) / config.shortest_side, 1)) {}
+
+  ImageSize fit(ImageSize photo) const { return fit_sides(photo, shortest, longest); }
+
+  size_t shortest, longest;
+};
 
 // A rectangle of a resized image.
 struct Region {

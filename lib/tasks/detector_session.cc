@@ -88,7 +88,7 @@ Status run_detector(DetectorWorkspace& space, const Image& image) {
   const DetectorNetwork& network = *space.network;
   const Team& team = space.team;
   ENC8_TRY(check_image(image));
-  const ImageSize fitted = fit_sides({image.width, image.height}, space.sides.shortest, space.sides.longest);
+  const ImageSize fitted = space.sides.fit({image.width, image.height});
   const GridSize resized = {fitted.height, fitted.width};
   ENC8_TRY(check_fits(space, image, resized));
   team.start_timing(space.profile);

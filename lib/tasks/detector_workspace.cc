@@ -11,13 +11,6 @@ namespace {
 // spare.
 constexpr uint64_t kMaxPixels = uint64_t{1} << 25;
 
-PhotoSides sides_for(const Config& config, const DetectorLimits& limits) {
-  if (limits.size == 0) return {config.shortest_side, config.longest_side};
-  return {limits.size,
-          std::max<size_t>(
-              (limits.size * config.longest_side + config.shortest_side / 2) / config.shortest_side, 1)};
-}
-
 }  // namespace
 
 SingleSequence::SingleSequence(MemoryPlan& memory, const LayerSizes& sizes, size_t count)
@@ -79,7 +72,7 @@ Status check_limits(const Config& config, const DetectorLimits& limits) {
                 "a detector takes at most {} threads, a size of {}, and photos of {} a side",
                 Limits::kMaxThreads, DetectorLimits::kMaxSize, Image::kMaxSide);
   }
-  const PhotoSides sides = sides_for(config, limits);
+  const PhotoSides sides(config, limits.size);
   if (sides.longest > Image::kMaxSide / 2 || uint64_t{sides.shortest} * sides.longest > kMaxPixels) {
     return fail(Code::kOverLimit,
                 "at that size a photo may be {} x {}, and a detector takes at most {} pixels", sides.longest,
@@ -89,7 +82,7 @@ Status check_limits(const Config& config, const DetectorLimits& limits) {
 }
 
 GridSize largest_photo(const Config& config, const DetectorLimits& limits) {
-  const PhotoSides sides = sides_for(config, limits);
+  const PhotoSides sides(config, limits.size);
   const auto [shorter, longer] = std::minmax(limits.width, limits.height);
   const size_t longest =
       shorter == 0 ? sides.longest : std::min(sides.longest, divide_up(sides.shortest * longer, shorter));
@@ -105,7 +98,7 @@ DetectorWorkspace* plan_workspace(MemoryPlan& memory, const DetectorNetwork& net
     auto* region = memory.array<std::byte>(region_bytes);
     return DetectorWorkspace{
         .network = &network,
-        .sides = sides_for(config, limits),
+        .sides = {config, limits.size},
         .team = {memory, *network.kernels, limits.threads, tile_rows, needs.worker_bytes(network, tile_rows),
                  executor},
         .region = {region, region ? region_bytes : 0},

@@ -55,12 +55,6 @@ class PhotoNeeds final : public BlockObserver {
   size_t block_scratch_bytes_ = 0;
 };
 
-// The bounds of a resized photo's sides.
-struct PhotoSides {
-  size_t shortest = 0;
-  size_t longest = 0;
-};
-
 struct DetectorWorkspace {
   const DetectorNetwork* network;
   PhotoSides sides;

@@ -19,7 +19,7 @@ constexpr const char* kOtherImages =
 
 // The reference starts from the resized photo, whose bytes are Pillow's.
 ReferenceDetection run_fp32(const FloatModel& source, const Image& photo, size_t size) {
-  const detail::ImageSize to = detail::size_for_detector(source.config, {photo.width, photo.height}, size);
+  const detail::ImageSize to = detail::PhotoSides(source.config, size).fit({photo.width, photo.height});
   Picture resized({to.height, to.width});
   Planned<detail::Resizer>(to.width)->resize(photo, to, detail::Filter::kBilinear, 0, to.height,
                                              {resized.values.data(), Picture::kChannels * to.width});
