@@ -8,9 +8,10 @@ using enc8::tools::NpyArray;
 
 // Anything thrown but an Error is a finding.
 template <class Values>
-void read_as(Values (NpyArray::*values)() const, const uint8_t* data, size_t size) {
+void read_as(Values (NpyArray::*values)(const std::optional<enc8::tools::Slice>&) const, const uint8_t* data,
+             size_t size) {
   try {
-    (NpyArray::parse(std::as_bytes(std::span(data, size)), "input").*values)();
+    (NpyArray::parse(std::as_bytes(std::span(data, size)), "input").*values)(std::nullopt);
   } catch (const enc8::tools::Error&) {
     return;
   }

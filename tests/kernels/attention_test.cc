@@ -14,7 +14,7 @@ using namespace detail;
 struct HeadProblem {
   // All that is added to one base-2 score.
   double addend(size_t query, size_t key) const {
-    if (!visible.empty() && key >= visible[query]) return -INFINITY;
+    if (!visible.empty() && key >= visible[query]) return -HUGE_VAL;
     return double{key_addends[key]} + (mask.empty() ? 0 : mask[query * keys + key]);
   }
 
@@ -27,7 +27,7 @@ struct HeadProblem {
             std::inner_product(&q[query * size], &q[query * size] + size, &k[key * size], addend(query, key));
       }
       const double top = std::ranges::max(weights);
-      if (top == -INFINITY) {
+      if (top == -HUGE_VAL) {
         results.insert(results.end(), size, 0.0f);
         continue;
       }
@@ -250,7 +250,7 @@ TEST_CASE("A hidden key changes no bit, however large or small it is") {
       CAPTURE(query, magnitude);
       HeadProblem changed = problem;
       for (size_t i = 0; i < problem.keys * problem.size; ++i) {
-        if (problem.addend(query, i / problem.size) > -INFINITY) continue;
+        if (problem.addend(query, i / problem.size) > -HUGE_VAL) continue;
         changed.k[i] = std::copysign(magnitude, problem.k[i]);
         changed.v[i] = std::copysign(magnitude, problem.v[i]);
       }
