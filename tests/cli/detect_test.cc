@@ -67,7 +67,7 @@ bool is_near(const json& found, const Detection& expected, const Pixels& photo, 
   return true;
 }
 
-TEST_CASE("detect prints the library's objects, of which the best is transformers'") {
+TEST_CASE("detect prints the library's objects, among which is the best of transformers") {
   Detecting program;
   const tools::MappedFile file(program.model);
   const Model model = value_of(Model::open(file.bytes()));
@@ -86,8 +86,11 @@ TEST_CASE("detect prints the library's objects, of which the best is transformer
     CAPTURE(objects.dump());
     CHECK(results[i]["file"] == program.photos[i]);
     REQUIRE(objects.size() == expected.objects.size());
-    CHECK(is_near(objects[0], expected.objects[0], expected.photo, 0.03F));
-    CHECK(objects[0]["class"] == expected.objects[0].label);
+    // Scores that are nearly tied may change places.
+    CHECK(std::any_of(objects.begin(), objects.end(), [&](const json& object) {
+      return object["class"] == expected.objects[0].label &&
+             is_near(object, expected.objects[0], expected.photo, 0.03F);
+    }));
     const std::span<const Detection> exact = value_of(session.detect(expected.photo.image(), 0));
     for (size_t j = 0; j < objects.size(); ++j) {
       CHECK(objects[j]["class"] == exact[j].label);

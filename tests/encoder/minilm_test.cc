@@ -31,12 +31,22 @@ TEST_CASE("MiniLM keeps 27 dB in its median token, and 22 dB at the first percen
   std::vector<int32_t> ids(256);
   ids.resize(value_of(value_of(Tokenizer::open(model)).encode(kPassage, ids)));
   REQUIRE(ids.size() > 100);
-  const Inputs inputs = {.ids = {ids, {1, ids.size()}}};
+
+  // The first percentile of one passage is its second worst token, which moves by a decibel with any change
+  // in rounding. So the passage is also read from seven other starting points.
+  constexpr size_t kReadings = 8;
+  std::vector<int32_t> batch;
+  for (size_t i = 0; i < kReadings; ++i) {
+    batch.insert(batch.end(), ids.begin(), ids.end());
+    std::rotate(ids.begin() + 1, ids.begin() + 16, ids.end() - 1);
+  }
+  const Inputs inputs = {.ids = {batch, {kReadings, ids.size()}}};
   const std::vector<float> expected = tools::run_reference(converted.source, inputs).output;
 
   for (const Isa isa : supported_isas()) {
     INFO("on " << isa_name(isa));
-    const std::vector<float> out = Runner(model.bytes(), {}, {.isa = isa, .in_place = true}).run(inputs);
+    const std::vector<float> out =
+        Runner(model.bytes(), {kReadings}, {.isa = isa, .in_place = true}).run(inputs);
     const tools::Accuracy accuracy = tools::measure_accuracy(out, expected, model.config().width);
     CHECK(accuracy.median_snr >= 27);
     CHECK(accuracy.first_percentile_snr >= 22);
