@@ -48,6 +48,14 @@ function(enc8_warnings target)
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
 endfunction()
 
+# Under ENC8_UNITY, compiles a target as one unit. Its files then see each other's private names, which is harmless.
+function(enc8_unity target)
+  if(ENC8_UNITY)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    target_compile_options(${target} PRIVATE -Wno-shadow $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+  endif()
+endfunction()
+
 # Marks a target as code that ships on the device.
 function(enc8_runtime_code target)
   enc8_warnings(${target})

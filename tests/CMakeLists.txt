@@ -8,7 +8,7 @@ function(enc8_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES")
   add_executable(test_${name} ${test_SOURCES})
   enc8_warnings(test_${name})
-  set_target_properties(test_${name} PROPERTIES UNITY_BUILD ${ENC8_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+  enc8_unity(test_${name})
   target_compile_options(test_${name} PRIVATE -O0)  # Catch2's macros are slow to optimize
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_compile_definitions(test_${name} PRIVATE ENC8_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
