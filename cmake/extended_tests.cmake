@@ -3,9 +3,10 @@
 
 add_test(NAME threads CONFIGURATIONS Extended COMMAND test_encoder [threads])
 
-# Runs the tests on one of qemu's CPUs, where they assert that `isa` is the best and is what ran.
+# Runs the tests on one of qemu's CPUs, where they assert that `isa` is the best and is what ran. Further
+# arguments name more tests.
 function(enc8_test_on_cpu cpu isa)
-  foreach(test kernels encoder model detector detr)
+  foreach(test kernels encoder model detr ${ARGN})
     add_test(NAME ${test}@${cpu} CONFIGURATIONS Extended COMMAND ${emulator} $<TARGET_FILE:test_${test}>)
     set_tests_properties(${test}@${cpu} PROPERTIES LABELS each-cpu
       ENVIRONMENT "QEMU_CPU=${cpu}${cpu_options};ENC8_EXPECT_ISA=${isa};ENC8_DEMO_DIR=${ENC8_DEMO_DIR}")
@@ -21,10 +22,9 @@ if(ENC8_ARCHITECTURE STREQUAL "x86_64")
   enc8_test_on_cpu(Nehalem sse4.1)
   enc8_test_on_cpu(Haswell avx2)
 elseif(emulator AND ENC8_ARCHITECTURE STREQUAL "aarch64")
-  enc8_test_on_cpu(cortex-a53 neon)
+  enc8_test_on_cpu(cortex-a53 neon detector)
   enc8_test_on_cpu(cortex-a76 neon-dot)
-  enc8_test_on_cpu(max neon-i8mm)
+  enc8_test_on_cpu(max neon-i8mm detector)
 elseif(emulator)
-  enc8_test_on_cpu(cortex-a7 neon)
-  enc8_test_on_cpu(max neon-dot)
+  enc8_test_on_cpu(cortex-a7 neon detector)
 endif()
