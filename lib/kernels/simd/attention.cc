@@ -118,7 +118,7 @@ class Tile {
 
   HWY_NOINLINE void add_block(size_t first_key, size_t slots) {
     const KeyBlock& block = job_.block(first_key);
-    const size_t vectors = vectors_;
+    const size_t vectors = kTileVectors == 1 ? 1 : vectors_;  // so that the compiler sees the bound
     if (channels_ / 4 > kSmallSteps) {  // NOLINT(bugprone-branch-clone): the branches differ on ARM
       vectors == 1 ? score<1, false>(block, slots) : score<kTileVectors, false>(block, slots);
     } else {
@@ -129,7 +129,10 @@ class Tile {
     }
     if (first_key + kBlockKeys < job_.keys) prefetch_keys(job_.block(first_key + kBlockKeys));
 
-    BlockWeights weights[kTileVectors] = {};  // a vector with no queries merges zeros
+    // A vector with no queries merges zeros. Braces alone would not zero NEON's vectors.
+    BlockWeights weights[kTileVectors];
+    ENC8_UNROLL
+    for (BlockWeights& each : weights) each = {splat(0), splat(0), splat(0)};
     weigh(block, slots, vectors, tops_, scores_, weights_.quads, weights);
     for (size_t v = 0; v < vectors; ++v) weights_.prepare<Product::kValues>(v, slots / 4);
     merge(weights);
