@@ -42,17 +42,15 @@ void relax_core() {
 #endif
 }
 
-// Returns whether `ready` came true within kSpinNanoseconds. Threads that have work get the core meanwhile.
+// Returns whether `ready` came true within kSpinNanoseconds. It does not yield its core: two threads that
+// take turns on one core both look busy there, and Linux is then slow to move either to an idle one.
 template <class Ready>
 bool spin_until(const Ready& ready) {
-  const auto spin_briefly = [&] {
-    for (int i = 0; i < 200 && !ready(); ++i) relax_core();
-    return ready();
-  };
-  if (spin_briefly()) return true;
+  if (ready()) return true;
   for (const uint64_t end = detail::nanoseconds_now() + kSpinNanoseconds; detail::nanoseconds_now() < end;) {
-    if (spin_briefly()) return true;
-    sched_yield();
+    for (int i = 0; i < 200; ++i, relax_core()) {
+      if (ready()) return true;
+    }
   }
   return false;
 }
@@ -107,6 +105,8 @@ class alignas(64) Pool {
       }
       pool->helpers_ = {helpers, i + 1};
     }
+    // So that the first job finds each thread running.
+    pool->finished_.wait_until([&] { return pool->started_ == pool->helpers_.size(); });
     return pool;
   }
 
@@ -156,6 +156,8 @@ class alignas(64) Pool {
 
   static void* serve(void* argument) {
     Helper& helper = *static_cast<Helper*>(argument);
+    ++helper.pool->started_;
+    helper.pool->finished_.notify();
     while (helper.state != State::kStopping) {
       helper.pool->offered_.wait_until([&] {
         const State state = helper.state;
@@ -185,6 +187,7 @@ class alignas(64) Pool {
   std::span<Helper> helpers_;  // they follow this object in its allocation
   pid_t process_ = getpid();
   pthread_mutex_t turn_ = PTHREAD_MUTEX_INITIALIZER;  // held by the caller whose job is running
+  std::atomic<size_t> started_ = 0;
   Job job_;
   Signal offered_, finished_;
 };
