@@ -42,8 +42,8 @@ void relax_core() {
 #endif
 }
 
-// Returns whether `ready` came true within kSpinNanoseconds. It does not yield its core: two threads that
-// take turns on one core both look busy there, and Linux is then slow to move either to an idle one.
+// Returns whether `ready` came true within kSpinNanoseconds. It does not yield its core, which could leave
+// two threads taking turns on one while another core is idle.
 template <class Ready>
 bool spin_until(const Ready& ready) {
   if (ready()) return true;

@@ -13,7 +13,7 @@ from program import Bench, Model
 from results import Accuracy, Figures
 from runtimes import ONNX_RUNTIME
 
-SETTLE_SECONDS = 0.1  # lets the previous engine's threads stop spinning
+SETTLE_SECONDS = 0.3  # lets the previous engine's threads stop spinning, which takes OpenMP's 0.2 s
 
 
 @dataclass(frozen=True)
