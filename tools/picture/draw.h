@@ -15,8 +15,8 @@ struct Annotation {
   size_t colour;     // any number; equal ones give the same colour
 };
 
-// Outlines each box and puts its text on a tag. Lines and letters grow with the picture. Where there is not room
-// for all tags, the earlier ones lie on top.
+// Outlines each box and puts its text on a tag. Lines and letters grow with the picture. Where there is not
+// room for all tags, the earlier ones lie on top.
 void annotate(Picture& picture, std::span<const Annotation> annotations);
 
 }  // namespace enc8::tools

@@ -11,9 +11,9 @@ namespace {
 constexpr char kFirst = '!', kLast = '~';
 constexpr float kLetterGap = 3.2F, kSpaceWidth = 5;
 
-// A point is two hexadecimal digits, x and y. Capitals span y = 0 to b, small letters 3 to b, and descenders reach
-// e. A line joins each point to the one before; after ~ come a corner and the end of the arc that rounds it. A space
-// lifts the pen.
+// A point is two hexadecimal digits, x and y. Capitals span y = 0 to b, small letters 3 to b, and descenders
+// reach e. A line joins each point to the one before; after ~ come a corner and the end of the arc that
+// rounds it. A space lifts the pen.
 // clang-format off
 constexpr std::string_view kGlyphs[] = {
     /* ! */ "0007 0b0b", /* " */ "0003 3033", /* # */ "311b 715b 0484 0888",

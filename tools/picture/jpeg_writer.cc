@@ -14,8 +14,9 @@ std::string encode_jpeg(const Picture& picture, const std::string& comment) {
     static_cast<std::string*>(file)->append(static_cast<const char*>(bytes), static_cast<size_t>(size));
   };
   std::string file;
-  if (stbi_write_jpg_to_func(append, &file, static_cast<int>(picture.extent.width), static_cast<int>(picture.extent.height),
-                             Picture::kChannels, picture.values.data(), kQuality) == 0) {
+  if (stbi_write_jpg_to_func(append, &file, static_cast<int>(picture.extent.width),
+                             static_cast<int>(picture.extent.height), Picture::kChannels,
+                             picture.values.data(), kQuality) == 0) {
     throw Error("stb cannot encode the picture");
   }
   // The segment follows JFIF's, which must come first. Its length counts its own two bytes.

@@ -11,7 +11,8 @@ namespace enc8::tools {
 template <class T>
 class Planned {
  public:
-  explicit Planned(const auto&... arguments) : memory_(bytes_needed(arguments...)), object_(plan_, arguments...) {}
+  explicit Planned(const auto&... arguments)
+      : memory_(bytes_needed(arguments...)), object_(plan_, arguments...) {}
   Planned(const Planned&) = delete;
   Planned& operator=(const Planned&) = delete;
 
