@@ -58,30 +58,6 @@ inline void quantize_transformed(const Linear& linear, Rows<const float> x, size
   for (size_t i = 0; i < count; ++i) quantizer.round(x[i], length, out.scales[i], out.bytes[i]);
 }
 
-// Rounds max(x, 0), for a layer that has no transform. It may overwrite the padding of `x`.
-inline RowScale quantize_rectified(const Linear& linear, float* padded, size_t length, uint8_t* padded_out,
-                                   const KernelSet& kernels) {
-  if (linear.seven_bits()) {
-    const RowScale scale = kernels.seven_bits.rows->measure(padded, length, /*rectify=*/true);
-    kernels.seven_bits.rows->round(padded, length, scale, padded_out);
-    return scale;
-  }
-  const RowScale scale = kernels.rows->quantize_relu(padded, length, 255, padded_out);
-  if (!kernels.gemm->signed_rows) return scale;
-  for (size_t i = 0; i < length; ++i) padded_out[i] ^= 0x80;
-  return {-128, scale.scale};
-}
-
-// The same layer with only `count` of its outputs, from a multiple of 64 on.
-inline Linear some_outputs(Linear linear, size_t first, size_t count, const KernelSet& kernels) {
-  PackedMatrix& matrix = linear.matrix;
-  const Packing packing = matrix.needs_repacking ? kFilePacking : kernels.gemm->packing;
-  matrix.panels += packing.bytes(first, matrix.inputs);
-  if (linear.seven_bits()) matrix.corrections += seven_bits::correction_bytes(first, matrix.inputs);
-  matrix.outputs = count;
-  return linear;
-}
-
 // Fills scratch.rows from input(0) to input(count - 1). Each of those rows is read before the next is asked
 // for.
 template <class Input>

@@ -13,8 +13,7 @@ struct Point {
 
 // A line of text, as paths for a round pen. y grows downwards from the top of a capital.
 struct Lettering {
-  static constexpr float kCapitalHeight = 11;
-  static constexpr float kHeight = 14;  // with descenders
+  static constexpr float kHeight = 14;  // capitals are 11 high, and descenders take the rest
 
   std::vector<std::vector<Point>> strokes;
   float width = 0;
