@@ -1,38 +1,23 @@
 #include "cli/padding.h"
 
+#include "cli/engine.h"
+#include "tasks/input_masks.h"
+
 namespace enc8::tools {
-namespace {
-
-bool hides(const HideMask& mask, size_t sample, size_t token) {
-  constexpr float kHidingAddend = -1e4f;
-  if (!mask.given()) return false;
-  const size_t index = sample * mask.shape()[1] + token;
-  return mask.flags.given() ? mask.flags.values[index] != 0 : mask.addends.values[index] <= kHidingAddend;
-}
-
-// Only a mask without a query axis makes padding, and only of a key that it hides from every head.
-bool drops(const KeepMask& mask, size_t sample, size_t token) {
-  const Shape& shape = mask.flags.shape;
-  if (!mask.flags.given() || (shape.rank > 2 && shape[shape.rank - 2] != 1)) return false;
-  const size_t heads = shape.rank == 4 ? shape[1] : 1, keys = shape[shape.rank - 1];
-  for (size_t head = 0; head < heads; ++head) {
-    // An axis of size 1 is broadcast.
-    if (mask.flags.values[(sample % shape[0] * heads + head) * keys + token % keys] != 0) return false;
-  }
-  return true;
-}
-
-}  // namespace
-
-bool is_padding(const Inputs& inputs, size_t sample, size_t token) {
-  return hides(inputs.key_padding_mask, sample, token) || drops(inputs.attention_mask, sample, token);
-}
 
 std::vector<bool> padded_rows(const Inputs& inputs, size_t batch, size_t tokens) {
+  const Shape& kept = inputs.attention_mask.flags.shape;
+  const detail::InputMasks masks = require(detail::InputMasks::check(
+      {.key_padding_mask = inputs.key_padding_mask, .attention_mask = inputs.attention_mask}, {batch, tokens},
+      kept.rank == 4 ? kept[1] : 1));
+
   std::vector<bool> padded(batch * tokens);
-  for (size_t row = 0; row < padded.size(); ++row) {
-    padded[row] = inputs.layout == Layout::kSequenceFirst ? is_padding(inputs, row % batch, row / batch)
-                                                          : is_padding(inputs, row / tokens, row % tokens);
+  for (detail::Token token; token.sample < batch; ++token.sample) {
+    for (token.index = 0; token.index < tokens; ++token.index) {
+      const size_t row = inputs.layout == Layout::kSequenceFirst ? token.index * batch + token.sample
+                                                                 : token.sample * tokens + token.index;
+      padded[row] = masks.is_padding(token);
+    }
   }
   return padded;
 }

@@ -82,10 +82,12 @@ void SinePositions::apply(Inputs& inputs, std::span<float> features, size_t firs
 // Padding an image leaves a rectangle of it. If the unpadded cells are one only in some other grid, that is
 // the grid that they came from. A mask of no such shape says nothing.
 void SinePositions::check_grid_against(const Inputs& inputs, size_t batch, size_t first_sample) const {
+  const std::vector<bool> padded = padded_rows(inputs, batch, tokens_);
+  const bool batch_first = inputs.layout == Layout::kBatchFirst;
   for (size_t sample = 0; sample < batch; ++sample) {
     std::vector<size_t> cells;
     for (size_t token = 0; token < tokens_; ++token) {
-      if (!is_padding(inputs, sample, token)) cells.push_back(token);
+      if (!padded[batch_first ? sample * tokens_ + token : token * batch + sample]) cells.push_back(token);
     }
     if (is_rectangle(cells, grid_width_)) continue;
     std::ostringstream others;
