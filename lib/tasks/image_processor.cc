@@ -2,6 +2,7 @@
 #include "enc8/image.h"
 #include "format/preparation.h"
 #include "platform/float_mode.h"
+#include "tasks/arenas.h"
 
 namespace enc8 {
 
@@ -33,12 +34,9 @@ Result<size_t> ImageProcessor::bytes_needed(const Model& model) {
 
 Result<ImageProcessor> ImageProcessor::create(const Model& model, Arena& arena) {
   const DefaultFloatMode float_mode;
-  const Result<size_t> bytes = bytes_needed(model);
-  ENC8_TRY(bytes.status());
-  const Result<std::span<std::byte>> memory = arena.take(*bytes, "the image processor");
+  Result<MemoryPlan> memory = take_counted(arena, bytes_needed(model), "the image processor");
   ENC8_TRY(memory.status());
-  MemoryPlan plan(*memory);
-  return ImageProcessor(*plan_preparer(model, plan));
+  return ImageProcessor(*plan_preparer(model, *memory));
 }
 
 Status ImageProcessor::prepare(const Image& image, std::span<float> pixels) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "kernels/dense/tiles.h"
 #include "kernels/seven_bits.h"
 #include "kernels/simd/vectors.h"
 #include "kernels/targets.h"
@@ -14,7 +15,6 @@ namespace {
 
 using namespace seven_bits;
 
-constexpr size_t kLine = kFilePacking.nr * kFilePacking.kr;
 constexpr size_t kBlockLines = kBlock / kFilePacking.kr;
 
 // A vector of weights, widened: each 16-bit lane has two of the same output and group.

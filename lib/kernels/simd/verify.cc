@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "kernels/dense/tiles.h"
 #include "kernels/simd/vectors.h"
 #include "kernels/targets.h"
 
@@ -33,7 +34,7 @@ uint64_t finish_hash(const HashState& state) {
 }
 
 PanelFault check_panel(const std::byte* panel, size_t inputs) {
-  constexpr size_t kLine = kFilePacking.nr * kFilePacking.kr, kVectors = kLine / kVectorBytes;
+  constexpr size_t kVectors = kLine / kVectorBytes;
   constexpr size_t kLinesInInt16 = 127;  // a pair of weights sums to at most 256 in magnitude
   const auto* weights = reinterpret_cast<const int8_t*>(panel + kLine);
   const size_t lines = divide_up(inputs, kFilePacking.kr);
