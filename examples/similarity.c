@@ -38,8 +38,7 @@ static void* read_file(const char* path, size_t* size) {
   if (end <= 0) die("cannot read the model");
   *size = (size_t)end;
   void* bytes = allocate(*size);
-  rewind(file);
-  if (fread(bytes, 1, *size, file) != *size) die("cannot read the model");
+  if (fseek(file, 0, SEEK_SET) != 0 || fread(bytes, 1, *size, file) != *size) die("cannot read the model");
   fclose(file);
   return bytes;
 }
