@@ -1,6 +1,9 @@
 enc8_fetch(catch2)
-add_library(enc8_catch2 STATIC ${enc8_catch2_SOURCE_DIR}/extras/catch_amalgamated.cpp)
+add_library(enc8_catch2 STATIC ${enc8_catch2_SOURCE_DIR}/extras/catch_amalgamated.cpp support/data.cc)
 target_include_directories(enc8_catch2 SYSTEM PUBLIC ${enc8_catch2_SOURCE_DIR}/extras)
+target_include_directories(enc8_catch2 PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+set_source_files_properties(support/data.cc PROPERTIES
+  COMPILE_DEFINITIONS ENC8_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 target_compile_options(enc8_catch2 PRIVATE -O0 -Wno-psabi)
 
 # enc8_test(<name> SOURCES ... LIBRARIES ...) makes the program test_<name> and the CTest test <name>.
@@ -10,8 +13,6 @@ function(enc8_test name)
   enc8_warnings(test_${name})
   enc8_unity(test_${name})
   target_compile_options(test_${name} PRIVATE -O0)  # Catch2's macros are slow to optimize
-  target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_compile_definitions(test_${name} PRIVATE ENC8_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
   target_link_libraries(test_${name} PRIVATE enc8_catch2 ${test_LIBRARIES})
   add_test(NAME ${name} COMMAND test_${name})
 endfunction()

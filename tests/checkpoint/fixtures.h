@@ -8,10 +8,11 @@
 
 #include "checkpoint/formats.h"
 #include "io/scratch.h"
+#include "support/data.h"
 
 namespace enc8::testing {
 
-inline const std::filesystem::path kCheckpoints = ENC8_TEST_DATA "/checkpoints";
+inline const std::filesystem::path kCheckpoints = data_path("checkpoints");
 
 inline tools::Checkpoint open_fixture(const std::string& name) {
   return tools::Checkpoint::open(kCheckpoints / name);

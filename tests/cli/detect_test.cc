@@ -7,6 +7,7 @@
 #include "io/bytes.h"
 #include "io/mapped_file.h"
 #include "picture/picture.h"
+#include "support/data.h"
 #include "support/detectors.h"
 
 namespace enc8::testing {
@@ -15,7 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 using nlohmann::json;
 
-const std::string kImages = ENC8_TEST_DATA "/images/";
+const std::string kImages = data_path("images/");
 
 // An uncompressed BMP file.
 std::string bitmap(const Pixels& pixels) {
@@ -43,8 +44,7 @@ Pixels blank(size_t width, size_t height) {
 struct Detecting : Program {
   Detecting() {
     succeed({"convert", checkpoint, "-o", model});
-    for (const DetectorCase& each : cases)
-      photos.push_back(ENC8_TEST_DATA "/detectors/" + each.name + ".png");
+    for (const DetectorCase& each : cases) photos.push_back(data_path("detectors/") + each.name + ".png");
   }
 
   Words detect(const Words& files) const {

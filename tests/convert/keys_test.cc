@@ -1,5 +1,6 @@
 // Every key of a config, and every flag, is applied, known to be harmless, or refused by name.
 
+#include "support/data.h"
 #include "variant.h"
 
 namespace enc8::testing {
@@ -156,7 +157,7 @@ TEST_CASE("DETR needs its positions, and a bare stack does not") {
 TEST_CASE("The padding id is the tokenizer's, and the config's only without one") {
   Variant bert("bert");
   CHECK(config_of(bert.set("pad_token_id", 7)).padding_id == 0);
-  fs::copy(ENC8_TEST_DATA "/tokenizers/unigram/tokenizer.json", bert.folder.path());
+  fs::copy(data_path("tokenizers/unigram/tokenizer.json"), bert.folder.path());
   const Converted unigram = bert.convert();
   CHECK_FALSE(unigram.source.tokenizer);
   CHECK(unigram.source.config.padding_id == 3);

@@ -9,6 +9,7 @@
 #include "io/mapped_file.h"
 #include "io/npy.h"
 #include "reference/reference.h"
+#include "support/data.h"
 #include "support/models.h"
 #include "support/runner.h"
 
@@ -49,7 +50,7 @@ void check_sizes(const Model& model) {
 }
 
 TEST_CASE("DETR's encoder keeps 36 dB, within its memory bounds") {
-  const fs::path data = fs::path(ENC8_TEST_DATA) / ".." / ".." / "examples" / "data";
+  const fs::path data = data_path("../../examples/data");
   const std::vector<float> src = tools::NpyArray::read(data / "detr-features.npy").floats();
   const std::vector<uint8_t> padding = tools::NpyArray::read(data / "detr-padding.npy").flags();
   std::vector<float> pos(src.size());

@@ -12,7 +12,7 @@
 
 #include "text/encode.h"
 #include "text/table.h"
-#include "wordpiece_generated.h"
+#include "tokenizers_generated.h"
 
 namespace enc8::text {
 namespace {

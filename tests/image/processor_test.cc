@@ -1,13 +1,14 @@
 #include "io/json.h"
 #include "io/scratch.h"
 #include "picture/picture.h"
+#include "support/data.h"
 #include "support/models.h"
 #include "support/runner.h"
 
 namespace enc8::testing {
 namespace {
 
-const std::filesystem::path kImages = ENC8_TEST_DATA "/images";
+const std::filesystem::path kImages = data_path("images");
 
 // The fixture "vit", cut down to one patch of an image of another size.
 Converted vit_that_takes(size_t height, size_t width, const nlohmann::json& preprocessor_config) {
@@ -63,7 +64,7 @@ TEST_CASE("A model that cannot prepare images says why") {
   const Converted bert = fixture("bert");
   check_fails(ImageProcessor::bytes_needed(value_of(Model::open(bert.file.bytes()))).status(),
               Code::kUnsupported, "does not take images");
-  const std::string old = contents_of(ENC8_TEST_DATA "/format/1/vit.enc8");
+  const std::string old = contents_of(data_path("format/1/vit.enc8"));
   check_fails(ImageProcessor::bytes_needed(value_of(Model::open(std::as_bytes(std::span(old))))).status(),
               Code::kUnsupported, "convert its checkpoint again");
 }

@@ -7,6 +7,7 @@
 
 #include "image/noise.h"
 #include "io/json.h"
+#include "support/data.h"
 
 namespace enc8::detail {
 namespace {
@@ -16,9 +17,7 @@ using Catch::Matchers::ContainsSubstring;
 
 ImageSize size_of(const nlohmann::json& pair) { return {pair[0].get<size_t>(), pair[1].get<size_t>()}; }
 
-nlohmann::json expectations(const char* name) {
-  return tools::read_json(ENC8_TEST_DATA "/resized.json").at(name);
-}
+nlohmann::json expectations(const char* name) { return tools::read_json(data_path("resized.json")).at(name); }
 
 size_t scratch_bytes(size_t side) {
   MemoryPlan counting;

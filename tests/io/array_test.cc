@@ -4,6 +4,7 @@
 #include "io/limits.h"
 #include "io/npy.h"
 #include "io/scratch.h"
+#include "support/data.h"
 
 namespace enc8::tools {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 using testing::contents_of;
 using Shape = std::vector<size_t>;
 
-const std::filesystem::path kArrays = ENC8_TEST_DATA "/arrays";
+const std::filesystem::path kArrays = data_path("arrays");
 
 NpyArray fixture(const std::string& name) { return NpyArray::read(kArrays / (name + ".npy")); }
 

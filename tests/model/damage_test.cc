@@ -4,6 +4,7 @@
 
 #include "format/checksum.h"
 #include "io/mapped_file.h"
+#include "support/data.h"
 #include "support/models.h"
 #include "support/runner.h"
 
@@ -161,7 +162,7 @@ TEST_CASE("Panels and sparse weights that make no sense are errors") {
 }
 
 TEST_CASE("Format 1's matrices are checked as well") {
-  const tools::MappedFile old(ENC8_TEST_DATA "/format/1/detr.enc8");
+  const tools::MappedFile old(data_path("format/1/detr.enc8"));
   const auto refused = [&](const std::function<void(schema::LinearT&)>& change, const char* text) {
     const tools::ModelFile file = changed(old.bytes(), [&](File& f) { change(*f.layers[0]->down); });
     check_fails(Model::open(file.bytes()).status(), Code::kBadModel, text);

@@ -3,6 +3,7 @@
 
 #include "enc8/tokenizer.h"
 #include "io/mapped_file.h"
+#include "support/data.h"
 #include "support/models.h"
 #include "support/runner.h"
 
@@ -13,7 +14,7 @@ const std::vector<std::string> kFamilies = {"detr",    "sentence", "bert",   "di
                                             "roberta", "vit",      "whisper"};
 
 std::string stem(uint32_t version, const std::string& name) {
-  return std::string(ENC8_TEST_DATA "/format/") + std::to_string(version) + "/" + name;
+  return data_path("format/") + std::to_string(version) + "/" + name;
 }
 
 TEST_CASE("A file of each family and format version still gives PyTorch's output") {

@@ -4,13 +4,14 @@
 #include "io/limits.h"
 #include "io/scratch.h"
 #include "picture/picture.h"
+#include "support/data.h"
 
 namespace enc8::tools {
 namespace {
 
 using namespace std::string_literals;
 
-const std::filesystem::path kImages = ENC8_TEST_DATA "/images";
+const std::filesystem::path kImages = data_path("images");
 
 std::string fixture(const std::string& name) { return testing::contents_of(kImages / name); }
 Picture decode(std::string_view file) { return decode_picture(std::as_bytes(std::span(file)), "the file"); }

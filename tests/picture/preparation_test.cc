@@ -2,11 +2,12 @@
 
 #include "io/json.h"
 #include "io/scratch.h"
+#include "support/data.h"
 
 namespace enc8::tools {
 namespace {
 
-const std::filesystem::path kPhotos = ENC8_TEST_DATA "/images";
+const std::filesystem::path kPhotos = data_path("images");
 
 Preparation prepare(std::string_view config) { return parse_preparation(parse_json(config, "config")); }
 

@@ -1,8 +1,6 @@
 add_library(enc8_test_support STATIC detectors.cc models.cc)
 enc8_warnings(enc8_test_support)
 target_compile_options(enc8_test_support PRIVATE -O0)
-target_include_directories(enc8_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_compile_definitions(enc8_test_support PRIVATE ENC8_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
 target_link_libraries(enc8_test_support PUBLIC enc8_catch2 enc8_convert enc8_reference enc8_text)
 
 add_library(enc8_isa_test OBJECT isa_test.cc)

@@ -1,12 +1,13 @@
 #include "support/detectors.h"
 
 #include "picture/picture.h"
+#include "support/data.h"
 #include "support/models.h"
 
 namespace enc8::testing {
 namespace {
 
-std::filesystem::path data_folder() { return std::filesystem::path(ENC8_TEST_DATA) / "detectors"; }
+std::filesystem::path data_folder() { return data_path("detectors"); }
 
 Pixels pixels_of(const std::filesystem::path& file) {
   const tools::Picture picture = tools::read_picture(file);

@@ -5,6 +5,7 @@
 
 #include "checkpoint/checkpoint.h"
 #include "io/scratch.h"
+#include "support/data.h"
 
 namespace enc8::testing {
 
@@ -64,7 +65,7 @@ std::map<std::string, Case> read_cases(const std::filesystem::path& file) {
 }
 
 std::filesystem::path fixture_folder(const std::string& name) {
-  return std::filesystem::path(ENC8_TEST_DATA) / "encoders" / name;
+  return data_path("encoders" / std::filesystem::path(name));
 }
 
 tools::ImportFlags fixture_flags(const std::string& name) {

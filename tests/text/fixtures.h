@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "convert/word_piece.h"
+#include "support/data.h"
 #include "text/encode.h"
 #include "text/table.h"
 #include "vocabulary/vocabulary.h"
@@ -15,7 +16,7 @@ namespace enc8::text::testing {
 
 // Written by tests/scripts/make_tokenizers.py, for a model of these sizes.
 inline std::filesystem::path fixture(const char* name) {
-  return std::filesystem::path(ENC8_TEST_DATA) / "tokenizers" / name;
+  return data_path("tokenizers" / std::filesystem::path(name));
 }
 inline constexpr size_t kVocabulary = 128;
 inline constexpr size_t kPositions = 48;
