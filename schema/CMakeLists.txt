@@ -29,8 +29,9 @@ if(NOT ENC8_FLATC AND NOT EXISTS ${flatc})
 endif()
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
-set(schemas ${CMAKE_CURRENT_SOURCE_DIR}/model.fbs ${CMAKE_CURRENT_SOURCE_DIR}/wordpiece.fbs)
-set(headers ${generated}/model_generated.h ${generated}/wordpiece_generated.h)
+set(parts detector heads layers model operations stems tokenizers)
+list(TRANSFORM parts REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/\\0.fbs" OUTPUT_VARIABLE schemas)
+list(TRANSFORM parts REPLACE ".+" "${generated}/\\0_generated.h" OUTPUT_VARIABLE headers)
 add_custom_command(OUTPUT ${headers}
   COMMAND ${flatc} --cpp --scoped-enums --gen-object-api -o ${generated} ${schemas}
   DEPENDS ${schemas} ${flatc_target})

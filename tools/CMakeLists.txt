@@ -15,14 +15,7 @@ add_subdirectory(checkpoint)
 add_subdirectory(vocabulary)
 add_subdirectory(import)
 add_subdirectory(convert)
-
-enc8_tool_library(enc8_reference
-  reference/accuracy.cc reference/arithmetic.cc reference/detector.cc reference/layer.cc reference/reference.cc
-  reference/resnet.cc)
-# With unroll-and-jam, GCC leaves the matrix product scalar and three times as slow.
-target_compile_options(enc8_reference PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-loop-unroll-and-jam>)
-target_link_libraries(enc8_reference PUBLIC enc8_import)
-
+add_subdirectory(reference)
 add_subdirectory(cli)
 
 add_executable(enc8_products EXCLUDE_FROM_ALL benchmarks/products.cc)

@@ -6,7 +6,7 @@
 
 #include "base/fail.h"
 #include "text/unicode.h"
-#include "wordpiece_generated.h"
+#include "tokenizers_generated.h"
 
 namespace enc8::text {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
-#include "wordpiece_generated.h"
+#include "tokenizers_generated.h"
 
 namespace enc8::text {
 

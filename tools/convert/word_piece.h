@@ -1,7 +1,7 @@
 #pragma once
 
+#include "tokenizers_generated.h"
 #include "vocabulary/word_piece.h"
-#include "wordpiece_generated.h"
 
 namespace enc8::tools {
 

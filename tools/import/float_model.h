@@ -8,60 +8,17 @@
 #include <filesystem>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "enc8/model.h"
 #include "import/float_detector.h"
+#include "import/float_head.h"
 #include "import/float_layer.h"
+#include "import/float_stem.h"
 #include "import/weights.h"
 #include "vocabulary/word_piece.h"
 
 namespace enc8::tools {
-
-// norm(word + position + type)
-struct TokenStem {
-  Weights words, positions;
-  Weights types;  // no rows if the model has no token types
-  Affine norm;
-  // If not negative, RoBERTa's positions: this id has this position, and other tokens count on from it.
-  int position_padding_id = -1;
-};
-
-// The class token, then each patch projected, plus positions.
-struct PatchStem {
-  Affine projection;
-  Weights class_token, positions;
-};
-
-// Two convolutions over time, plus positions.
-struct MelStem {
-  Affine conv1, conv2;  // inputs ordered channel, tap
-  Weights positions;
-};
-
-// The alternatives are in the order of InputKind. A model of features has no stem.
-using FloatStem = std::variant<std::monostate, TokenStem, PatchStem, MelStem>;
-
-enum class PoolingMode { kMean, kFirstToken };
-
-struct PoolingHead {
-  PoolingMode mode = PoolingMode::kMean;
-  bool normalize = false;
-};
-
-enum class PoolerActivation { kTanh, kRelu };
-
-// output(activation(pooler(first token))), or output(first token) without a pooler.
-struct ClassifierHead {
-  std::optional<Affine> pooler;
-  PoolerActivation pooler_activation = PoolerActivation::kTanh;
-  Affine output;
-  std::vector<std::string> labels;
-};
-
-// The alternatives are in the order of HeadKind.
-using FloatHead = std::variant<std::monostate, PoolingHead, ClassifierHead>;
 
 // A line of the converter's report.
 struct Setting {

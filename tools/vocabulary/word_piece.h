@@ -9,7 +9,7 @@ namespace enc8::tools {
 // In the order of their bytes.
 using TokenIds = std::map<std::string, uint32_t>;
 
-// BERT's tokenizer, free of the files that it came from. schema/wordpiece.fbs says what each field means.
+// BERT's tokenizer, free of the files that it came from. schema/tokenizers.fbs says what each field means.
 struct WordPiece {
   uint32_t max_tokens = 0;
   uint32_t max_word_length = 0;

@@ -1,0 +1,91 @@
+#include "reference/stem.h"
+
+#include <algorithm>
+
+#include "reference/arithmetic.h"
+#include "reference/tensors.h"
+
+namespace enc8::tools {
+namespace {
+
+class SampleStem {
+ public:
+  SampleStem(const Config& config, const Inputs& inputs, size_t index)
+      : config_(config), inputs_(inputs), index_(index) {}
+
+  Matrix embed(std::monostate) const { return features_of(config_, inputs_, inputs_.src, index_); }
+
+  Matrix embed(const TokenStem& input) const {
+    Matrix x(inputs_.ids.shape[1], config_.width);
+    const int padding_id = input.position_padding_id;
+    size_t counted = 0;
+    for (size_t t = 0; t < x.rows; ++t) {
+      const int32_t id = at(inputs_.ids, {index_, t});
+      if (id < 0 || static_cast<size_t>(id) >= config_.vocabulary)
+        continue;  // skipped padding may hold anything
+      const size_t position = padding_id < 0 ? t : padding_id + (id == padding_id ? 0 : ++counted);
+      Matrix row = input.words.slice(id, 1).read() + input.positions.slice(position, 1).read();
+      const size_t type = inputs_.token_types.given() ? at(inputs_.token_types, {index_, t}) : 0;
+      if (type < config_.token_types) row = row + input.types.slice(type, 1).read();
+      std::ranges::copy(row.values, x.row(t).begin());
+    }
+    return layer_norm(x, input.norm, config_.epsilon);
+  }
+
+  Matrix embed(const PatchStem& input) const {
+    const size_t side = config_.patch_size, across = config_.image_width / side;
+    Matrix patches(config_.max_tokens, config_.channels * side * side);
+    for (size_t t = 1; t < patches.rows; ++t) {
+      const size_t top = (t - 1) / across * side, left = (t - 1) % across * side;
+      for (size_t i = 0; i < patches.columns; ++i) {
+        patches.row(t)[i] =
+            at(inputs_.src, {index_, i / (side * side), top + i / side % side, left + i % side});
+      }
+    }
+    Matrix x = linear(patches, input.projection);
+    std::ranges::copy(input.class_token.read().values, x.row(0).begin());
+    return x + input.positions.read();
+  }
+
+  static Matrix convolve(const Matrix& frames, const Affine& kernel, size_t stride) {
+    Matrix windows(frames.rows / stride, 3 * frames.columns);
+    for (size_t t = 0; t < windows.rows; ++t) {
+      for (size_t i = 0; i < windows.columns; ++i) {
+        const size_t after = t * stride + i % 3;  // the frame, plus one
+        if (after >= 1 && after <= frames.rows) windows.row(t)[i] = frames.row(after - 1)[i / 3];
+      }
+    }
+    return activated(linear(windows, kernel), Activation::kGelu);
+  }
+
+  Matrix embed(const MelStem& input) const {
+    Matrix bins(config_.mel_bins, config_.mel_frames);
+    std::ranges::copy(inputs_.src.values.subspan(index_ * bins.values.size(), bins.values.size()),
+                      bins.values.begin());
+    return convolve(convolve(transposed(bins), input.conv1, 1), input.conv2, 2) + input.positions.read();
+  }
+
+ private:
+  const Config& config_;
+  const Inputs& inputs_;
+  size_t index_;
+};
+
+}  // namespace
+
+Matrix features_of(const Config& config, const Inputs& inputs, const Tensor<float>& tensor, size_t sample) {
+  const bool batch_first = !is_sequence_first(config, inputs);
+  Matrix x(tensor.shape[batch_first ? 1 : 0], tensor.shape[2]);
+  for (size_t t = 0; t < x.rows; ++t) {
+    for (size_t i = 0; i < x.columns; ++i)
+      x.row(t)[i] = batch_first ? at(tensor, {sample, t, i}) : at(tensor, {t, sample, i});
+  }
+  return x;
+}
+
+Matrix run_stem(const FloatModel& model, const Inputs& inputs, size_t sample) {
+  const SampleStem embedder(model.config, inputs, sample);
+  return std::visit([&](const auto& stem) { return embedder.embed(stem); }, model.stem);
+}
+
+}  // namespace enc8::tools
