@@ -19,10 +19,6 @@ Result<size_t> room_for_text(const Table& table, size_t capacity, size_t special
   return std::min(capacity, table.max_tokens) - specials;
 }
 
-Status not_utf8(const char* name, Symbol invalid) {
-  return fail(Code::kBadArgument, "{} is not valid UTF-8 at byte {}", name, invalid.value);
-}
-
 Status too_long(const char* name, size_t limit) {
   return fail(Code::kOverLimit, "{} is longer than the limit of {} tokens; shorten it, or ask to truncate",
               name, limit);
@@ -34,12 +30,12 @@ Result<bool> append_text(const Table& table, const char* name, std::string_view 
                          const TextOptions& options, std::span<int32_t> ids, size_t& count) {
   TokenStream tokens(table, text);
   for (size_t length = 0; length < limit || !options.truncate; ++length) {
-    const Symbol token = tokens.next();
-    if (token.kind == Symbol::kInvalid) return not_utf8(name, token);
-    if (token.kind == Symbol::kEnd) break;
+    const std::optional<Token> token = tokens.next();
+    if (!token) break;
     if (length == limit) return false;
-    ids[count++] = token.id();
+    ids[count++] = token->id;
   }
+  ENC8_TRY(tokens.status(name));
   ids[count++] = static_cast<int32_t>(table.separator_id);
   return true;
 }
@@ -54,12 +50,12 @@ Result<size_t> share_of_first(const Table& table, std::string_view first, std::s
     // With an odd room it matters which text is longer, however long both are.
     if (room % 2 == 0 && length == room / 2) return length;
 
-    const Symbol from_first = first_tokens.next();
-    const Symbol from_second = second_tokens.next();
-    if (from_first.kind == Symbol::kInvalid) return not_utf8("the first text", from_first);
-    if (from_second.kind == Symbol::kInvalid) return not_utf8("the second text", from_second);
-    if (from_first.kind == Symbol::kEnd) return std::min(length, room / 2);
-    if (from_second.kind == Symbol::kEnd) return room - std::min(length, room / 2);
+    const bool first_ended = !first_tokens.next();
+    const bool second_ended = !second_tokens.next();
+    if (!first_ended && !second_ended) continue;
+    ENC8_TRY(first_tokens.status("the first text"));
+    ENC8_TRY(second_tokens.status("the second text"));
+    return first_ended ? std::min(length, room / 2) : room - std::min(length, room / 2);
   }
 }
 

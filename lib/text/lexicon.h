@@ -38,14 +38,16 @@ class Lexicon {
 
   // Moves `cursor` past the longest string that comes next and returns its id, or leaves the cursor alone.
   template <class Cursor>
-  std::optional<uint32_t> take_longest(Cursor& cursor) const {
+  std::optional<uint32_t> take_longest(Cursor& cursor, size_t* end = nullptr) const {
     if (ids_.empty()) return {};
     std::optional<uint32_t> id;
     Candidates candidates{.end = ids_.size()};
-    for (Cursor ahead = cursor; narrow(candidates, ahead.next());) {
+    Symbol symbol;
+    for (Cursor ahead = cursor; narrow(candidates, symbol = ahead.next());) {
       if (string(candidates.begin).size() == candidates.matched) {
         id = ids_[candidates.begin];
         cursor = ahead;
+        if (end) *end = symbol.end;
       }
     }
     return id;

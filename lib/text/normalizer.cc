@@ -22,8 +22,11 @@ void Expander::read() {
   index_ = count_ = 0;
   while (count_ == 0) {
     const Lexicon& verbatim = table_->verbatim_tokens;
+    const size_t start = text_.offset();
     const auto id = verbatim.may_start(text_.rest()) ? verbatim.take_longest(text_) : std::nullopt;
     other_ = id ? Symbol{Symbol::kToken, *id} : text_.next();
+    other_.start = start;
+    other_.end = text_.offset();
     if (!other_.is_character()) return;
     expand(other_.character());
   }

@@ -15,7 +15,9 @@ class Expander {
  public:
   Expander(const Table& table, std::string_view text);
 
-  Symbol current() const { return count_ > 0 ? Symbol{Symbol::kCharacter, characters_[index_]} : other_; }
+  Symbol current() const {
+    return count_ > 0 ? Symbol{Symbol::kCharacter, characters_[index_], other_.start, other_.end} : other_;
+  }
   void advance();
 
  private:

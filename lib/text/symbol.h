@@ -13,6 +13,9 @@ struct Symbol {
 
   Kind kind = kEnd;
   size_t value = 0;  // the code point, the id, or the offset of the bytes that are not UTF-8
+  // The bytes of the text that it came from.
+  size_t start = 0;
+  size_t end = 0;
 
   bool is_character() const { return kind == kCharacter; }
   bool is_token() const { return kind == kToken; }

@@ -10,7 +10,12 @@ namespace enc8::text {
 using detail::fail;
 
 Table Table::view(const schema::WordPiece& stored) {
+  const SpecialIds separator = {{static_cast<int32_t>(stored.separator_id())}, 1};
   return {
+      .frame = {{{static_cast<int32_t>(stored.start_id())}, 1},
+                separator,
+                separator,
+                stored.passes_token_types()},
       .max_tokens = stored.max_tokens(),
       .max_word_length = stored.max_word_length(),
       .start_id = stored.start_id(),
@@ -26,6 +31,10 @@ Table Table::view(const schema::WordPiece& stored) {
       .verbatim_tokens = Lexicon(stored.verbatim_tokens()),
       .normalized_tokens = Lexicon(stored.normalized_tokens()),
   };
+}
+
+Table Table::view(const Tokenizer& tokenizer) {
+  return view(*static_cast<const schema::WordPiece*>(tokenizer.table_));
 }
 
 Status Table::verify(size_t vocabulary, size_t max_positions) const {

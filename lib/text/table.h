@@ -4,6 +4,8 @@
 #include <cstdint>
 
 #include "enc8/status.h"
+#include "enc8/tokenizer.h"
+#include "text/frame.h"
 #include "text/lexicon.h"
 
 namespace enc8::schema {
@@ -22,11 +24,13 @@ inline constexpr size_t kMaxAddedTokenBytes = 256;
 // The fields of a schema::WordPiece, which says what they mean.
 struct Table {
   static Table view(const schema::WordPiece& stored);
+  static Table view(const Tokenizer& tokenizer);
 
   // Checks what the FlatBuffers verifier cannot. If both pass, no text can lead encoding outside the table or
   // to an id outside the vocabulary.
   Status verify(size_t vocabulary, size_t max_positions) const;
 
+  Frame frame;
   size_t max_tokens = 0;
   size_t max_word_length = 0;
   uint32_t start_id = 0;

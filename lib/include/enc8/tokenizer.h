@@ -10,6 +10,18 @@
 
 namespace enc8 {
 
+namespace text {
+struct Table;
+}
+
+// A token, and the bytes of the text that it stands for. Tokens that share a character each cover all of it.
+struct Token {
+  int32_t id = 0;
+  bool starts_word = false;  // Hugging Face's word_ids() goes up here
+  size_t start = 0;
+  size_t end = 0;
+};
+
 struct TextOptions {
   // Cut a text or pair that has too many tokens. Otherwise it fails with Code::kOverLimit, since an answer
   // about the start of a text looks just like an answer about all of it.
@@ -38,6 +50,8 @@ class Tokenizer {
                              std::span<int32_t> types, const TextOptions& options = {}) const;
 
  private:
+  friend struct text::Table;
+
   explicit Tokenizer(const void* table) : table_(table) {}
 
   const void* table_;
