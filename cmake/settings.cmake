@@ -49,10 +49,12 @@ function(enc8_warnings target)
 endfunction()
 
 # Under ENC8_UNITY, compiles a target as one unit. Its files then see each other's private names, which is harmless.
+# The unit includes them by their whole paths, which are kept out of __FILE__ so that checkouts can share a cache.
 function(enc8_unity target)
   if(ENC8_UNITY)
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-    target_compile_options(${target} PRIVATE -Wno-shadow $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+    target_compile_options(${target} PRIVATE -Wno-shadow -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=
+                           "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wshadow=local;-Wno-subobject-linkage>")
   endif()
 endfunction()
 
