@@ -16,6 +16,7 @@ add_subdirectory(vocabulary)
 add_subdirectory(import)
 add_subdirectory(convert)
 add_subdirectory(reference)
+add_subdirectory(engine)
 add_subdirectory(cli)
 
 add_executable(enc8_products EXCLUDE_FROM_ALL benchmarks/products.cc)

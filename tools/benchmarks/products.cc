@@ -9,7 +9,7 @@
 #include <string>
 
 #include "base/memory_plan.h"
-#include "cli/engine.h"
+#include "engine/engine.h"
 #include "kernels/kernel_set.h"
 #include "kernels/xnnpack.h"
 

@@ -6,9 +6,9 @@
 
 #include "cli/commands.h"
 #include "cli/comparisons.h"
-#include "cli/engine.h"
-#include "cli/padding.h"
 #include "cli/samples.h"
+#include "engine/engine.h"
+#include "engine/padding.h"
 #include "io/npy.h"
 #include "reference/accuracy.h"
 #include "reference/reference.h"

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "cli/comparisons.h"
-#include "cli/engine.h"
+#include "engine/engine.h"
 #include "image/resize.h"
 #include "io/npy.h"
 #include "picture/picture.h"

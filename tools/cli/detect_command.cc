@@ -6,9 +6,9 @@
 
 #include "cli/commands.h"
 #include "cli/drawings.h"
-#include "cli/engine.h"
 #include "cli/json_list.h"
 #include "cli/progress.h"
+#include "engine/engine.h"
 #include "picture/picture.h"
 
 namespace enc8::tools {

@@ -8,27 +8,10 @@
 #include <vector>
 
 #include "convert/options.h"
-#include "enc8/encoder.h"
+#include "engine/flags.h"
 #include "import/import.h"
 
 namespace enc8::tools {
-
-using Path = std::filesystem::path;
-
-struct EngineFlags {
-  Path model;
-  Options options;
-  size_t threads = 1;
-  size_t size = 0;  // for a detector; 0 leaves it to the model
-};
-
-struct ArrayFlags {
-  Path input, pos, key_padding_mask, src_mask, attention_mask, token_types;
-  std::string sine_pos;  // "HxW", "1d-input", "1d-layers" or the ambiguous "1d"
-  Layout layout = Layout::kDefault;
-  bool causal = false;
-  bool skip_padded_rows = false;
-};
 
 struct TextFlags {
   Path file, pair_file;  // "-" is standard input

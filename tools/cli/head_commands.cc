@@ -4,11 +4,11 @@
 #include <functional>
 
 #include "cli/commands.h"
-#include "cli/engine.h"
 #include "cli/progress.h"
 #include "cli/samples.h"
 #include "cli/text_lines.h"
 #include "cli/verdicts.h"
+#include "engine/engine.h"
 #include "io/npy.h"
 
 namespace enc8::tools {

@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
-#include "cli/engine.h"
-#include "cli/input_arrays.h"
+#include "engine/engine.h"
+#include "engine/input_arrays.h"
 #include "io/npy.h"
 #include "picture/picture.h"
 

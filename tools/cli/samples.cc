@@ -2,26 +2,12 @@
 
 #include <algorithm>
 
-#include "cli/input_arrays.h"
 #include "cli/text_lines.h"
-#include "format/preparation.h"
-#include "io/json.h"
-#include "picture/preparation.h"
+#include "engine/images.h"
+#include "engine/input_arrays.h"
 
 namespace enc8::tools {
 namespace {
-
-Preparation preparation_of(const Model& model) {
-  if (const std::optional<Preparation> stored = detail::stored_preparation(model)) return *stored;
-  if (model.config().input != InputKind::kPixels) throw Error("this model does not take images");
-  const std::string_view settings = model.image_preparation();  // all that format 1 has
-  if (settings.empty()) {
-    throw Error(
-        "this model does not say how to prepare an image: convert it with a preprocessor_config.json "
-        "beside it, and see the line \"image files\" of the report");
-  }
-  return parse_preparation(parse_json(settings, "the model's image preparation"));
-}
 
 class Images : public Samples {
  public:
@@ -87,20 +73,10 @@ class PaddedLines : public Samples {
 
 }  // namespace
 
-size_t Samples::batch_size(size_t threads) const {
-  constexpr size_t kRowsPerThread = 1024;  // enough to keep each busy, and few enough to stay in cache
-  return std::max<size_t>(std::min({kRowsPerThread * threads / tokens(), size(), Limits::kMaxBatch}), 1);
-}
-
 std::unique_ptr<Samples> open_samples(const Engine& engine, const Flags& flags) {
   if (!flags.texts.file.empty()) return std::make_unique<PaddedLines>(engine.model(), flags.texts);
   if (!flags.images.empty()) return std::make_unique<Images>(engine.model(), flags.images);
   return std::make_unique<InputArrays>(flags.arrays, engine.encoder());
-}
-
-void require_of_batch(const Status& status, size_t first) {
-  if (!status && first > 0) throw Error("counting from sample ", first, ": ", status.message());
-  require(status);
 }
 
 std::vector<Path> files_read(const Flags& flags) {

@@ -1,29 +1,14 @@
 #pragma once
 
-// What a model is asked about, read a batch at a time so that memory does not grow with the input.
-
 #include <cstddef>
 #include <memory>
 #include <vector>
 
-#include "cli/engine.h"
 #include "cli/flags.h"
+#include "engine/engine.h"
+#include "engine/samples.h"
 
 namespace enc8::tools {
-
-class Samples {
- public:
-  virtual ~Samples() = default;
-
-  virtual size_t size() const = 0;
-  virtual size_t tokens() const = 0;  // in each sample, with its padding
-
-  // How many samples are worth reading at once.
-  virtual size_t batch_size(size_t threads) const;
-
-  // Valid until the next call.
-  virtual Inputs read(size_t first, size_t count) = 0;
-};
 
 // An image file that cannot be read. It says nothing about the others.
 class BadImage : public Error {
@@ -33,9 +18,6 @@ class BadImage : public Error {
 
 // Whichever of --input, --text-file and --image was given.
 std::unique_ptr<Samples> open_samples(const Engine& engine, const Flags& flags);
-
-// As require(), for a call on the batch that starts at sample `first`.
-void require_of_batch(const Status& status, size_t first);
 
 // Every file that a command on samples reads, which its output must not replace.
 std::vector<Path> files_read(const Flags& flags);

@@ -1,6 +1,6 @@
 #include "cli/text_lines.h"
 
-#include "cli/engine.h"
+#include "engine/engine.h"
 
 namespace enc8::tools {
 namespace {

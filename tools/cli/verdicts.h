@@ -4,9 +4,9 @@
 #include <span>
 #include <string>
 
-#include "cli/engine.h"
 #include "cli/flags.h"
 #include "cli/json_list.h"
+#include "engine/engine.h"
 
 namespace enc8::tools {
 

@@ -1,4 +1,4 @@
-#include "cli/engine.h"
+#include "engine/engine.h"
 
 #include <sched.h>
 #include <sys/mman.h>

@@ -4,10 +4,10 @@
 
 #include <optional>
 
-#include "cli/flags.h"
 #include "enc8/detector.h"
 #include "enc8/encoder.h"
 #include "enc8/text_session.h"
+#include "engine/flags.h"
 #include "io/error.h"
 #include "io/mapped_file.h"
 #include "io/output_file.h"

@@ -1,6 +1,8 @@
-#include "cli/input_arrays.h"
+#include "engine/input_arrays.h"
 
 #include <algorithm>
+
+#include "io/error.h"
 
 namespace enc8::tools {
 namespace {

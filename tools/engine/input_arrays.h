@@ -4,10 +4,10 @@
 #include <optional>
 #include <vector>
 
-#include "cli/flags.h"
-#include "cli/samples.h"
-#include "cli/sine_positions.h"
 #include "enc8/encoder.h"
+#include "engine/flags.h"
+#include "engine/samples.h"
+#include "engine/sine_positions.h"
 #include "io/npy.h"
 
 namespace enc8::tools {

@@ -1,11 +1,11 @@
-#include "cli/sine_positions.h"
+#include "engine/sine_positions.h"
 
 #include <algorithm>
 #include <sstream>
 
-#include "cli/engine.h"
-#include "cli/padding.h"
 #include "enc8/positions.h"
+#include "engine/engine.h"
+#include "engine/padding.h"
 
 namespace enc8::tools {
 namespace {

@@ -1,6 +1,6 @@
-#include "cli/padding.h"
+#include "engine/padding.h"
 
-#include "cli/engine.h"
+#include "engine/engine.h"
 #include "tasks/input_masks.h"
 
 namespace enc8::tools {
