@@ -6,6 +6,7 @@ set(PROJECT_VERSION 0.1.0)  # project(VERSION) would also become the version of 
 option(ENC8_TOOLS "Build the enc8 program" ${PROJECT_IS_TOP_LEVEL})
 option(ENC8_TEXT "Build the tokenizer library" ${ENC8_TOOLS})
 option(ENC8_TESTS "Build the tests, and offer the examples and the demo" ${ENC8_TOOLS})
+option(ENC8_SHARED "Also build the C API as a shared library" ${ENC8_TOOLS})
 option(ENC8_INSTALL "Add enc8's files to `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
 option(ENC8_FUZZ "Build the fuzzers; needs Clang" OFF)
 option(ENC8_UNITY "Compile each library of the program, and each test, as one unit: a quicker first build" ON)
@@ -16,6 +17,7 @@ endif()
 
 include(cmake/settings.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/libraries.cmake)
 
 add_subdirectory(schema)
 add_subdirectory(lib)

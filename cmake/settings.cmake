@@ -1,14 +1,6 @@
 # Build settings. All are scoped to this directory, so a parent project sees none of them.
 
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
-  set(ENC8_ARCHITECTURE x86_64)
-elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
-  set(ENC8_ARCHITECTURE aarch64)
-elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(arm|aarch64)")
-  set(ENC8_ARCHITECTURE armv7)
-else()
-  message(FATAL_ERROR "enc8 runs on x86_64, aarch64 and armv7; CMAKE_SYSTEM_PROCESSOR is '${CMAKE_SYSTEM_PROCESSOR}'")
-endif()
+include(${CMAKE_CURRENT_LIST_DIR}/architecture.cmake)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -32,12 +24,23 @@ endif()
 # promises: the same model file from every build of the converter, and the same bits for a row wherever it falls
 # in a tile.
 add_compile_options(-ffp-contract=off -fno-fast-math)  # in the other order, Clang warns after -ffast-math
-# Sealing needs machine code, and leaves one object from which the app's linker drops what is not used.
+# LTO would mix the app's flags into the kernels. With a section for each function, its linker drops what is not used.
 add_compile_options(-fno-lto -ffunction-sections -fdata-sections)
 if(ENC8_ARCHITECTURE STREQUAL "armv7")
   # Highway's 32-bit NEON code needs exactly ARMv7, and without VFPv4 it silently becomes scalar. A toolchain may
   # default to ARMv6 or name an ARMv8 core, and its -mcpu would contradict our -march, so that is replaced too.
   add_compile_options(-march=armv7-a -mfpu=neon-vfpv4 -mcpu=$<IF:$<CXX_COMPILER_ID:GNU>,generic-armv7-a,generic>)
+endif()
+
+# What a program that links enc8 needs of its system and of its linker.
+set(ENC8_SYSTEM_LIBRARIES m)
+if(NOT WIN32 AND NOT CMAKE_SYSTEM_NAME STREQUAL "Generic")
+  list(APPEND ENC8_SYSTEM_LIBRARIES -pthread)
+endif()
+if(APPLE)
+  set(ENC8_DROP_UNUSED -dead_strip)
+else()
+  set(ENC8_DROP_UNUSED --gc-sections)
 endif()
 
 # Marks a target as enc8's own code.
@@ -62,5 +65,6 @@ endfunction()
 function(enc8_runtime_code target)
   enc8_warnings(${target})
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions -fno-rtti> -fno-math-errno)
+  set_target_properties(${target} PROPERTIES C_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/lib/include)
 endfunction()

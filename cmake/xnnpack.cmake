@@ -1,13 +1,14 @@
-# An object library of what the runtime takes from XNNPACK, unmodified.
+# An object library of what the runtime takes from XNNPACK, unmodified but for the names of its functions.
 
 enc8_fetch(xnnpack)
 enc8_fetch(pthreadpool)  # XNNPACK's headers include its header; none of its code is used
 
-add_library(enc8_xnnpack OBJECT ${enc8_xnnpack_SOURCE_DIR}/src/reference/packing.cc)
+add_library(enc8_xnnpack OBJECT)
 target_include_directories(enc8_xnnpack SYSTEM PUBLIC
   ${enc8_xnnpack_SOURCE_DIR}/include ${enc8_xnnpack_SOURCE_DIR}/src ${enc8_pthreadpool_SOURCE_DIR}/include)
 target_compile_definitions(enc8_xnnpack PUBLIC XNN_LOG_LEVEL=0 PRIVATE NDEBUG)
-target_compile_options(enc8_xnnpack PRIVATE -O2 -w $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions -fno-rtti>)
+target_compile_options(enc8_xnnpack PRIVATE -O2 -w)
+set_target_properties(enc8_xnnpack PROPERTIES C_VISIBILITY_PRESET hidden)
 
 # The micro-kernels that lib/kernels/xnnpack.cc names, each with its instruction set's flags.
 function(enc8_microkernel tile isa)
@@ -19,6 +20,8 @@ function(enc8_microkernel tile isa)
     string(APPEND file .c)
   endif()
   target_sources(enc8_xnnpack PRIVATE ${file})
+  string(REPLACE - _ name xnn_qd8_f32_qc8w_gemm_minmax_ukernel_${tile}__${isa})
+  enc8_rename(enc8_xnnpack PUBLIC ${name})
   set_source_files_properties(${file} PROPERTIES LANGUAGE C COMPILE_OPTIONS "${ARGN}")
 endfunction()
 

@@ -1,4 +1,3 @@
-include(${PROJECT_SOURCE_DIR}/cmake/sealed_library.cmake)
 add_subdirectory(kernels)
 
 add_library(enc8_core OBJECT
@@ -19,16 +18,25 @@ target_link_libraries(enc8_core PRIVATE enc8_schema)
 
 # These run once for a model or a call, so they are compiled for size.
 get_target_property(cold enc8_core SOURCES)
-list(FILTER cold INCLUDE REGEX "^c/|format/(envelope|loader)|nn/load|tasks/(arenas|detector|encoder|model|network|workspace)")
+set(cold_paths ^c/ base/fail "format/(envelope|loader|preparation)" nn/load
+  "tasks/(arenas|detector|encoder|model|network|workspace)")
+list(JOIN cold_paths | cold_paths)
+list(FILTER cold INCLUDE REGEX ${cold_paths})
 set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS -Os)
 
-enc8_sealed_library(enc8 enc8_core ${kernel_parts})
+set(parts enc8_core ${kernel_parts})
+enc8_static_library(enc8 ${parts})
 add_library(enc8::enc8 ALIAS enc8)
-target_include_directories(enc8 INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_compile_features(enc8 INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)  # a C project knows no such feature
-target_link_libraries(enc8 INTERFACE m -pthread)
-target_link_options(enc8 INTERFACE LINKER:--gc-sections)
+target_link_libraries(enc8 INTERFACE ${ENC8_SYSTEM_LIBRARIES})
+target_link_options(enc8 INTERFACE LINKER:${ENC8_DROP_UNUSED})
 
 if(ENC8_TEXT)
   add_subdirectory(text)
+  list(APPEND parts enc8_text_core)
+endif()
+
+if(ENC8_SHARED)
+  enc8_shared_library(enc8_c ${parts})
+  add_library(enc8::shared ALIAS enc8_c)
+  set_target_properties(enc8_c PROPERTIES EXPORT_NAME shared)
 endif()

@@ -1,4 +1,5 @@
 enc8_header_library(flatbuffers include)
+enc8_rename(enc8_flatbuffers INTERFACE flatbuffers)
 
 set(ENC8_FLATC "$ENV{ENC8_FLATC}" CACHE FILEPATH "flatc 23.5.26 for the build machine; built if empty")
 set(flatc ${ENC8_FLATC})

@@ -4,9 +4,10 @@ include(${PROJECT_SOURCE_DIR}/cmake/xnnpack.cmake)
 enc8_header_library(highway .)
 enc8_header_library(xxhash .)
 
-add_library(enc8_kernels OBJECT convolution.cc dense/tiles.cc gemm.cc kernel_set.cc sparse.cc xnnpack.cc)
+add_library(enc8_kernels OBJECT convolution.cc dense/tiles.cc gemm.cc kernel_set.cc pack.cc sparse.cc xnnpack.cc)
 enc8_runtime_code(enc8_kernels)
 target_link_libraries(enc8_kernels PRIVATE enc8_xnnpack)
+set_source_files_properties(xnnpack.cc PROPERTIES COMPILE_OPTIONS -O2)  # -O3 makes 27 KB of one repacking loop
 set(parts enc8_kernels enc8_xnnpack)
 
 # Compiles vector kernels into the namespace `name`, for one of Highway's targets; see targets.h. `dot` is 1
@@ -19,6 +20,8 @@ macro(enc8_kernel_target name highway_target dot)
   target_compile_options(enc8_${name} PRIVATE -O2 $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
   target_compile_definitions(enc8_${name} PRIVATE ENC8_TARGET=${name} ENC8_DOT=${dot} NDEBUG HWY_IS_DEBUG_BUILD=0
     HWY_BASELINE_TARGETS=${highway_target} HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES)
+  # Highway's inline functions get a namespace for each target, or code for a later CPU could stand in for an earlier's.
+  target_compile_definitions(enc8_${name} PRIVATE hwy=hwy_for_enc8_${name})
   list(APPEND parts enc8_${name})
 endmacro()
 

@@ -1,15 +1,13 @@
-// The one file that includes XNNPACK. It calls micro-kernels and the packer directly, because XNNPACK's
+// The one file that includes XNNPACK. It calls micro-kernels directly, because XNNPACK's
 // operators allocate and its configuration is process-wide. The choices follow src/configs/gemm-config.c.
 
 #include "kernels/xnnpack.h"
 
 #include <xnnpack/gemm.h>
 #include <xnnpack/microfnptr.h>
-#include <xnnpack/pack.h>
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <limits>
 
 #include "kernels/architecture.h"
@@ -24,9 +22,6 @@ namespace {
 static_assert(sizeof(RowScale) == sizeof(xnn_qd8_quantization_params) &&
               offsetof(RowScale, scale) == offsetof(xnn_qd8_quantization_params, inv_scale));
 static_assert(row_stride<uint8_t>(64) >= 64 + XNN_EXTRA_BYTES);
-
-// The real zero point is known only at run time, when the kernel multiplies the packed sums by it.
-constexpr xnn_qs8_packing_params kUnitZeroPoint = {1};
 
 // Even a single row goes through the full-height kernel: on ARM the one-row kernels round differently.
 template <auto kMicrokernel, size_t kMr, Packing kPacking>
@@ -68,27 +63,7 @@ constexpr GemmKernel kernel() {
   return kernel;
 }
 
-// The packer leaves room for these after each panel, and does not clear the padding.
-PackedMatrix append_scales_and_bias(const Packing& packing, const PlainMatrix& matrix, std::byte* panels) {
-  const size_t panel_bytes = packing.panel_bytes(matrix.inputs);
-  for (size_t output = 0; output < matrix.outputs; ++output) {
-    std::byte* end = panels + (output / packing.nr + 1) * panel_bytes;
-    float* scale = reinterpret_cast<float*>(end) - 2 * packing.nr + output % packing.nr;
-    scale[0] = matrix.scales ? matrix.scales[output] : 1;
-    scale[packing.nr] = matrix.bias ? matrix.bias[output] : 0;
-  }
-  return {panels, matrix.outputs, matrix.inputs};
-}
-
 }  // namespace
-
-PackedMatrix pack(const Packing& packing, const PlainMatrix& matrix, std::byte* panels) {
-  std::memset(panels, 0, packing.bytes(matrix.outputs, matrix.inputs));
-  xnn_pack_qs8_gemm_goi_w(1, matrix.outputs, matrix.inputs, packing.nr, packing.kr, packing.sr,
-                          matrix.weights, nullptr, nullptr, panels, 2 * packing.nr * sizeof(float),
-                          &kUnitZeroPoint);
-  return append_scales_and_bias(packing, matrix, panels);
-}
 
 namespace xnnpack {
 constexpr GemmKernel kScalar = kernel<true, ENC8_MICROKERNEL(4x4__scalar), 4, Packing{4, 1}>();

@@ -17,6 +17,11 @@ packaging_test(app_model COMMAND enc8_tool convert ${checkpoint} -o ${model})
 packaging_test(symbols
   COMMAND ${here}/check_symbols.sh ${CMAKE_NM} $<TARGET_FILE:enc8> $<TARGET_FILE:enc8_text>)
 
+if(ENC8_SHARED)
+  file(GLOB c_headers ${PROJECT_SOURCE_DIR}/lib/include/enc8/enc8*.h)
+  packaging_test(exports COMMAND ${here}/check_exports.sh ${CMAKE_NM} ${CMAKE_OBJDUMP} $<TARGET_FILE:enc8_c> ${c_headers})
+endif()
+
 add_executable(c_app app/c_app.c)
 set_target_properties(c_app PROPERTIES C_STANDARD 99)
 enc8_warnings(c_app)
