@@ -8,7 +8,7 @@ add_library(enc8_core OBJECT
   nn/attention.cc nn/feed_forward.cc nn/key_store.cc nn/layer.cc nn/load.cc nn/masks.cc nn/stack.cc nn/team.cc
   nn/convolution.cc nn/load_resnet.cc nn/residual_block.cc nn/resnet.cc nn/resnet_stem.cc
   stems/features.cc stems/patches.cc stems/spectrogram.cc stems/stem.cc stems/tokens.cc
-  heads/boxes.cc heads/classifier.cc heads/head.cc heads/pooling.cc
+  heads/boxes.cc heads/head.cc heads/load_head.cc heads/pooling.cc heads/step.cc
   tasks/arenas.cc tasks/detector.cc tasks/detector_network.cc tasks/detector_session.cc tasks/detector_workspace.cc
   tasks/batch.cc tasks/encoder.cc tasks/input_masks.cc tasks/model.cc tasks/network.cc tasks/positions.cc
   tasks/image_processor.cc tasks/session.cc tasks/workspace.cc
@@ -18,7 +18,7 @@ target_link_libraries(enc8_core PRIVATE enc8_schema)
 
 # These run once for a model or a call, so they are compiled for size.
 get_target_property(cold enc8_core SOURCES)
-set(cold_paths ^c/ base/fail "format/(envelope|loader|preparation)" nn/load
+set(cold_paths ^c/ base/fail "format/(envelope|loader|preparation)" "heads/(head|load|step)" nn/load
   "tasks/(arenas|detector|encoder|model|network|workspace)")
 list(JOIN cold_paths | cold_paths)
 list(FILTER cold INCLUDE REGEX ${cold_paths})

@@ -62,6 +62,14 @@ enc8_status enc8_model_label(const enc8_model* model, size_t index, const char**
   return {};
 }
 
+enc8_status enc8_model_prompt(const enc8_model* model, size_t index, enc8_prompt* prompt) {
+  ENC8_REQUIRE(check_handle("model", model));
+  ENC8_REQUIRE(check_pointer("prompt", prompt));
+  const Prompt found = load<Model>(model).prompt(index);
+  *prompt = {found.name.data(), found.text.data(), found.is_default};
+  return {};
+}
+
 enc8_status enc8_arena_take(enc8_arena* arena, size_t size, const char* purpose, void** taken) {
   ENC8_REQUIRE(check_arena(arena));
   ENC8_REQUIRE(check_pointer("purpose", purpose));
@@ -170,6 +178,11 @@ enc8_status enc8_session_embed(enc8_session* session, const enc8_inputs* inputs,
 enc8_status enc8_session_classify(enc8_session* session, const enc8_inputs* inputs, float* out,
                                   size_t count) {
   return call(&Session::classify, session, inputs, out, count);
+}
+
+enc8_status enc8_session_classify_tokens(enc8_session* session, const enc8_inputs* inputs, float* out,
+                                         size_t count) {
+  return call(&Session::classify_tokens, session, inputs, out, count);
 }
 
 enc8_status enc8_session_set_profile(enc8_session* session, enc8_profile* profile) {

@@ -55,6 +55,7 @@ Inputs from_c(const enc8_inputs* inputs) {
   result.layout = static_cast<Layout>(inputs->layout);
   result.skip_padded_rows = inputs->skip_padded_rows;
   if (inputs->stop_early) result.layers = inputs->layers;
+  result.prompt_tokens = inputs->prompt_tokens;
   return result;
 }
 
@@ -105,7 +106,9 @@ enc8_config to_c(const Config& config) {
           .queries = config.queries,
           .shortest_side = config.shortest_side,
           .longest_side = config.longest_side,
-          .bits = config.bits};
+          .bits = config.bits,
+          .embedding_size = config.embedding_size,
+          .prompts = config.prompts};
 }
 
 enc8_detection to_c(const Detection& object) {

@@ -1,42 +1,41 @@
 #pragma once
 
-// A head turns each sample's last hidden state into an answer. Each kind is one file, which owns its loading,
-// its scratch memory and its run, and one row of the table in head.cc.
+// A head turns last hidden states into answers. It pools each sample's tokens into a row, or takes each token
+// as one, and then passes the row through its steps.
 
 #include <cstddef>
+#include <optional>
+#include <span>
 
 #include "enc8/model.h"
 #include "format/loader.h"
+#include "heads/pooling.h"
+#include "heads/step.h"
 #include "nn/key_list.h"
-#include "nn/worker.h"
+#include "nn/team.h"
 
 namespace enc8::detail {
 
-class Head {
- public:
-  // The number of floats in a sample's answer.
-  virtual size_t outputs() const = 0;
+struct Head {
+  bool pools() const { return pooling.mode_count != 0; }
 
-  // If so, the last layer need compute no other row than that of each sample's first unpadded token.
-  virtual bool reads_first_token_only() const = 0;
+  // Makes the requests that `apply` will make of each worker.
+  void plan_scratch(const ScratchPlan& plan) const;
 
-  // Writes a row of `out` for each of `samples`, every one of which has tokens in `tokens`.
-  virtual void apply(TokenRows<const float> hidden, const KeyList& tokens, size_t samples, Rows<float> out,
-                     Worker& worker) const = 0;
+  // Writes a row of `out` for each of the `samples`, every one of which has tokens; or, unless it pools, for
+  // each token. A sample's row is that of its index 0. The first `prompt` tokens of a sample are a prompt's.
+  // A row that overflowed is not finite.
+  void apply(TokenRows<const float> hidden, const KeyList& tokens, size_t samples, size_t prompt,
+             TokenRows<float> out, const Team& team) const;
 
- protected:
-  ~Head() = default;
+  Pooling pooling;
+  std::span<const HeadStep> steps = {};
+  size_t outputs = 0;  // of the last step, the first so many are kept
+  size_t widest = 0;   // of the rows that pass through scratch memory
 };
 
-struct HeadType {
-  // Fills in its part of `config`. Null unless the loader loads.
-  const Head* (*load)(Loader& load, const schema::Model& file, Config& config);
-
-  // Makes the requests that `apply` will make of its worker.
-  void (*plan_scratch)(const ScratchPlan& plan, const Config& config);
-};
-
-// Null for a model without a head.
-const HeadType* head_type(Loader& load, const schema::Model& file);
+// Fills in its part of `config`. Empty for a model without a head. Unless the loader loads, the result has
+// no steps.
+std::optional<Head> load_head(Loader& load, const schema::Model& file, Config& config);
 
 }  // namespace enc8::detail

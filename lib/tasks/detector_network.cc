@@ -25,7 +25,7 @@ DetectorNetwork load_detector(Loader& load, const schema::Model& file, BlockObse
   const Network encoder = load_network(load, file);
   DetectorNetwork network = {.config = encoder.config, .kernels = encoder.kernels, .encoder = encoder.stack};
   Config& config = network.config;
-  load.require(config.positions != PositionKind::kOptional && config.width % 2 == 0 && !encoder.head_type,
+  load.require(config.positions != PositionKind::kOptional && config.width % 2 == 0 && !encoder.head,
                "the detector", "needs an encoder of features, with 2-D positions and no head");
   config.head = HeadKind::kDetector;
   config.shortest_side = load.size(from.shortest_side(), DetectorLimits::kMaxSize, "a photo's shorter side");

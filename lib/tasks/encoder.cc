@@ -53,7 +53,8 @@ Result<Shape> Encoder::output_shape(const Inputs& inputs) const {
 }
 
 void Encoder::logits_to_scores(std::span<float> logits) const {
-  if (config().head != HeadKind::kClassifier || logits.empty()) return;
+  const HeadKind head = config().head;
+  if ((head != HeadKind::kClassifier && head != HeadKind::kTokenClassifier) || logits.empty()) return;
   const DefaultFloatMode float_mode;
   if (config().scoring == Scoring::kSigmoid) {
     for (float& logit : logits) logit = 1 / (1 + std::exp(-logit));

@@ -46,8 +46,18 @@ bool Model::has_tokenizer() const { return root(*this).tokenizer() != nullptr; }
 std::string_view Model::label(size_t index) const {
   if (index >= config_.labels) return "";
   const schema::Model& file = root(*this);
-  const auto* labels = file.detector() ? file.detector()->labels() : file.head_as_Classifier()->labels();
+  const auto* labels = file.detector()          ? file.detector()->labels()
+                       : file.head_as_Readout() ? file.head_as_Readout()->labels()
+                                                : file.head_as_Classifier()->labels();
   return view(labels->Get(static_cast<flatbuffers::uoffset_t>(index)));
+}
+
+Prompt Model::prompt(size_t index) const {
+  if (index >= config_.prompts) return {"", ""};
+  const schema::Readout& head = *root(*this).head_as_Readout();
+  const schema::Prompt& prompt = *head.prompts()->Get(static_cast<flatbuffers::uoffset_t>(index));
+  return {view(prompt.name()), view(prompt.text()),
+          head.default_prompt() && view(head.default_prompt()) == view(prompt.name())};
 }
 
 std::string_view Model::image_preparation() const { return view(root(*this).image_preparation()); }

@@ -44,8 +44,7 @@ Network load_network(Loader& load, const schema::Model& file) {
   network.stem_type = &stem_type(load, file);
   network.stem = network.stem_type->load(load, file, config);
   network.stack = load_stack(load, *file.layers(), file.final_norm(), layer_settings(config));
-  network.head_type = head_type(load, file);
-  if (network.head_type) network.head = network.head_type->load(load, file, config);
+  network.head = load_head(load, file, config);
   load.require(!file.tokenizer() || config.vocabulary != 0, "the tokenizer", "has no word table");
   return network;
 }

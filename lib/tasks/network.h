@@ -16,8 +16,7 @@ struct Network {
   const StemType* stem_type = nullptr;
   const Stem* stem = nullptr;
   Stack stack;
-  const HeadType* head_type = nullptr;  // both null for a model without a head
-  const Head* head = nullptr;
+  std::optional<Head> head;
 };
 
 // The walk over a whole file. Unless the loader loads, the result has only its settings, sizes and types.

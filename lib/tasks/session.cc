@@ -1,5 +1,6 @@
 // A run of an encoder: stem, stack, and then the head if one is asked for.
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/tensors.h"
@@ -64,15 +65,18 @@ Status run_encoder(Workspace& space, const Inputs& inputs, std::span<float> out)
   return {};
 }
 
-Result<std::span<const Token>> list_first_tokens(Workspace& space, size_t samples) {
-  for (size_t sample = 0; sample < samples; ++sample) {
+// The rows that the head reads, and so all that the last layer must compute.
+Result<std::span<const Token>> list_wanted(Workspace& space, const Batch& batch, size_t prompt) {
+  const Pooling& pooling = space.network->head->pooling;
+  Token* end = space.picked;
+  for (size_t sample = 0; sample < batch.extent.batch; ++sample) {
     const std::span<const Token> tokens = space.keys.list().of_sample(sample);
     if (tokens.empty()) {
       return fail(Code::kBadArgument, "sample {} is all padding by its mask, so it has no answer", sample);
     }
-    space.first_tokens[sample] = tokens.front();
+    if (pooling.picks_tokens()) end = std::ranges::copy(pooling.picked(tokens, prompt), end).out;
   }
-  return std::span<const Token>(space.first_tokens, samples);
+  return end == space.picked ? batch.rows : std::span<const Token>(space.picked, end);
 }
 
 Status run_encoder_and_head(Workspace& space, const Inputs& inputs, std::span<float> out) {
@@ -80,17 +84,21 @@ Status run_encoder_and_head(Workspace& space, const Inputs& inputs, std::span<fl
   const Head& head = *network.head;
   const Result<Extent> extent = network.stem->check_shapes(inputs);
   ENC8_TRY(extent.status());
-  ENC8_TRY(check_output(inputs, out, {extent->batch, head.outputs()}, false));
+  const size_t samples = extent->batch, rows = head.pools() ? 1 : extent->tokens;
+  ENC8_TRY(check_output(
+      inputs, out, head.pools() ? Shape{samples, head.outputs} : Shape{samples, rows, head.outputs}, false));
   const Result<Batch> batch = Batch::plan(space, inputs, *extent, space.hidden_states, true);
   ENC8_TRY(batch.status());
-  const Result<std::span<const Token>> first_tokens = list_first_tokens(space, extent->batch);
-  ENC8_TRY(first_tokens.status());
-  ENC8_TRY(encode(space, inputs, *batch, head.reads_first_token_only() ? *first_tokens : batch->rows));
+  const Result<std::span<const Token>> wanted = list_wanted(space, *batch, inputs.prompt_tokens);
+  ENC8_TRY(wanted.status());
+  ENC8_TRY(encode(space, inputs, *batch, *wanted));
 
-  const Rows<float> answers = {out.data(), head.outputs()};
-  head.apply(batch->sequence.x, space.keys.list(), extent->batch, answers, space.team.leader());
-  for (size_t sample = 0; sample < extent->batch; ++sample) {
-    if (!std::isfinite(network.kernels->rows->magnitude(answers[sample], head.outputs()))) {
+  const size_t length = rows * head.outputs;
+  if (!head.pools()) std::ranges::fill(out, 0.0f);
+  head.apply(batch->sequence.x, space.keys.list(), samples, inputs.prompt_tokens,
+             {out.data(), length, head.outputs}, space.team);
+  for (size_t sample = 0; sample < samples; ++sample) {
+    if (!std::isfinite(network.kernels->rows->magnitude(&out[sample * length], length))) {
       return fail(Code::kNotFinite, "sample {} overflowed in the head", sample);
     }
   }
@@ -114,6 +122,13 @@ Status Session::embed(const Inputs& inputs, std::span<float> out) {
 Status Session::classify(const Inputs& inputs, std::span<float> out) {
   if (config().head != HeadKind::kClassifier) {
     return fail(Code::kUnsupported, "this model has no classification head for whole texts or images");
+  }
+  return workspace_->gate.enter([&] { return run_encoder_and_head(*workspace_, inputs, out); });
+}
+
+Status Session::classify_tokens(const Inputs& inputs, std::span<float> out) {
+  if (config().head != HeadKind::kTokenClassifier && config().head != HeadKind::kQuestionAnswering) {
+    return fail(Code::kUnsupported, "this model has no head that gives logits for each token");
   }
   return workspace_->gate.enter([&] { return run_encoder_and_head(*workspace_, inputs, out); });
 }

@@ -14,7 +14,7 @@ size_t bytes_per_worker(const Network& network, size_t tile_rows) {
   memory.overlay([&] { network.stem_type->plan_scratch(plan, network.config); },
                  [&] { static_cast<void>(LayerScratch(plan, network.stack.sizes)); },
                  [&] {
-                   if (network.head_type) network.head_type->plan_scratch(plan, network.config);
+                   if (network.head) network.head->plan_scratch(plan);
                  });
   return memory.bytes_needed();
 }
@@ -51,15 +51,14 @@ Workspace* plan_workspace(MemoryPlan& memory, const Network& network, const Limi
                           Executor executor) {
   const size_t tokens = limits.batch * limits.tokens;
   const auto plan = [&](size_t) {
-    return Workspace{
-        .network = &network,
-        .limits = limits,
-        .team = plan_team(memory, network, limits, executor),
-        .keys = {memory, network.stack.sizes.attention, limits.batch, limits.tokens},
-        .rows = memory.array<Token>(tokens),
-        .first_tokens = memory.array<Token>(limits.batch),
-        .overflows = memory.array<Step>(tokens),
-        .hidden_states = memory.array<float>(network.config.width, network.head_type ? tokens : 0)};
+    return Workspace{.network = &network,
+                     .limits = limits,
+                     .team = plan_team(memory, network, limits, executor),
+                     .keys = {memory, network.stack.sizes.attention, limits.batch, limits.tokens},
+                     .rows = memory.array<Token>(tokens),
+                     .picked = memory.array<Token>(limits.batch, Pooling::kMostPicked),
+                     .overflows = memory.array<Step>(tokens),
+                     .hidden_states = memory.array<float>(network.config.width, network.head ? tokens : 0)};
   };
   return memory.objects(1, plan).data();
 }

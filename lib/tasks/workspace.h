@@ -19,7 +19,7 @@ struct Workspace {
   Team team;
   KeyStore keys;
   Token* rows;           // the tokens to compute
-  Token* first_tokens;   // of each sample, for a head that reads no other
+  Token* picked;         // the few of each sample, for a head that reads no others
   Step* overflows;       // batch x tokens
   float* hidden_states;  // batch x tokens x width, for a head
   Profile* profile = nullptr;

@@ -144,7 +144,7 @@ TextStatus TextSession::embed(const Texts& texts, std::span<float> out, const Te
   if (config.head != HeadKind::kPooling) {
     return fail(Code::kUnsupported, "this model makes no embeddings: it has no pooling head");
   }
-  return state_->answer(&Session::embed, config.width, texts, out, options);
+  return state_->answer(&Session::embed, config.embedding_size, texts, out, options);
 }
 
 TextStatus TextSession::classify(const Texts& texts, std::span<float> out, const TextOptions& options) {

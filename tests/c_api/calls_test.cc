@@ -19,9 +19,9 @@ bool agree(const std::vector<int32_t>& c_values, std::initializer_list<Enum> val
 
 TEST_CASE("C's enumerations mean what C++'s do") {
   CHECK(agree({ENC8_OK, ENC8_BAD_MODEL, ENC8_NEWER_FORMAT, ENC8_ARENA_TOO_SMALL, ENC8_BAD_ARGUMENT,
-               ENC8_BAD_SHAPE, ENC8_OVER_LIMIT, ENC8_NOT_FINITE, ENC8_UNSUPPORTED},
+               ENC8_BAD_SHAPE, ENC8_OVER_LIMIT, ENC8_NOT_FINITE, ENC8_UNSUPPORTED, ENC8_INTERRUPTED},
               {Code::kOk, Code::kBadModel, Code::kNewerFormat, Code::kArenaTooSmall, Code::kBadArgument,
-               Code::kBadShape, Code::kOverLimit, Code::kNotFinite, Code::kUnsupported}));
+               Code::kBadShape, Code::kOverLimit, Code::kNotFinite, Code::kUnsupported, Code::kInterrupted}));
   CHECK(
       agree({ENC8_ISA_BEST, ENC8_ISA_SCALAR, ENC8_ISA_SSE2, ENC8_ISA_SSE41, ENC8_ISA_AVX2, ENC8_ISA_AVX_VNNI,
              ENC8_ISA_AVX512, ENC8_ISA_AVX512_VNNI, ENC8_ISA_NEON, ENC8_ISA_NEON_DOT, ENC8_ISA_NEON_I8MM},

@@ -56,9 +56,8 @@ TEST_CASE_METHOD(Checker, "check takes texts, pairs and images, and covers the h
   CHECK(rows_of({"check", convert("vit"), "--against", fixture_folder("vit"), "--image",
                  fixture_folder("vit") / "first.png"}) == layers);
 
-  const std::string other_head = convert_edited("bert", [](tools::FloatModel& source) {
-    std::get<tools::ClassifierHead>(source.head).output.bias.tensor.reset();
-  });
+  const std::string other_head = convert_edited(
+      "bert", [](tools::FloatModel& source) { source.head.steps.back().linear.value().bias.tensor.reset(); });
   fail_at(Words{"check", other_head} + pairs, "head alone");
 }
 

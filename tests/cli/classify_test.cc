@@ -9,7 +9,7 @@ namespace {
 
 // Logits that are nearly equal may swap, so the label is judged by its score in FP32.
 void check_verdicts(const std::string& text, const std::string& name, size_t count) {
-  const std::vector<std::string> labels = std::get<tools::ClassifierHead>(fixture(name).source.head).labels;
+  const std::vector<std::string> labels = fixture(name).source.head.labels;
   const std::vector<float> logits = fixture_cases(name)["plain"]["head"];
   const nlohmann::json verdicts = nlohmann::json::parse(text);
   REQUIRE(verdicts.size() == count);
@@ -48,7 +48,7 @@ TEST_CASE_METHOD(Program, "classify matches Hugging Face on texts, pairs, ids an
 
 // The labels of PyTorch's logits for a sample, best first, with the sigmoid of each.
 std::vector<std::pair<double, std::string>> ranked(size_t sample) {
-  const std::vector<std::string> labels = std::get<tools::ClassifierHead>(fixture("vit").source.head).labels;
+  const std::vector<std::string> labels = fixture("vit").source.head.labels;
   const std::vector<float> logits = fixture_cases("vit")["plain"]["head"];
   std::vector<std::pair<double, std::string>> ranking;
   ranking.reserve(labels.size());

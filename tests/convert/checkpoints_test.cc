@@ -155,14 +155,12 @@ TEST_CASE("A setting that is not implemented is refused by name") {
   CHECK_REFUSED(Variant("detr").rename("encoder", "decoder").convert(), "only decoder layers");
 
   CHECK_REFUSED(
-      Variant("sentence").set("2/type", "sentence_transformers.models.Dense", "modules.json").convert(),
-      "models.Dense");
+      Variant("sentence").set("2/type", "sentence_transformers.models.CNN", "modules.json").convert(),
+      "models.CNN");
   CHECK_REFUSED(Variant("sentence").set("1/path", "../elsewhere", "modules.json").convert(), "outside");
   CHECK_REFUSED(Variant("sentence").without("1_Pooling/config.json").convert(), "1_Pooling/config.json");
-  CHECK_REFUSED(Variant("sentence").set("pooling_mode_max_tokens", true, "1_Pooling/config.json").convert(),
-                "pooling_mode_max_tokens");
-  CHECK_REFUSED(Variant("sentence").set("pooling_mode", "lasttoken", "1_Pooling/config.json").convert(),
-                "lasttoken");
+  CHECK_REFUSED(Variant("sentence").set("pooling_mode", "median", "1_Pooling/config.json").convert(),
+                "median");
 }
 
 TEST_CASE("Settings that are implemented are honoured") {
@@ -174,16 +172,16 @@ TEST_CASE("Settings that are implemented are honoured") {
   CHECK(Variant("bert").set("problem_type", "multi_label_classification").convert().source.config.scoring ==
         Scoring::kSigmoid);
   CHECK(Variant("bert").set("architectures", {"BertForTokenClassification"}).convert().source.config.head ==
-        HeadKind::kNone);
+        HeadKind::kTokenClassifier);
   CHECK(setting(Variant("bert")
                     .set("sentence_transformers/activation_fn", "torch.nn.modules.linear.Identity")
                     .convert()
                     .source,
                 "scores") == "logits from config.json: sentence_transformers.activation_fn");
   CHECK(Variant("roberta").set("pad_token_id", 3).convert().source.config.max_tokens == 20);
-  CHECK(std::get<tools::PoolingHead>(
-            Variant("sentence").set("pooling_mode", "cls", "1_Pooling/config.json").convert().source.head)
-            .mode == tools::PoolingMode::kFirstToken);
+  CHECK(
+      Variant("sentence").set("pooling_mode", "cls", "1_Pooling/config.json").convert().source.head.pooling ==
+      std::vector{tools::PoolingMode::kFirstToken});
 }
 
 }  // namespace

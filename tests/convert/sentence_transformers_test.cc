@@ -10,10 +10,6 @@ namespace fs = std::filesystem;
 constexpr const char* kModule = "sentence_bert_config.json";
 constexpr const char* kModel = "config_sentence_transformers.json";
 
-tools::PoolingHead pooling_of(const Variant& variant) {
-  return std::get<tools::PoolingHead>(variant.convert().source.head);
-}
-
 TEST_CASE("What sentence-transformers 6 writes for an ordinary model changes nothing") {
   Variant saved("sentence");
   saved.write(
@@ -22,9 +18,9 @@ TEST_CASE("What sentence-transformers 6 writes for an ordinary model changes not
       "modality_config": {"text": {"method": "forward", "method_output_name": "last_hidden_state"}},
       "processing_kwargs": {}, "unpad_inputs": false, "model_args": {"torch_dtype": "float32"}})"));
   saved.write(kModel, json::parse(R"({"model_type": "SentenceTransformer", "similarity_fn_name": "cosine",
-      "__version__": {"sentence_transformers": "6.3.0"}, "prompts": {"query": "query: ", "document": ""}, "default_prompt_name": null})"));
+      "__version__": {"sentence_transformers": "6.3.0"}, "prompts": {}, "default_prompt_name": null})"));
   saved.write("1_Pooling/config.json",
-              {{"embedding_dimension", 32}, {"pooling_mode", "mean"}, {"include_prompt", false}});
+              {{"embedding_dimension", 32}, {"pooling_mode", "mean"}, {"include_prompt", true}});
   saved.write("2_Normalize/config.json", {{"module_input_name", "sentence_embedding"}});
   CHECK(same_file(saved.convert(), fixture("sentence")));
 }
@@ -63,8 +59,8 @@ TEST_CASE("A module's setting that is not implemented is refused by name") {
       {"2_Normalize/config.json", "module_input_name", R"("token_embeddings")", "module_input_name"},
       {"2_Normalize/config.json", "module_output_name", R"("unit")", "module_output_name"},
       {"modules.json", "0/type", R"("own.Transformer")", "own.Transformer"},
-      {"modules.json", "3/type", R"("sentence_transformers.models.Dense")", "Dense"},
-      {kModel, "truncate_dim", "16", "truncate_dim"},
+      {"modules.json", "2/type", R"("sentence_transformers.models.Router")", "Router"},
+      {kModel, "truncate_dim", "0", "truncate_dim"},
       {kModel, "model_type", R"("SparseEncoder")", "SparseEncoder"},
       {kModel, "default_prompt_name", R"("absent")", "not among its prompts"},
   };
@@ -80,14 +76,6 @@ TEST_CASE("A key that sentence-transformers ignores is harmless, unless a later 
   Variant noted("sentence");
   CHECK(same_file(noted.set("unforeseen", 1, kModel).convert(), fixture("sentence")));
   CHECK_REFUSED(noted.set("__version__/sentence_transformers", "99.0.0", kModel).convert(), "unforeseen");
-}
-
-TEST_CASE("A default prompt is refused unless it is empty, for embeddings and rerankers alike") {
-  const std::string name = GENERATE("sentence", "bert");
-  Variant prompted(name);
-  prompted.set("default_prompt_name", "q", kModel).set("prompts/q", "", kModel);
-  CHECK(same_file(prompted.convert(), fixture(name)));
-  CHECK_REFUSED(prompted.set("prompts/q", "query: ", kModel).convert(), "default_prompt_name");
 }
 
 TEST_CASE("The Transformer module may have a folder of its own") {
@@ -107,16 +95,15 @@ TEST_CASE("--pooling keeps a model's normalizing, and drops no other module") {
   sentence.flags.pooling = "mean";
   CHECK(same_file(sentence.convert(), fixture("sentence")));
   sentence.flags.pooling = "first";
-  CHECK(pooling_of(sentence).mode == tools::PoolingMode::kFirstToken);
-  CHECK(pooling_of(sentence).normalize);
-  CHECK_REFUSED(sentence.set("2/type", "sentence_transformers.models.Dense", "modules.json").convert(),
-                "Dense");
+  CHECK(sentence.convert().source.head.pooling == std::vector{tools::PoolingMode::kFirstToken});
+  CHECK(sentence.convert().source.head.steps.at(0).normalize);
+  CHECK_REFUSED(sentence.set("2/type", "sentence_transformers.models.CNN", "modules.json").convert(), "CNN");
   sentence.flags.pooling = "none";
   CHECK(sentence.convert().source.config.head == HeadKind::kNone);
 
   Variant plain("bert");
   plain.flags.pooling = "mean";
-  CHECK_FALSE(pooling_of(plain).normalize);
+  CHECK(plain.convert().source.head.steps.empty());
 }
 
 TEST_CASE("A cross-encoder's module says that it classifies") {

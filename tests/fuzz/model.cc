@@ -66,8 +66,11 @@ void run(const Model& model, const Options& options) {
   std::vector<float> out(limits.tokens * config.width);
   if (config.head == HeadKind::kNone || config.head == HeadKind::kDetector)
     return expect_sound(session.run(inputs, out), out);
-  out.resize(config.head == HeadKind::kPooling ? config.width : config.labels);
-  expect_sound(config.head == HeadKind::kPooling ? session.embed(inputs, out) : session.classify(inputs, out),
+  const bool pools = config.head == HeadKind::kPooling || config.head == HeadKind::kClassifier;
+  out.resize((pools ? 1 : limits.tokens) * config.head_outputs());
+  expect_sound(config.head == HeadKind::kPooling ? session.embed(inputs, out)
+               : pools                           ? session.classify(inputs, out)
+                                                 : session.classify_tokens(inputs, out),
                out);
 }
 

@@ -188,14 +188,25 @@ TEST_CASE("Input stages and heads that make no sense are errors") {
   check_refused(
       "bert", [](File& f) { f.input.Reset(); }, "the tokenizer has no word table");
   check_refused(
-      "bert", [](File& f) { f.head.AsClassifier()->labels.pop_back(); }, "the classifier has a vector");
+      "bert", [](File& f) { f.head.AsReadout()->labels.pop_back(); }, "a label for each output");
   check_refused(
-      "bert", [](File& f) { f.head.AsClassifier()->scoring = schema::Scoring{9}; }, "scoring is unknown");
+      "bert", [](File& f) { f.head.AsReadout()->scoring = schema::Scoring{9}; }, "scoring is unknown");
   check_refused(
-      "bert", [](File& f) { f.head.AsClassifier()->pooler_activation = schema::PoolerActivation{2}; },
+      "bert", [](File& f) { f.head.AsReadout()->steps[0]->activation = schema::HeadActivation{9}; },
       "activation is unknown");
   check_refused(
-      "sentence", [](File& f) { f.head.AsPooling()->mode = schema::PoolingMode{2}; }, "the pooling mode");
+      "sentence", [](File& f) { f.head.AsReadout()->pooling[0] = schema::PoolingMode{9}; },
+      "the pooling mode");
+  check_refused(
+      "sentence", [](File& f) { f.head.AsReadout()->pooling.resize(9); }, "too many modes");
+  check_refused(
+      "sentence", [](File& f) { ++f.head.AsReadout()->outputs; }, "more outputs than");
+  check_refused(
+      "bert", [](File& f) { f.head.AsReadout()->pooling.resize(2); }, "the head has a vector");
+  check_refused(
+      "bert", [](File& f) { f.head.AsReadout()->task = schema::Task::Tag; }, "does not fit the task");
+  check_refused(
+      "bert", [](File& f) { f.head.AsReadout()->steps[1]->residual = true; }, "shortcut");
   check_refused(
       "vit", [](File& f) { f.input.AsPatchInput()->patch_size = 0; }, "the patch size is 0");
   check_refused(

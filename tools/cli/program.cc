@@ -172,7 +172,7 @@ void add_source(CLI::App* command, ImportFlags& source) {
   group->add_option("--family", source.family, "The architecture, where the names fit several")
       ->check(CLI::IsMember(family_names()));
   group->add_option("--pooling", source.pooling, "A head for `embed`, in place of the checkpoint's own")
-      ->check(CLI::IsMember({"mean", "first", "none"}));
+      ->check(CLI::IsMember({"mean", "max", "first", "last", "none"}));
   group->add_flag("--encoder-only", source.encoder_only,
                   "Of DETR, take the encoder and not the whole detector");
   group->add_flag("--dc5,!--no-dc5", source.dc5,

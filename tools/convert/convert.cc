@@ -28,7 +28,9 @@ size_t capacity_for(const FloatModel& source, const ConvertOptions& options) {
     bytes += count(stem->conv1.weight) + count(stem->conv2.weight);
     floats += count(stem->positions);
   }
-  if (const auto* head = std::get_if<ClassifierHead>(&source.head)) floats += count(head->output.weight);
+  for (const HeadStep& step : source.head.steps) {
+    if (step.linear) floats += count(step.linear->weight) * (step.shortcut ? 2 : 1);
+  }
   if (source.detector) {
     for (const FloatResidualBlock& block : source.detector->blocks) {
       for (const FloatConvolution& each : block.convolutions)

@@ -44,7 +44,7 @@ inline bool has_sample_head(const Config& config) {
 
 // The size of what the head gives for a sample: an embedding, or logits.
 inline size_t head_outputs(const Config& config) {
-  return config.head == HeadKind::kClassifier ? config.labels : config.width;
+  return config.head == HeadKind::kClassifier ? config.labels : config.embedding_size;
 }
 
 // Runs whichever head the model has.

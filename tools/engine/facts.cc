@@ -34,7 +34,8 @@ nlohmann::ordered_json describe(const Model& model) {
       {"epsilon",
        std::stod((std::ostringstream() << config.epsilon).str())},  // without a float's stray digits
       {"input", name_of(config.input, {"features", "token ids", "pixels", "log-mel"})},
-      {"head", name_of(config.head, {"none", "pooling", "classifier", "detector"})},
+      {"head", name_of(config.head, {"none", "pooling", "classifier", "detector", "token classifier",
+                                     "question answering"})},
       {"tokenizer", model.has_tokenizer()}};
   if (config.input == InputKind::kFeatures) {
     facts["positions"] = name_of(config.positions, {"optional", "2-D sine", "2-D learned"});
@@ -57,6 +58,7 @@ nlohmann::ordered_json describe(const Model& model) {
       {"image_width", config.image_width},
       {"mel_bins", config.mel_bins},
       {"mel_frames", config.mel_frames},
+      {"embedding_size", config.embedding_size},
       {"labels", config.labels},
       {"queries", config.queries},
       {"shortest_side", config.shortest_side},

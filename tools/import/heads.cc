@@ -6,26 +6,28 @@
 #include <string>
 
 #include "import/leftovers.h"
+#include "import/sentence_modules.h"
 #include "import/sentence_transformers.h"
 
 namespace enc8::tools {
 namespace {
 
-// --pooling chooses the mode. A model that normalizes its embeddings still does.
-bool read_pooling(Reading& reading) {
-  std::optional<PoolingMode> chosen;
-  if (reading.flags.pooling)
-    chosen = reading.flags.pooling == "mean" ? PoolingMode::kMean : PoolingMode::kFirstToken;
-  const std::optional<PoolingHead> listed = read_pooling_modules(reading, chosen);
-  if (!listed && !chosen) return false;
+void report_pooling(Reading& reading, const FloatHead& head, const std::string& origin) {
+  constexpr std::array kNames = {"mean",          "first token", "max",         "sum / sqrt(length)",
+                                 "weighted mean", "last token",  "second token"};
+  std::string modes;
+  for (const PoolingMode mode : head.pooling)
+    modes.append(modes.empty() ? "" : ", ").append(kNames.at(static_cast<size_t>(mode)));
+  reading.report("pooling", modes, origin);
+}
 
-  const PoolingHead head = listed ? *listed : PoolingHead{*chosen};
-  reading.model.config.head = HeadKind::kPooling;
-  reading.model.head = head;
-  reading.report("pooling", head.mode == PoolingMode::kMean ? "mean" : "first token",
-                 chosen ? "--pooling" : "modules.json");
-  reading.report("normalize", head.normalize ? "yes" : "no", listed ? "modules.json" : "--pooling");
-  return true;
+// --pooling chooses the mode. The modules that follow the pooling stay.
+bool read_embedder(Reading& reading) {
+  const std::optional<PoolingMode> chosen = chosen_pooling(reading.flags);
+  std::optional<FloatHead> head = read_sentence_modules(reading, chosen);
+  if (!head && chosen) head = FloatHead{.pooling = {*chosen}};
+  if (head) use_embedder(reading, std::move(*head), chosen ? "--pooling" : "modules.json");
+  return head.has_value();
 }
 
 void use_scoring(Reading& reading, Scoring scoring, const std::string& origin) {
@@ -56,22 +58,23 @@ void read_scoring(Reading& reading) {
               "the number of labels");
 }
 
-void read_classifier(Reading& reading, const ClassifierNames& names) {
+FloatHead read_bert_head(Reading& reading, const ClassifierNames& names, HeadKind kind) {
   const Location& location = reading.location;
   const size_t width = reading.model.config.width;
-  auto& head = reading.model.head.emplace<ClassifierHead>();
-  reading.model.config.head = HeadKind::kClassifier;
+  if (kind != HeadKind::kClassifier) {
+    return {.steps = {read_output_step(
+                reading, kind == HeadKind::kTokenClassifier ? "classifier" : "qa_outputs", width)}};
+  }
+  FloatHead head = {.pooling = {PoolingMode::kFirstToken}};
   if (!names.pooler.empty()) {
     const std::string pooler(names.pooler);
-    head.pooler = reading.tensors.take_affine(
-        pooler[0] == '.' ? location.module + pooler.substr(1) : location.outer() + pooler, {width, width});
-    head.pooler_activation = names.activation;
+    const std::string module =
+        pooler[0] == '.' ? location.module + pooler.substr(1) : location.outer() + pooler;
+    head.steps.push_back(
+        {.linear = reading.tensors.take_affine(module, {width, width}), .activation = names.activation});
   }
-  head.output = reading.tensors.take_affine(location.outer().append(names.output), {Tensors::kAny, width});
-  refuse_tensors_under(reading,
-                       location.outer().append(names.output.substr(0, names.output.find('.'))).append("."));
-  head.labels = read_labels(reading, head.output.weight.rows);
-  read_scoring(reading);
+  head.steps.push_back(read_output_step(reading, names.output, width));
+  return head;
 }
 
 // A class of the user's own, with tensors that the library's class lacks, computes its logits in another way.
@@ -82,6 +85,26 @@ void refuse_own_classifier(const Reading& reading, const JsonValue& architecture
     architecture.refuse("a class that transformers does not have, and it may use the tensor " + name +
                         ". --pooling none converts the encoder alone");
   }
+}
+
+// Only the config can tell these heads apart, since their tensors have the same names.
+bool read_task_head(Reading& reading, const TaskHeads& heads, bool is_cross_encoder) {
+  if (!heads.read) return false;
+  std::vector<std::pair<std::string_view, HeadKind>> tasks = {{heads.classifier, HeadKind::kClassifier}};
+  if (reading.model.config.input == InputKind::kTokens && !is_cross_encoder) {
+    tasks.emplace_back("ForTokenClassification", HeadKind::kTokenClassifier);
+    tasks.emplace_back("ForQuestionAnswering", HeadKind::kQuestionAnswering);
+  }
+  for (const auto& [ending, kind] : tasks) {
+    for (const JsonValue& name : reading.config["architectures"].elements()) {
+      if (!name.text().ends_with(ending)) continue;
+      use_classifier(reading, heads.read(kind), kind);
+      refuse_own_classifier(reading, name);
+      return true;
+    }
+  }
+  if (is_cross_encoder) use_classifier(reading, heads.read(HeadKind::kClassifier));
+  return is_cross_encoder;
 }
 
 }  // namespace
@@ -102,19 +125,69 @@ std::vector<std::string> read_labels(Reading& reading, size_t count) {
   return labels;
 }
 
-void read_head(Reading& reading, const ClassifierNames& classifier) {
+std::optional<PoolingMode> chosen_pooling(const ImportFlags& flags) {
+  if (flags.pooling == "mean") return PoolingMode::kMean;
+  if (flags.pooling == "max") return PoolingMode::kMax;
+  if (flags.pooling == "first") return PoolingMode::kFirstToken;
+  if (flags.pooling == "last") return PoolingMode::kLastToken;
+  return std::nullopt;
+}
+
+void use_embedder(Reading& reading, FloatHead head, const std::string& origin) {
+  Config& config = reading.model.config;
+  config.head = HeadKind::kPooling;
+  config.embedding_size = head.length(config.width);
+  report_pooling(reading, head, origin);
+  const std::string steps_origin = head.steps.empty() ? origin : "modules.json";
+  for (const HeadStep& step : head.steps) {
+    if (step.linear) reading.report("dense", step.linear->weight.rows, steps_origin);
+  }
+  reading.report("normalize", !head.steps.empty() && head.steps.back().normalize ? "yes" : "no",
+                 steps_origin);
+  reading.model.head = std::move(head);
+}
+
+void use_classifier(Reading& reading, FloatHead head, HeadKind kind) {
+  Config& config = reading.model.config;
+  config.head = kind;
+  const size_t outputs = head.length(config.width);
+  if (kind == HeadKind::kQuestionAnswering) {
+    if (outputs != 2)
+      throw Error("the head for answers has ", outputs, " outputs, and not a start and an end");
+    head.labels = {"start", "end"};
+    config.labels = outputs;
+    reading.report("head", "question answering", reading.config["architectures"].name());
+  } else {
+    head.labels = read_labels(reading, outputs);
+  }
+  if (kind == HeadKind::kTokenClassifier)
+    reading.report("head", "token classifier", reading.config["architectures"].name());
+  if (kind == HeadKind::kClassifier) read_scoring(reading);
+  reading.model.head = std::move(head);
+}
+
+HeadStep read_output_step(Reading& reading, std::string_view module, size_t inputs) {
+  const std::string outer = reading.location.outer();
+  const HeadStep step = {
+      .linear = reading.tensors.take_affine(outer + std::string(module), {Tensors::kAny, inputs})};
+  refuse_tensors_under(reading, outer + std::string(module.substr(0, module.find('.'))) + ".");
+  return step;
+}
+
+void read_head(Reading& reading, const TaskHeads& heads) {
   const bool is_cross_encoder = read_transformer_module(reading);
   if (reading.flags.pooling == "none") return;
-  check_model_settings(reading);
-  if (read_pooling(reading) || classifier.output.empty()) return;
+  check_model_type(reading);
+  if (!read_embedder(reading) && !read_task_head(reading, heads, is_cross_encoder) &&
+      reading.model.config.input == InputKind::kPixels) {
+    use_embedder(reading, {.pooling = {PoolingMode::kFirstToken}}, "the default for images");
+  }
+  read_model_settings(reading);
+}
 
-  // Only the config can tell this head from a token classifier's, which has the same names.
-  const std::vector<JsonValue> classes = reading.config["architectures"].elements();
-  const auto named = std::ranges::find_if(
-      classes, [&](const JsonValue& name) { return name.text().ends_with(classifier.architecture); });
-  if (named == classes.end() && !is_cross_encoder) return;
-  read_classifier(reading, classifier);
-  if (named != classes.end()) refuse_own_classifier(reading, *named);
+void read_head(Reading& reading, const ClassifierNames& classifier) {
+  read_head(reading, TaskHeads{classifier.architecture,
+                               [&](HeadKind kind) { return read_bert_head(reading, classifier, kind); }});
 }
 
 }  // namespace enc8::tools

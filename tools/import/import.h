@@ -24,7 +24,7 @@ struct ImportFlags {
   std::string fallback_family;
   std::optional<std::string> prefix;
   std::optional<std::string> family;
-  std::optional<std::string> pooling;  // "mean", "first" or "none"
+  std::optional<std::string> pooling;  // "mean", "max", "first", "last" or "none"
   bool encoder_only = false;           // of DETR; its other parts are then not looked at
   std::optional<bool> dc5;             // whether DETR's backbone dilates its last stage
 };

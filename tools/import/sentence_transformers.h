@@ -4,7 +4,8 @@
 // has settings of its own.
 
 #include <filesystem>
-#include <optional>
+#include <string>
+#include <string_view>
 
 #include "import/reading.h"
 
@@ -17,10 +18,17 @@ std::filesystem::path transformer_folder(Folder& root);
 // module runs a classifier.
 bool read_transformer_module(Reading& reading);
 
-// The modules that follow it, if there are any. A `chosen` mode takes the place of their own.
-std::optional<PoolingHead> read_pooling_modules(Reading& reading, std::optional<PoolingMode> chosen);
+// Refuses the other kinds of models that sentence-transformers saves, such as sparse encoders.
+void check_model_type(Reading& reading);
 
-// Refuses what config_sentence_transformers.json does to the texts or to a head's result.
-void check_model_settings(Reading& reading);
+// Applies config_sentence_transformers.json to the model's head: its prompts, and truncate_dim.
+void read_model_settings(Reading& reading);
+
+// For an entry of modules.json.
+bool is_module(const JsonValue& entry, const std::string& kind);
+[[noreturn]] void refuse_module(const JsonValue& entry, bool follows_transformer = true);
+
+// ignore_unread(), for a file that sentence-transformers reads.
+void ignore_unread_setting(Reading& reading, const JsonValue& file, std::string_view harmless);
 
 }  // namespace enc8::tools

@@ -104,14 +104,12 @@ ReferenceStates run_reference(const FloatModel& model, const Inputs& inputs) {
     if (config.final_norm) x = layer_norm(x, model.final_norm, config.epsilon);
     record(states.output);
     states.padding.resize(batch * x.rows);
-    Matrix tokens(0, x.columns);
+    std::vector<size_t> tokens;
     for (size_t t = 0; t < x.rows; ++t) {
       states.padding[row_of(t)] = sample.is_padding(t);
-      if (states.padding[row_of(t)]) continue;
-      tokens.values.insert(tokens.values.end(), x.row(t).begin(), x.row(t).end());
-      ++tokens.rows;
+      if (!states.padding[row_of(t)]) tokens.push_back(t);
     }
-    const Matrix result = run_head(model, tokens);
+    const Matrix result = run_head(model, x, tokens, inputs.prompt_tokens);
     states.head.insert(states.head.end(), result.values.begin(), result.values.end());
   }
   return states;

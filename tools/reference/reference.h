@@ -15,7 +15,7 @@ struct ReferenceStates {
   std::vector<std::vector<float>> after_layer;  // [0] is what enters the first layer
   std::vector<float> output;                    // after the final norm
   std::vector<bool> padding;                    // for each row of those
-  // For each sample, its embedding or its logits. Empty if the model has no head.
+  // For each sample, its embedding, its logits or those of its tokens. Empty if the model has no head.
   std::vector<float> head;
 };
 

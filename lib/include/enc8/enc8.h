@@ -34,7 +34,8 @@ enum {
   ENC8_BAD_SHAPE,
   ENC8_OVER_LIMIT,
   ENC8_NOT_FINITE,
-  ENC8_UNSUPPORTED
+  ENC8_UNSUPPORTED,
+  ENC8_INTERRUPTED
 };
 
 typedef struct enc8_status {
@@ -75,7 +76,14 @@ typedef int32_t enc8_input_kind;
 enum { ENC8_INPUT_FEATURES, ENC8_INPUT_TOKENS, ENC8_INPUT_PIXELS, ENC8_INPUT_MEL };
 
 typedef int32_t enc8_head_kind;
-enum { ENC8_HEAD_NONE, ENC8_HEAD_POOLING, ENC8_HEAD_CLASSIFIER, ENC8_HEAD_DETECTOR };
+enum {
+  ENC8_HEAD_NONE,
+  ENC8_HEAD_POOLING,
+  ENC8_HEAD_CLASSIFIER,
+  ENC8_HEAD_DETECTOR,
+  ENC8_HEAD_TOKEN_CLASSIFIER,
+  ENC8_HEAD_QUESTION_ANSWERING
+};
 
 typedef int32_t enc8_position_kind;
 enum { ENC8_POSITIONS_OPTIONAL, ENC8_POSITIONS_SINE_2D, ENC8_POSITIONS_LEARNED_2D };
@@ -108,7 +116,8 @@ typedef struct enc8_config {
 
   size_t queries, shortest_side, longest_side;
   size_t bits;
-  size_t reserved[20];
+  size_t embedding_size, prompts;
+  size_t reserved[18];
 } enc8_config;
 
 // Its text lies in the model's bytes.
@@ -128,6 +137,13 @@ typedef struct enc8_model {
 enc8_status enc8_model_open(const void* bytes, size_t size, enc8_model* model);
 enc8_status enc8_model_describe(const enc8_model* model, enc8_model_info* info);
 enc8_status enc8_model_label(const enc8_model* model, size_t index, const char** label);
+
+typedef struct enc8_prompt {
+  const char *name, *text;
+  bool is_default;
+} enc8_prompt;
+
+enc8_status enc8_model_prompt(const enc8_model* model, size_t index, enc8_prompt* prompt);
 
 // ---- Memory: arena.h
 
@@ -233,7 +249,8 @@ typedef struct enc8_inputs {
   bool skip_padded_rows;
   bool stop_early;  // after `layers` layers, before any final norm
   size_t layers;
-  size_t reserved[16];
+  size_t prompt_tokens;
+  size_t reserved[15];
 } enc8_inputs;
 
 // ---- Encoders and sessions: encoder.h
@@ -278,6 +295,8 @@ enc8_status enc8_session_create(const enc8_encoder* encoder, const enc8_limits* 
 enc8_status enc8_session_run(enc8_session* session, const enc8_inputs* inputs, float* out, size_t count);
 enc8_status enc8_session_embed(enc8_session* session, const enc8_inputs* inputs, float* out, size_t count);
 enc8_status enc8_session_classify(enc8_session* session, const enc8_inputs* inputs, float* out, size_t count);
+enc8_status enc8_session_classify_tokens(enc8_session* session, const enc8_inputs* inputs, float* out,
+                                         size_t count);
 // Later runs add their times to `profile`, until it is set to null.
 enc8_status enc8_session_set_profile(enc8_session* session, enc8_profile* profile);
 

@@ -59,6 +59,10 @@ struct Inputs {
   Layout layout = Layout::kDefault;   // of features, their `pos` and their output
   bool skip_padded_rows = false;      // spend no time on them; they come out zero
   std::optional<size_t> layers = {};  // stop after this many layers, before any final norm
+
+  // So many first tokens of each sample, the opening one included, are a prompt's. Some models pool without
+  // them.
+  size_t prompt_tokens = 0;
 };
 
 // A model's weights, packed for one ISA. Immutable: any number of sessions and threads may share it. This is
@@ -77,7 +81,8 @@ class Encoder {
   // The shape that Session::run writes for these inputs: that of features, otherwise (B, T, D).
   Result<Shape> output_shape(const Inputs& inputs) const;
 
-  // Turns one sample's logits into scores, in place: by softmax, by sigmoid or not at all, as the model says.
+  // Turns one sample's or token's logits into scores, in place: by softmax, by sigmoid or not at all, as the
+  // model says.
   void logits_to_scores(std::span<float> logits) const;
 
  private:
@@ -103,11 +108,15 @@ class Session {
   // must overlap no other input. Only overflow inside the model fails after `out` has been written to.
   Status run(const Inputs& inputs, std::span<float> out);
 
-  // Writes B x D sentence embeddings, for HeadKind::kPooling. Padding costs no time.
+  // Writes B x Config::embedding_size embeddings, for HeadKind::kPooling. Padding costs no time.
   Status embed(const Inputs& inputs, std::span<float> out);
 
   // Writes B x Config::labels logits, for HeadKind::kClassifier. Padding costs no time.
   Status classify(const Inputs& inputs, std::span<float> out);
+
+  // Writes B x T x Config::labels logits, for HeadKind::kTokenClassifier and kQuestionAnswering. Those of
+  // padding are zeros.
+  Status classify_tokens(const Inputs& inputs, std::span<float> out);
 
   const Config& config() const;
   const Limits& limits() const;  // with `tokens` filled in

@@ -15,7 +15,7 @@ inline constexpr uint32_t kFormatVersion = 2;
 
 enum class Activation { kRelu, kGelu, kGeluTanh };
 enum class InputKind { kFeatures, kTokens, kPixels, kMel };
-enum class HeadKind { kNone, kPooling, kClassifier, kDetector };
+enum class HeadKind { kNone, kPooling, kClassifier, kDetector, kTokenClassifier, kQuestionAnswering };
 
 // The positions that a model of features was trained with. Unless they are optional, a run needs `pos`.
 enum class PositionKind { kOptional, kSine2d, kLearned2d };
@@ -29,6 +29,11 @@ struct Config {
   static constexpr size_t kMaxWidth = 16384;
   static constexpr size_t kMaxHidden = 32768;
   static constexpr size_t kMaxLayers = 1024;
+
+  // The length of a row that a Session's head writes: an embedding or logits. 0 if it runs no head.
+  size_t head_outputs() const {
+    return head == HeadKind::kPooling ? embedding_size : head == HeadKind::kDetector ? 0 : labels;
+  }
 
   size_t width = 0;
   size_t heads = 0;
@@ -64,6 +69,15 @@ struct Config {
   size_t longest_side = 0;
 
   size_t bits = 8;  // of the layers' weights: 8 or 7
+
+  size_t embedding_size = 0;  // often the width, but Dense modules and several pooling modes change it
+  size_t prompts = 0;
+};
+
+// A text that a model was trained to find before the user's, such as "query: ".
+struct Prompt {
+  std::string_view name, text;
+  bool is_default = false;
 };
 
 // A verified view of a model file. It and the text that it returns are valid as long as the bytes are.
@@ -84,6 +98,9 @@ class Model {
 
   // Empty from config().labels on. Followed by a NUL, like all text from a model.
   std::string_view label(size_t index) const;
+
+  // Empty from config().prompts on.
+  Prompt prompt(size_t index) const;
 
   // The checkpoint's preprocessor_config.json, or nothing.
   std::string_view image_preparation() const;

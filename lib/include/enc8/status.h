@@ -19,6 +19,7 @@ enum class Code {
   kOverLimit,    // past the session's limits, the model's or the library's
   kNotFinite,    // NaN or inf in an input, or overflow on the way
   kUnsupported,  // this CPU, model or system cannot do that
+  kInterrupted,  // the caller asked to stop
 };
 
 // The outcome of a call. It holds its own message, so it needs no heap and outlives everything else.

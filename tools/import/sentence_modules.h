@@ -1,0 +1,15 @@
+#pragma once
+
+// The modules of sentence-transformers that follow the Transformer: Pooling, and then any number of Dense,
+// LayerNorm, Dropout and Normalize.
+
+#include <optional>
+
+#include "import/reading.h"
+
+namespace enc8::tools {
+
+// Empty if there are none. A `chosen` mode takes the place of their own.
+std::optional<FloatHead> read_sentence_modules(Reading& reading, std::optional<PoolingMode> chosen);
+
+}  // namespace enc8::tools
