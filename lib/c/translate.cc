@@ -108,7 +108,12 @@ enc8_config to_c(const Config& config) {
           .longest_side = config.longest_side,
           .bits = config.bits,
           .embedding_size = config.embedding_size,
-          .prompts = config.prompts};
+          .prompts = config.prompts,
+          .gated = config.gated,
+          .rms_norm = config.rms_norm,
+          .rotary = config.rotary,
+          .relative_bias = config.relative_bias,
+          .window = config.window};
 }
 
 enc8_detection to_c(const Detection& object) {

@@ -13,6 +13,7 @@
 #include <cstdint>
 
 #include "base/sizes.h"
+#include "base/token.h"
 #include "kernels/rows.h"
 
 namespace enc8::detail {
@@ -61,6 +62,25 @@ class ScoreMask {
   ~ScoreMask() = default;
 };
 
+// Query i sees the keys from firsts[i] up to ends[i]. Neither list ever decreases.
+struct KeyRanges {
+  uint32_t* firsts = nullptr;
+  uint32_t* ends = nullptr;
+};
+
+// What is added to a head's base-2 scores for the query's index less the key's, from -reach to reach.
+struct RelativeBias {
+  // So many entries at either end are equal, and greater distances take them too. The biases of neighbouring
+  // queries are then one load, wherever the key is.
+  static constexpr size_t kPlateau = 16;
+
+  size_t length() const { return 2 * reach + 1; }
+  RelativeBias of_head(size_t head) const { return {table ? table + head * length() : nullptr, reach}; }
+
+  const float* table = nullptr;
+  size_t reach = 0;
+};
+
 // The queries need not come from the same sequence as the keys.
 struct AttentionJob {
   const KeyBlock& block(size_t first_key) const {
@@ -74,8 +94,11 @@ struct AttentionJob {
   size_t keys = 0;
   size_t head_size = 0;
   const float* value_bias = nullptr;  // added where a query sees a key; the result is zero where it sees none
-  const uint32_t* visible = nullptr;  // if causal, how many keys each query sees; never decreasing
+  const KeyRanges* visible = nullptr;  // for a causal mask or a window
   const ScoreMask* mask = nullptr;
+  RelativeBias bias = {};
+  const Token* query_tokens = nullptr;  // these two are for the bias
+  const Token* key_tokens = nullptr;
 };
 
 // `scratch` is attention_scratch_bytes() long, and 64-byte aligned.

@@ -39,6 +39,15 @@ struct Norm {
   const float* weight = nullptr;
   const float* bias = nullptr;
   float epsilon = 0;
+  bool rms = false;  // the mean is taken to be zero
+};
+
+// Rotary positions: in each head, the channels i and i + head_size / 2 are a point that turns around the
+// origin.
+struct Rotation {
+  const float* frequencies = nullptr;  // for each i, in whole turns for each position
+  size_t heads = 0;
+  size_t head_size = 0;
 };
 
 struct FloatMatrix {
@@ -64,6 +73,12 @@ struct RowKernels {
   bool (*normalize)(const float* x, const float* addend, const Norm& norm, size_t length, float* out);
 
   void (*gelu)(Gelu form, size_t length, float* padded);
+
+  // Within 1e-5 of x * sigmoid(x).
+  void (*silu)(size_t length, float* padded);
+
+  // The error is below 3e-5 of a point's distance from the origin, plus a float's rounding of the angle.
+  void (*rotate)(const Rotation& rotation, size_t position, float* x);
 
   // `padded_out` may be `x`.
   void (*hadamard)(const float* x, const Hadamard& transform, size_t length, float* padded_out);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "enc8/encoder.h"
+
 namespace enc8::detail {
 namespace {
 
@@ -31,11 +33,33 @@ class HeadMask final : public ScoreMask {
   std::span<const Token> keys_;
 };
 
-void count_keys_up_to_each(std::span<const Token> queries, std::span<const Token> keys, uint32_t* counts) {
-  for (const Token query : queries) {
-    *counts++ =
-        static_cast<uint32_t>(std::ranges::upper_bound(keys, query.index, {}, &Token::index) - keys.begin());
+void rotate(const Attention& attention, TokenTile tile, Rows<float> rows, Worker& worker) {
+  const auto& [frequencies, hadamard] = attention.rotary;
+  if (!frequencies) return;
+  const RowKernels& kernels = *worker.kernels.rows;
+  const HeadSizes& sizes = attention.sizes;
+  for (size_t i = 0; i < tile.size(); ++i) {
+    kernels.rotate({frequencies, sizes.heads, sizes.head_size}, tile[i].index, rows[i]);
+    kernels.hadamard(rows[i], hadamard, sizes.width(), rows[i]);
   }
+  worker.stopwatch.lap(Stage::kQkv);
+}
+
+// Returns the number of pairs of a query and a key that it sees.
+uint64_t find_visible_keys(std::span<const Token> queries, std::span<const Token> keys, size_t window,
+                           bool causal, const KeyRanges& ranges) {
+  const size_t before = window != 0 ? window : Limits::kMaxTokens, after = causal ? 0 : before;
+  const auto count_below = [&](size_t index) {
+    return static_cast<uint32_t>(std::ranges::lower_bound(keys, index, {}, &Token::index) - keys.begin());
+  };
+  uint64_t pairs = 0;
+  for (size_t i = 0; i < queries.size(); ++i) {
+    const size_t index = queries[i].index;
+    ranges.firsts[i] = index <= before ? 0 : count_below(index - before);
+    ranges.ends[i] = count_below(index + after + 1);
+    pairs += ranges.ends[i] - ranges.firsts[i];
+  }
+  return pairs;
 }
 
 // Replaces `rows`, the queries of some tokens of one sample, with their results.
@@ -45,7 +69,10 @@ void attend_within_sample(const Attention& attention, std::span<const Token> que
   const auto [heads, head_size] = attention.sizes;
   const size_t sample = queries.front().sample, count = queries.size();
   const std::span<const Token> keys = store.list().of_sample(sample);
-  if (masks.causal) count_keys_up_to_each(queries, keys, scratch.visible);
+  const bool ranged = masks.causal || attention.window != 0;
+  const uint64_t pairs =
+      ranged ? find_visible_keys(queries, keys, attention.window, masks.causal, scratch.visible)
+             : uint64_t{count} * keys.size();
 
   for (size_t head = 0; head < heads; ++head) {
     const HeadMask mask(masks, head, queries, keys);
@@ -55,13 +82,14 @@ void attend_within_sample(const Attention& attention, std::span<const Token> que
                               .keys = keys.size(),
                               .head_size = head_size,
                               .value_bias = attention.value_bias + head * head_size,
-                              .visible = masks.causal ? scratch.visible : nullptr,
-                              .mask = masks.has_pairs() ? &mask : nullptr};
+                              .visible = ranged ? &scratch.visible : nullptr,
+                              .mask = masks.has_pairs() ? &mask : nullptr,
+                              .bias = attention.bias.of_head(head),
+                              .query_tokens = queries.data(),
+                              .key_tokens = keys.data()};
     worker.kernels.attention->attend(job, scratch.kernel);
   }
-  const uint64_t mean_keys =
-      masks.causal ? (scratch.visible[0] + scratch.visible[count - 1]) / 2 : keys.size();
-  worker.stopwatch.lap(Stage::kAttention, 4 * mean_keys * count * attention.sizes.width());
+  worker.stopwatch.lap(Stage::kAttention, 4 * pairs * attention.sizes.width());
 }
 
 }  // namespace
@@ -72,6 +100,7 @@ void store_keys(const Attention& attention, const SublayerInput& y, const Masks&
   const auto with_position = [&](size_t i) { return y.row_with_position(i); };
   const auto without_position = [&](size_t i) { return y.row(i); };
   apply(attention.key, with_position, y.size(), scratch.heads, linear, worker, Stage::kQkv);
+  rotate(attention, y.tile(), scratch.heads, worker);
   apply(attention.value, without_position, y.size(), spare, linear, worker, Stage::kQkv);
 
   zero_huge_rows(scratch.heads, y.size(), attention.sizes.width(), worker);
@@ -84,6 +113,7 @@ void attend(const Attention& attention, const SublayerInput& x, const KeyStore& 
             Rows<float> out, const AttentionScratch& scratch, const LinearScratch& linear, Worker& worker) {
   const auto with_position = [&](size_t i) { return x.row_with_position(i); };
   apply(attention.query, with_position, x.size(), scratch.heads, linear, worker, Stage::kQkv);
+  rotate(attention, x.tile(), scratch.heads, worker);
   zero_huge_rows(scratch.heads, x.size(), attention.sizes.width(), worker);
 
   const std::span<const Token> tokens = x.tile().tokens;

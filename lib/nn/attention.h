@@ -14,22 +14,34 @@
 
 namespace enc8::detail {
 
+// Turns queries and keys by their tokens' positions. The Hadamard transform of each head must come after
+// that, so it cannot be folded into the weights as it is otherwise.
+struct Rotary {
+  const float* frequencies = nullptr;
+  Hadamard hadamard;
+};
+
 struct Attention {
   Linear key, value, query;
   const float* value_bias = nullptr;  // added to the result of each query that sees a key
   Linear out;
   HeadSizes sizes;
+
+  // Each of these may be left out. They go by a token's index in its sample, which counts padding.
+  Rotary rotary = {};
+  size_t window = 0;  // a query sees only the keys that are at most this far away
+  RelativeBias bias = {};
 };
 
 struct AttentionScratch {
   AttentionScratch() = default;
   AttentionScratch(const ScratchPlan& plan, const HeadSizes& sizes)
       : heads(plan.memory.padded_rows<float>(plan.rows, sizes.width())),
-        visible(plan.memory.array<uint32_t>(plan.rows)),
+        visible{plan.memory.array<uint32_t>(plan.rows), plan.memory.array<uint32_t>(plan.rows)},
         kernel(plan.memory.array<std::byte>(attention_scratch_bytes(sizes.head_size))) {}
 
-  Rows<float> heads;            // keys; or queries, which become attention's results
-  uint32_t* visible = nullptr;  // under a causal mask, how many keys each query sees
+  Rows<float> heads;  // keys; or queries, which become attention's results
+  KeyRanges visible;
   std::byte* kernel = nullptr;
 };
 

@@ -58,10 +58,19 @@ size_t rectify(const FeedForward& feed, float* hidden, const ByteRows& out, cons
 // Activates, transforms and quantizes one row, while it is in the nearest cache. Returns how many inputs it
 // listed for the sparse product.
 size_t activate(const FeedForward& feed, float* hidden, const ByteRows& out, const KernelSet& kernels) {
-  if (feed.activation == Activation::kRelu) return rectify(feed, hidden, out, kernels);
-  const size_t length = feed.down.matrix.inputs;
-  kernels.rows->gelu(feed.activation == Activation::kGelu ? Gelu::kErf : Gelu::kTanh, length, hidden);
-  kernels.rows->hadamard(hidden, feed.down.hadamard, length, hidden);
+  if (feed.rectified()) return rectify(feed, hidden, out, kernels);
+  const size_t length = feed.sizes.hidden;
+  switch (feed.activation) {
+    case Activation::kRelu:
+      for (float& value : std::span(hidden, length)) value = std::max(value, 0.0f);
+      break;
+    case Activation::kGelu: kernels.rows->gelu(Gelu::kErf, length, hidden); break;
+    case Activation::kGeluTanh: kernels.rows->gelu(Gelu::kTanh, length, hidden); break;
+    case Activation::kSilu: kernels.rows->silu(length, hidden); break;
+  }
+  // Gated values come with the transform's gains folded in, so they take the gains' place and cost no pass.
+  const float* gains = feed.sizes.gated ? hidden + feed.sizes.first_gated() : feed.down.hadamard.gains;
+  kernels.rows->hadamard(hidden, {gains, feed.down.hadamard.block}, length, hidden);
   quantize_transformed(feed.down, {hidden}, 1, out, kernels);
   return 0;
 }
@@ -112,15 +121,15 @@ void down_skipping_zeros(const FeedForward& feed, size_t count, Rows<float> out,
 
 // Where the weights stay in cache, it is better to go over them again for every few rows than to let a whole
 // tile's hidden units, large as floats, push everything out.
-FeedForwardScratch::FeedForwardScratch(const ScratchPlan& plan, size_t width, size_t ffn_size)
-    : hidden_rows(fits_in_cache(width, ffn_size) ? std::min<size_t>(24, plan.rows) : plan.rows),
-      down(plan, ffn_size),
+FeedForwardScratch::FeedForwardScratch(const ScratchPlan& plan, size_t width, const FeedForwardSizes& sizes)
+    : hidden_rows(sizes.fit_in_cache(width) ? std::min<size_t>(24, plan.rows) : plan.rows),
+      down(plan, sizes.hidden),
       nonzeros(plan.memory.array<uint16_t>(plan.rows)) {
   MemoryPlan& memory = plan.memory;
-  memory.overlay([&] { hidden = memory.padded_rows<float>(hidden_rows, ffn_size); },
+  memory.overlay([&] { hidden = memory.padded_rows<float>(hidden_rows, sizes.up_outputs()); },
                  [&] {
                    dense_results = memory.padded_rows<float>(plan.rows, width);
-                   down.plan_spare(plan, ffn_size);
+                   down.plan_spare(plan, sizes.hidden);
                  });
 }
 

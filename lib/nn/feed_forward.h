@@ -1,6 +1,6 @@
 #pragma once
 
-// down(activation(up(x)))
+// down(activation(up(x))); or, if it is gated, down(activation(gate(x)) * up(x)).
 
 #include <cstddef>
 #include <cstdint>
@@ -11,19 +11,31 @@
 
 namespace enc8::detail {
 
+struct FeedForwardSizes {
+  // One product makes the gates and, from this column on, the values that they multiply.
+  size_t first_gated() const { return round_up(hidden, 64); }
+  size_t up_outputs() const { return gated ? first_gated() + hidden : hidden; }
+
+  // Whether the weights of `up` can stay in a core's cache.
+  bool fit_in_cache(size_t width) const { return width * up_outputs() <= size_t{640} << 10; }
+
+  size_t hidden = 0;
+  bool gated = false;
+};
+
 struct FeedForward {
+  bool rectified() const { return activation == Activation::kRelu && !sizes.gated; }
+
+  FeedForwardSizes sizes;
   Linear up;
   SparseMatrix sparse_down;  // has weights only where ReLU's zeros are skipped
   Linear down;
   Activation activation = Activation::kRelu;
 };
 
-// Whether the weights of `up` can stay in a core's cache.
-constexpr bool fits_in_cache(size_t width, size_t ffn_size) { return width * ffn_size <= size_t{640} << 10; }
-
 struct FeedForwardScratch {
   FeedForwardScratch() = default;
-  FeedForwardScratch(const ScratchPlan& plan, size_t width, size_t ffn_size);
+  FeedForwardScratch(const ScratchPlan& plan, size_t width, const FeedForwardSizes& sizes);
 
   size_t hidden_rows = 0;
   Rows<float> hidden;            // the results of `up`, for that many rows at a time

@@ -5,11 +5,13 @@
 namespace enc8::detail {
 namespace {
 
+const Norm* norm_before(bool pre_norm, const Norm& norm) { return pre_norm && norm.weight ? &norm : nullptr; }
+
 // x = x + sublayer(norm(x)), or x = norm(x + sublayer(x)). The sublayer writes to scratch.result.
 template <class Sublayer>
 void add_residual(bool pre_norm, const Norm& norm, const Sequence& sequence, TokenTile tile,
                   const LayerScratch& scratch, Worker& worker, const Sublayer& sublayer) {
-  sublayer(SublayerInput(sequence, tile, pre_norm ? &norm : nullptr, scratch.staging, worker));
+  sublayer(SublayerInput(sequence, tile, norm_before(pre_norm, norm), scratch.staging, worker));
 
   const RowKernels& rows = *worker.kernels.rows;
   for (size_t i = 0; i < tile.size(); ++i) {
@@ -32,13 +34,13 @@ LayerScratch::LayerScratch(const ScratchPlan& plan, const LayerSizes& sizes)
       result(plan.memory.padded_rows<float>(plan.rows, longest_row(sizes))),
       staging(plan.memory.padded_row<float>(sizes.width)) {
   plan.memory.overlay([&] { attention = AttentionScratch(plan, sizes.attention); },
-                      [&] { feed = FeedForwardScratch(plan, sizes.width, sizes.ffn_size); });
+                      [&] { feed = FeedForwardScratch(plan, sizes.width, sizes.feed); });
 }
 
 void store_layer_keys(const Layer& layer, const Sequence& sequence, TokenTile tile, const Masks& masks,
                       KeyStore& keys, Worker& worker) {
   const auto scratch = worker.scratch<LayerScratch>(layer.sizes);
-  const SublayerInput x(sequence, tile, layer.pre_norm ? &layer.norm1 : nullptr, scratch.staging, worker);
+  const SublayerInput x(sequence, tile, norm_before(layer.pre_norm, layer.norm1), scratch.staging, worker);
   store_keys(layer.attention, x, masks, keys, scratch.result, scratch.attention, scratch.linear, worker);
 }
 

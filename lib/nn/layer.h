@@ -18,7 +18,7 @@ namespace enc8::detail {
 struct LayerSizes {
   size_t width = 0;
   HeadSizes attention;
-  size_t ffn_size = 0;
+  FeedForwardSizes feed;
 };
 
 struct CrossAttention {
@@ -29,7 +29,7 @@ struct CrossAttention {
 struct Layer {
   LayerSizes sizes;
   bool pre_norm = false;
-  Norm norm1;
+  Norm norm1;  // a pre-norm layer may go without; it then has no weight
   Attention attention;
   std::optional<CrossAttention> cross;
   Norm norm2;

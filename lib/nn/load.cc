@@ -17,19 +17,49 @@ Attention load_attention(Loader& load, const Table& from, const LayerSizes& size
           .sizes = sizes.attention};
 }
 
+Rotary load_rotary(Loader& load, const schema::Rotary& from, const HeadSizes& sizes) {
+  constexpr const char* kName = "the rotary embedding";
+  load.require(sizes.head_size % 2 == 0, kName, "needs an even head size");
+  return {load.floats(from.frequencies(), sizes.head_size / 2, 1, kName),
+          {load.floats(from.gains(), sizes.width(), 1, kName),
+           load_hadamard_block(load, from.rotation(), sizes.head_size, kName)}};
+}
+
+Attention load_self_attention(Loader& load, const schema::Layer& from, const LayerSettings& settings) {
+  Attention attention = load_attention(load, from, settings.sizes);
+  if (from.rotary()) attention.rotary = load_rotary(load, *from.rotary(), attention.sizes);
+  if (from.window() != 0) attention.window = load.size(from.window(), Limits::kMaxTokens, "the window");
+  attention.bias = settings.bias;
+  return attention;
+}
+
 FeedForward load_feed_forward(Loader& load, const schema::Layer& from, const LayerSettings& settings) {
-  const size_t width = settings.sizes.width, ffn_size = settings.sizes.ffn_size;
+  const FeedForwardSizes& sizes = settings.sizes.feed;
+  const size_t width = settings.sizes.width;
   const schema::Linear& down = *from.down();
-  FeedForward feed = {.up = load_linear(load, *from.up(), ffn_size, width, "up"),
+  FeedForward feed = {.sizes = sizes,
+                      .up = load_linear(load, *from.up(), sizes.up_outputs(), width, "up"),
                       .activation = settings.activation};
-  if (settings.activation == Activation::kRelu) {
+  if (feed.rectified()) {
     load.require(!down.gains() && down.rotation() == 1, "down", "has a Hadamard transform after a ReLU");
-    feed.sparse_down = load.sparse_matrix(down, width, ffn_size, "down");
-    feed.down.matrix = load.matrix(down, width, ffn_size, /*rectified=*/true, "down");
+    feed.sparse_down = load.sparse_matrix(down, width, sizes.hidden, "down");
+  } else if (sizes.gated) {
+    load.require(!down.gains(), "down", "has gains after a gate");
   } else {
-    feed.down = load_linear(load, down, width, ffn_size, "down");
+    feed.down.hadamard.gains = load.floats(down.gains(), sizes.hidden, 1, "down");
   }
+  feed.down.hadamard.block = load_hadamard_block(load, down.rotation(), sizes.hidden, "down");
+  feed.down.matrix = load.matrix(down, width, sizes.hidden, feed.rectified(), "down");
   return feed;
+}
+
+// Gives one without a weight if `from` is null.
+Norm load_layer_norm(Loader& load, const schema::Norm* from, const LayerSettings& settings,
+                     const char* name) {
+  if (!from) return {};
+  Norm norm = load_norm(load, *from, settings.sizes.width, settings.epsilon, name);
+  norm.rms = settings.rms_norm;
+  return norm;
 }
 
 std::optional<CrossAttention> load_cross_attention(Loader& load, const schema::CrossAttention* from,
@@ -37,19 +67,18 @@ std::optional<CrossAttention> load_cross_attention(Loader& load, const schema::C
   load.require((from != nullptr) == settings.decoder, "cross-attention",
                "is in each decoder layer, and in no other");
   if (!from) return std::nullopt;
-  return CrossAttention{
-      load_norm(load, *from->norm(), settings.sizes.width, settings.epsilon, "cross-attention's norm"),
-      load_attention(load, *from, settings.sizes)};
+  return CrossAttention{load_layer_norm(load, from->norm(), settings, "cross-attention's norm"),
+                        load_attention(load, *from, settings.sizes)};
 }
 
 Layer load_layer(Loader& load, const schema::Layer& from, const LayerSettings& settings) {
-  const size_t width = settings.sizes.width;
+  load.require(from.norm1() || settings.pre_norm, "norm1", "is missing");
   return {.sizes = settings.sizes,
           .pre_norm = settings.pre_norm,
-          .norm1 = load_norm(load, *from.norm1(), width, settings.epsilon, "norm1"),
-          .attention = load_attention(load, from, settings.sizes),
+          .norm1 = load_layer_norm(load, from.norm1(), settings, "norm1"),
+          .attention = load_self_attention(load, from, settings),
           .cross = load_cross_attention(load, from.cross(), settings),
-          .norm2 = load_norm(load, *from.norm2(), width, settings.epsilon, "norm2"),
+          .norm2 = load_layer_norm(load, from.norm2(), settings, "norm2"),
           .feed = load_feed_forward(load, from, settings)};
 }
 
@@ -83,6 +112,15 @@ Embeddings load_embeddings(Loader& load, const Vector<float>* from, size_t width
   return {{load.floats(from, count, width, name), width}, count};
 }
 
+RelativeBias load_relative_bias(Loader& load, const Vector<float>* from, size_t heads) {
+  constexpr const char* kName = "the relative bias";
+  if (!from) return {};
+  const size_t length = load.size(from->size() / heads, Limits::kMaxTokens, kName);
+  load.require(length % 2 == 1 && length >= 2 * RelativeBias::kPlateau - 1, kName,
+               "has rows of a wrong length");
+  return {load.floats(from, heads, length, kName), length / 2};
+}
+
 Stack load_stack(Loader& load, const Vector<flatbuffers::Offset<schema::Layer>>& layers,
                  const schema::Norm* final_norm, const LayerSettings& settings) {
   Stack stack = {.sizes = settings.sizes};
@@ -91,9 +129,7 @@ Stack load_stack(Loader& load, const Vector<flatbuffers::Offset<schema::Layer>>&
     return load_layer(load, *layers.Get(static_cast<flatbuffers::uoffset_t>(i)), settings);
   });
   load.set_layer(std::nullopt);
-  if (final_norm) {
-    stack.final_norm = load_norm(load, *final_norm, settings.sizes.width, settings.epsilon, "the final norm");
-  }
+  if (final_norm) stack.final_norm = load_layer_norm(load, final_norm, settings, "the final norm");
   return stack;
 }
 

@@ -32,7 +32,12 @@ struct LayerSettings {
   bool pre_norm = false;
   float epsilon = 0;
   bool decoder = false;
+  bool rms_norm = false;
+  RelativeBias bias = {};
 };
+
+// `from` may be null.
+RelativeBias load_relative_bias(Loader& load, const Vector<float>* from, size_t heads);
 
 // `final_norm` may be null.
 Stack load_stack(Loader& load, const Vector<flatbuffers::Offset<schema::Layer>>& layers,

@@ -6,14 +6,10 @@
 #include <cstdint>
 #include <span>
 
+#include "base/token.h"
 #include "enc8/tensor.h"
 
 namespace enc8::detail {
-
-struct Token {
-  uint32_t sample = 0;
-  uint32_t index = 0;  // within the sample, counting padding
-};
 
 // The first two axes of a tensor with a row for each token.
 struct Extent {

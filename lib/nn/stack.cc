@@ -19,7 +19,7 @@ void finish_rows(const std::optional<Norm>& norm, const Sequence& sequence, Toke
 }  // namespace
 
 size_t choose_tile_rows(const LayerSizes& sizes, size_t tokens) {
-  return std::min<size_t>(tokens, fits_in_cache(sizes.width, sizes.ffn_size) ? 96 : TokenTile::kMaxSize);
+  return std::min<size_t>(tokens, sizes.feed.fit_in_cache(sizes.width) ? 96 : TokenTile::kMaxSize);
 }
 
 void run_stack(const Stack& stack, const Sequence& sequence, const RowLists& rows, const Masks& masks,

@@ -1,6 +1,7 @@
-// Token ids, as BERT and its relatives take them: norm(word + type + position).
+// Token ids: norm(word + type + position). A model may go without any of these but the word.
 
 #include <algorithm>
+#include <optional>
 
 #include "nn/load.h"
 #include "stems/stem.h"
@@ -67,14 +68,19 @@ class TokenStem final : public Stem {
     stem.word_gains_ = load.floats(from.gains(), width, 1, "the word table");
     stem.hadamard_block_ = load_hadamard_block(load, from.rotation(), width, "the word table");
     if (from.types()) stem.types_ = load_embeddings(load, from.types(), width, "the type table");
-    stem.positions_ = load_embeddings(load, from.positions(), width, "the position table");
-    stem.norm_ = load_norm(load, *from.norm(), width, config.epsilon, "the embeddings' norm");
+    if (from.positions())
+      stem.positions_ = load_embeddings(load, from.positions(), width, "the position table");
+    if (from.norm())
+      stem.norm_ = load_norm(load, *from.norm(), width, config.epsilon, "the embeddings' norm");
 
+    const size_t positions =
+        from.positions() ? stem.positions_.count
+                         : load.size(from.max_tokens(), Limits::kMaxTokens, "the number of positions");
     const size_t reserved = from.padding_id() < 0 ? 0 : static_cast<size_t>(from.padding_id()) + 1;
-    load.require(reserved < stem.positions_.count, "the padding id", "leaves no positions");
+    load.require(reserved < positions, "the padding id", "leaves no positions");
     stem.reserved_id_ = from.padding_id();
     config.input = InputKind::kTokens;
-    config.max_tokens = stem.max_tokens_ = stem.positions_.count - reserved;
+    config.max_tokens = stem.max_tokens_ = positions - reserved;
     config.padding_id = stem.padding_id_ = tokenizer_padding_id(file, from);
     config.vocabulary = stem.vocabulary_;
     config.token_types = stem.types_.count;
@@ -135,8 +141,12 @@ class TokenStem final : public Stem {
       rows.multiply(scratch.word, word_gains_, width, x);
       if (types_.count != 0)
         rows.add(x, types_.rows[inputs.token_types.given() ? *types[token] : 0], width, x);
-      worker.expect_finite(i,
-                           rows.normalize(x, positions_.rows[counter.position_of(token)], norm_, width, x));
+      const float* position = positions_.count != 0 ? positions_.rows[counter.position_of(token)] : nullptr;
+      if (norm_) {
+        worker.expect_finite(i, rows.normalize(x, position, *norm_, width, x));
+      } else if (position) {
+        rows.add(x, position, width, x);
+      }
     }
   }
 
@@ -148,7 +158,7 @@ class TokenStem final : public Stem {
   size_t hadamard_block_ = 1;
 
   Embeddings types_, positions_;
-  Norm norm_;
+  std::optional<Norm> norm_;
   size_t vocabulary_ = 0;
   size_t max_tokens_ = 0;
   int32_t reserved_id_ = -1;  // see PositionCounter

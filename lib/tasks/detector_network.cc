@@ -11,7 +11,7 @@ LayerSettings load_decoder_settings(Loader& load, const schema::Detector& from, 
   const size_t head_size = load.size(from.head_size(), Config::kMaxWidth / heads, "the decoder's head size");
   const size_t ffn_size = load.size(from.hidden(), Config::kMaxHidden, "the decoder's hidden size");
   load.size(from.layers()->size(), Config::kMaxLayers, "the decoder's number of layers");
-  return {{config.width, {heads, head_size}, ffn_size},
+  return {{config.width, {heads, head_size}, {ffn_size}},
           config.activation,
           config.pre_norm,
           config.epsilon,

@@ -1,5 +1,6 @@
 #include "tasks/network.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "nn/load.h"
@@ -21,6 +22,13 @@ Config load_layer_config(Loader& load, const schema::Model& file) {
   config.layers = load.size(file.layers()->size(), Config::kMaxLayers, "the number of layers");
   if (load.status() && file.layers()->Get(0)->up()->corrections()) config.bits = 7;
   config.activation = load.choice<Activation>(file.activation(), "the activation");
+  config.gated = file.gated();
+  config.rms_norm = file.rms_norm();
+  config.relative_bias = file.relative_bias() != nullptr;
+  for (const schema::Layer* layer : *file.layers()) {
+    config.rotary |= layer->rotary() != nullptr;
+    config.window = std::max<size_t>(config.window, layer->window());
+  }
   config.pre_norm = file.pre_norm();
   config.final_norm = file.final_norm() != nullptr;
   config.epsilon = file.epsilon();
@@ -29,11 +37,13 @@ Config load_layer_config(Loader& load, const schema::Model& file) {
   return config;
 }
 
-LayerSettings layer_settings(const Config& config) {
-  return {{config.width, {config.heads, config.head_size}, config.hidden},
-          config.activation,
-          config.pre_norm,
-          config.epsilon};
+LayerSettings load_layer_settings(Loader& load, const schema::Model& file, const Config& config) {
+  return {.sizes = {config.width, {config.heads, config.head_size}, {config.hidden, config.gated}},
+          .activation = config.activation,
+          .pre_norm = config.pre_norm,
+          .epsilon = config.epsilon,
+          .rms_norm = config.rms_norm,
+          .bias = load_relative_bias(load, file.relative_bias(), config.heads)};
 }
 
 }  // namespace
@@ -43,7 +53,8 @@ Network load_network(Loader& load, const schema::Model& file) {
   Config& config = network.config;
   network.stem_type = &stem_type(load, file);
   network.stem = network.stem_type->load(load, file, config);
-  network.stack = load_stack(load, *file.layers(), file.final_norm(), layer_settings(config));
+  network.stack =
+      load_stack(load, *file.layers(), file.final_norm(), load_layer_settings(load, file, config));
   network.head = load_head(load, file, config);
   load.require(!file.tokenizer() || config.vocabulary != 0, "the tokenizer", "has no word table");
   return network;

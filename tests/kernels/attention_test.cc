@@ -14,8 +14,15 @@ using namespace detail;
 struct HeadProblem {
   // All that is added to one base-2 score.
   double addend(size_t query, size_t key) const {
-    if (!visible.empty() && key >= visible[query]) return -HUGE_VAL;
-    return double{key_addends[key]} + (mask.empty() ? 0 : mask[query * keys + key]);
+    if (!ends.empty() && (key < firsts[query] || key >= ends[query])) return -HUGE_VAL;
+    return double{key_addends[key]} + (mask.empty() ? 0 : mask[query * keys + key]) + bias_for(query, key);
+  }
+
+  double bias_for(size_t query, size_t key) const {
+    if (by_distance.empty()) return 0;
+    const int64_t reach = std::ssize(by_distance) / 2;
+    const int64_t distance = int64_t{query_tokens[query].index} - key_tokens[key].index;
+    return by_distance[static_cast<size_t>(reach + std::clamp(distance, -reach, reach))];
   }
 
   std::vector<float> exact() const {
@@ -44,8 +51,10 @@ struct HeadProblem {
 
   size_t queries, keys, size;
   std::vector<float> q, k, v, bias, key_addends;
-  std::vector<float> mask;        // queries x keys, or empty
-  std::vector<uint32_t> visible;  // for each query, or empty
+  std::vector<float> mask;             // queries x keys, or empty
+  std::vector<uint32_t> firsts, ends;  // for each query, or empty
+  std::vector<float> by_distance;      // or empty, as are these
+  std::vector<Token> query_tokens, key_tokens;
 };
 
 HeadProblem random_head_problem(Random& random, size_t queries, size_t keys, size_t size) {
@@ -90,6 +99,10 @@ std::vector<float> attend(Isa isa, const HeadProblem& problem, size_t at_once = 
   const Guarded<std::byte> blocks(divide_up(problem.keys, kBlockKeys) * block_bytes);
   const Guarded<std::byte> scratch(attention_scratch_bytes(size), 64);
   const Guarded<float> bias(problem.bias), key_addends(problem.key_addends);
+  const Guarded<float> by_distance(problem.by_distance);
+  const Guarded<uint32_t> firsts(problem.firsts), ends(problem.ends);
+  const Guarded<Token> query_tokens(problem.query_tokens), key_tokens(problem.key_tokens);
+  const bool ranged = !problem.ends.empty(), biased = !problem.by_distance.empty();
   const PaddedRows q(problem.q, size), k(problem.k, size), v(problem.v, size);
 
   for (size_t first = 0; first < problem.keys; first += kBlockKeys) {
@@ -110,14 +123,18 @@ std::vector<float> attend(Isa isa, const HeadProblem& problem, size_t at_once = 
   for (size_t first = 0; first < problem.queries; first += at_once) {
     const MatrixMask mask(
         {problem.mask.empty() ? nullptr : &problem.mask[first * problem.keys], problem.keys});
+    const KeyRanges ranges = ranged ? KeyRanges{&firsts[first], &ends[first]} : KeyRanges{};
     kernel.attend({.rows = q.rows.from(first),
                    .queries = std::min(at_once, problem.queries - first),
                    .blocks = {blocks.data(), block_bytes},
                    .keys = problem.keys,
                    .head_size = size,
                    .value_bias = bias.data(),
-                   .visible = problem.visible.empty() ? nullptr : &problem.visible[first],
-                   .mask = problem.mask.empty() ? nullptr : &mask},
+                   .visible = ranged ? &ranges : nullptr,
+                   .mask = problem.mask.empty() ? nullptr : &mask,
+                   .bias = {biased ? by_distance.data() : nullptr, problem.by_distance.size() / 2},
+                   .query_tokens = biased ? &query_tokens[first] : nullptr,
+                   .key_tokens = key_tokens.data()},
                   scratch.data());
   }
 
@@ -155,10 +172,33 @@ void add_random_mask(Random& random, HeadProblem& problem) {
 
 // From no key to all of them, in uneven steps, as padding makes them.
 void make_causal(Random& random, HeadProblem& problem) {
-  problem.visible = random.integers<uint32_t>(problem.queries, 0, static_cast<int>(problem.keys));
-  problem.visible.front() = 0;
-  problem.visible.back() = static_cast<uint32_t>(problem.keys);
-  std::ranges::sort(problem.visible);
+  problem.firsts.assign(problem.queries, 0);
+  problem.ends = random.integers<uint32_t>(problem.queries, 0, static_cast<int>(problem.keys));
+  problem.ends.front() = 0;
+  problem.ends.back() = static_cast<uint32_t>(problem.keys);
+  std::ranges::sort(problem.ends);
+}
+
+void add_window(Random& random, HeadProblem& problem) {
+  make_causal(random, problem);
+  for (size_t i = 0; i < problem.queries; ++i)
+    problem.firsts[i] = std::max(problem.ends[i], uint32_t{45}) - 45;
+}
+
+// `gaps` is the chance of padding before a token. Many distances are past the table's reach.
+void add_relative_bias(Random& random, HeadProblem& problem, double gaps) {
+  problem.by_distance = random.normal(61, 2);
+  std::fill_n(problem.by_distance.begin(), RelativeBias::kPlateau, 0.5f);
+  std::fill_n(problem.by_distance.rbegin(), RelativeBias::kPlateau, -1.0f);
+  const auto spread = [&](size_t count) {
+    std::vector<Token> tokens;
+    for (uint32_t index = 0; tokens.size() < count; ++index) {
+      if (!random.chance(gaps)) tokens.push_back({0, index});
+    }
+    return tokens;
+  };
+  problem.query_tokens = spread(problem.queries);
+  problem.key_tokens = spread(problem.keys);
 }
 
 TEST_CASE("Attention is close to exact around every tile size") {
@@ -226,13 +266,31 @@ TEST_CASE("Attention applies masks with a query axis, causal ones, and both") {
   }
 }
 
-TEST_CASE("A causal mask gives the same bits as its matrix, and a mask of zeros as none") {
+TEST_CASE("Attention applies windows, a relative bias, and both") {
+  ON_EVERY_ISA;
+  Random random;
+  for (const auto& [queries, keys] : {std::pair(1, 1), {3, 70}, {41, 9}, {100, 200}}) {
+    for (const double gaps : {0.0, 0.1}) {
+      HeadProblem problem = random_head_problem(random, queries, keys, 16), windowed = problem;
+      add_window(random, windowed);
+      check_attention(isa, windowed);
+      for (HeadProblem* each : {&problem, &windowed}) {
+        add_relative_bias(random, *each, gaps);
+        check_attention(isa, *each);
+      }
+    }
+  }
+}
+
+TEST_CASE("A causal mask or a window gives the same bits as its matrix, and a mask of zeros as none") {
   ON_EVERY_ISA;
   Random random;
   HeadProblem plain = random_head_problem(random, 41, 200, 32);
-  if (GENERATE(true, false)) make_causal(random, plain);
+  const int kind = GENERATE(0, 1, 2);
+  if (kind == 1) make_causal(random, plain);
+  if (kind == 2) add_window(random, plain);
   HeadProblem spelled_out = plain;
-  spelled_out.visible.clear();
+  spelled_out.ends.clear();
   for (size_t i = 0; i < plain.queries * plain.keys; ++i) {
     spelled_out.mask.push_back(static_cast<float>(plain.addend(i / plain.keys, i % plain.keys)));
   }
@@ -267,7 +325,8 @@ TEST_CASE("Attention gives the same bits however its keys and queries are groupe
   HeadProblem problem = random_head_problem(random, 41, 150, 40);
   std::fill_n(&problem.q[5 * problem.size], problem.size, 1e5f);  // whose scores take the path for large ones
   if (GENERATE(true, false)) add_random_mask(random, problem);
-  if (GENERATE(true, false)) make_causal(random, problem);
+  if (GENERATE(true, false)) add_window(random, problem);
+  add_relative_bias(random, problem, 0.03);
   const std::vector<float> together = attend(isa, problem);
   for (const size_t at_once : {1, 5, 19}) CHECK(same_bits(attend(isa, problem, at_once), together));
 }

@@ -1,5 +1,6 @@
 #include <bit>
 #include <cmath>
+#include <complex>
 #include <numbers>
 
 #include "kernels/kernel_set.h"
@@ -83,6 +84,54 @@ TEST_CASE("Both GELUs are within their stated errors") {
   CHECK(largest_error(values.span(), [&](size_t i) { return exact(input(i)); }) < 2e-5);
   for (size_t i = size_t{10} * 128; i < size_t{14} * 128; i += 16)
     CHECK(std::abs(values[i] / exact(input(i)) - 1) < 0.007);
+}
+
+TEST_CASE("RMS norm leaves the mean in") {
+  ON_EVERY_ISA;
+  Random random;
+  for (const size_t length : kLengths) {
+    CAPTURE(length);
+    const Guarded<float> x(random.normal(length, 1, 3)), weight(random.normal(length)),
+        bias(random.normal(length));
+    const Guarded<float> out(length);
+    double square = 0;
+    for (size_t i = 0; i < length; ++i) square += std::pow(x[i], 2) / static_cast<double>(length);
+    CHECK(kernels_for(isa).rows->normalize(x.data(), nullptr, {weight.data(), bias.data(), 0.5f, true},
+                                           length, out.data()));
+    CHECK(largest_error(out.span(), [&](size_t i) {
+            return x[i] / std::sqrt(square + 0.5) * weight[i] + bias[i];
+          }) < 1e-5);
+  }
+}
+
+TEST_CASE("SiLU is within its stated error") {
+  ON_EVERY_ISA;
+  const auto input = [](size_t i) { return i == 0 ? -1e30 : static_cast<double>(i) / 32 - 64; };
+  const Guarded<float> values(4096);
+  for (size_t i = 0; i < 4096; ++i) values[i] = static_cast<float>(input(i));
+  kernels_for(isa).rows->silu(4096, values.data());
+  CHECK(largest_error(values.span(), [&](size_t i) { return input(i) / (1 + std::exp(-input(i))); }) < 1e-5);
+}
+
+TEST_CASE("Rotary positions turn each pair of channels, within the stated error") {
+  ON_EVERY_ISA;
+  Random random;
+  for (const size_t pairs : {1, 3, 4, 9, 16, 17, 40}) {
+    for (const size_t position : {0, 1, 77, 8191}) {
+      CAPTURE(pairs, position);
+      const std::vector<float> before = random.normal(3 * 2 * pairs);
+      const Guarded<float> x(before), frequencies(random.normal(pairs, 0.1f));
+      kernels_for(isa).rows->rotate({frequencies.data(), 3, 2 * pairs}, position, x.data());
+      double largest = 0;
+      for (size_t i = 0; i < before.size(); ++i) {
+        if (i / pairs % 2 == 1) continue;
+        const float turns = static_cast<float>(position) * frequencies[i % pairs];
+        const std::complex<double> point(before[i], before[i + pairs]), turned(x[i], x[i + pairs]);
+        largest = std::max(largest, std::abs(turned / point - std::polar(1.0, 2 * std::numbers::pi * turns)));
+      }
+      CHECK(largest < 3e-5);
+    }
+  }
 }
 
 TEST_CASE("Hadamard is the Hadamard matrix, by its definition") {

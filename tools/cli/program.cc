@@ -166,7 +166,7 @@ void add_source(CLI::App* command, ImportFlags& source) {
   group->add_option("--norm", source.given.norm, "Normalize before each sublayer, or after")
       ->check(CLI::IsMember({"pre", "post"}));
   group->add_option("--activation", source.given.activation, "Of the feed-forward block")
-      ->type_name("relu|gelu|gelu-tanh");
+      ->type_name("relu|gelu|gelu-tanh|silu");
   group->add_option("--eps", source.given.epsilon, "The norms' epsilon (default: the architecture's)");
   group->add_option("--prefix", source.prefix, "The encoder's module, where the checkpoint holds several");
   group->add_option("--family", source.family, "The architecture, where the names fit several")

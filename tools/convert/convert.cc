@@ -13,9 +13,9 @@ namespace {
 size_t capacity_for(const FloatModel& source, const ConvertOptions& options) {
   const Config& config = source.config;
   const auto count = [](const Weights& weights) { return uint64_t{weights.rows} * (weights.columns + 8); };
-  const size_t ffn_matrices = config.activation == Activation::kRelu ? 3 : 2;
-  const uint64_t layer =
-      (config.width + uint64_t{32}) * (4 * config.width + ffn_matrices * config.hidden + 64);
+  const size_t ffn_matrices = config.gated || config.activation == Activation::kRelu ? 3 : 2;
+  const uint64_t layer = (config.width + uint64_t{32}) *
+                         (4 * config.heads * config.head_size + ffn_matrices * config.hidden + 64);
   uint64_t bytes = config.layers * layer, floats = uint64_t{config.width} * config.width;
   if (options.bits == 7) bytes += bytes / 12;  // for the corrections
   if (const auto* stem = std::get_if<TokenStem>(&source.stem)) {
@@ -57,17 +57,21 @@ ModelFile write_model(const FloatModel& source, const ConvertOptions& options) {
   std::vector<Offset<schema::Layer>> layers(source.layers.size());
   for (size_t i = layers.size(); i-- > 0;)
     layers[i] = write_layer(writer, source.layers[i], config.head_size, config.activation, options);
+  const auto bias = config.relative_bias ? write_relative_bias(writer, source.relative_bias) : 0;
   const auto [stem_kind, stem] = write_stem(writer, source);
 
-  const std::string& preparation = source.image_preparation;
-  return {writer.builder(),
-          schema::CreateModelDirect(writer.builder(), kFormatVersion, source.family.c_str(), config.width,
-                                    config.heads, config.hidden,
-                                    static_cast<schema::Activation>(config.activation), config.pre_norm,
-                                    config.epsilon, &layers, final_norm, stem_kind, stem, head_kind, head,
-                                    tokenizer, preparation.empty() ? nullptr : preparation.c_str(),
-                                    static_cast<schema::Positions>(config.positions),
-                                    static_cast<schema::Layout>(config.layout), config.head_size, detector)};
+  flatbuffers::FlatBufferBuilder& builder = writer.builder();
+  const auto family = builder.CreateString(source.family);
+  const auto layer_list = builder.CreateVector(layers);
+  const auto preparation =
+      source.image_preparation.empty() ? 0 : builder.CreateString(source.image_preparation);
+  return {builder,
+          schema::CreateModel(builder, kFormatVersion, family, config.width, config.heads, config.hidden,
+                              static_cast<schema::Activation>(config.activation), config.pre_norm,
+                              config.epsilon, layer_list, final_norm, stem_kind, stem, head_kind, head,
+                              tokenizer, preparation, static_cast<schema::Positions>(config.positions),
+                              static_cast<schema::Layout>(config.layout), config.head_size, detector,
+                              config.gated, config.rms_norm, bias)};
 }
 
 }  // namespace

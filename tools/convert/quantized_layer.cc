@@ -1,11 +1,38 @@
 #include "convert/quantized_layer.h"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <utility>
 
+#include "base/sizes.h"
 #include "convert/quantize.h"
 
 namespace enc8::tools {
+namespace {
+
+// Scales are positive, so the weights take the sign.
+void scale_output(QuantizedLinear& linear, size_t output, float factor) {
+  linear.scales[output] =
+      std::max(linear.scales[output] * std::abs(factor), std::numeric_limits<float>::min());
+  linear.bias[output] *= factor;
+  if (factor > 0) return;
+  for (int8_t& weight : std::span(linear.weights).subspan(output * linear.inputs, linear.inputs))
+    weight = static_cast<int8_t>(-weight);
+}
+
+// In the layout of schema::Layer::up.
+FloatLinear join(FloatLinear gate, const FloatLinear& up) {
+  const size_t first_gated = detail::round_up(gate.weights.rows, 64);
+  gate.weights.rows = first_gated + up.weights.rows;
+  gate.weights.values.resize(first_gated * up.weights.columns);
+  gate.weights.values.insert(gate.weights.values.end(), up.weights.values.begin(), up.weights.values.end());
+  gate.bias.resize(first_gated);
+  gate.bias.insert(gate.bias.end(), up.bias.begin(), up.bias.end());
+  return gate;
+}
+
+}  // namespace
 
 QuantizedLinear round_weights(FloatLinear linear, size_t bits) {
   const Matrix& weights = linear.weights;
@@ -47,7 +74,11 @@ QuantizedLinear quantize_linear(FloatLinear linear, Feed feed, size_t bits) {
 QuantizedAttention quantize_attention(const FloatAttention& attention, size_t head_size, size_t bits) {
   QuantizedAttention result;
   FloatLinear query(attention.query), key(attention.key);
-  fold_scores(query, key, head_size);
+  if (attention.frequencies.empty()) {
+    fold_scores(query, key, head_size);
+  } else {
+    result.rotary_gains = fold_rotary_scores(query, key, head_size);
+  }
   result.query = quantize_linear(std::move(query), Feed::kResidualStream, bits);
   result.key = quantize_linear(std::move(key), Feed::kResidualStream, bits);
 
@@ -61,6 +92,14 @@ QuantizedAttention quantize_attention(const FloatAttention& attention, size_t he
 
 QuantizedFeedForward quantize_feed_forward(const FloatFeedForward& feed, Activation activation, size_t bits) {
   FloatLinear up(feed.up), down(feed.down);
+  if (feed.gate.present()) {
+    // The gated values reach `down` through a multiplication alone, so they can carry its gains.
+    QuantizedLinear last = quantize_linear(std::move(down), Feed::kOther, bits);
+    const std::vector<float> gains = std::exchange(last.gains, {});
+    QuantizedLinear first = quantize_linear(join(FloatLinear(feed.gate), up), Feed::kResidualStream, bits);
+    for (size_t i = 0; i < gains.size(); ++i) scale_output(first, first.outputs - gains.size() + i, gains[i]);
+    return {std::move(first), std::move(last)};
+  }
   if (activation != Activation::kRelu) {
     return {quantize_linear(std::move(up), Feed::kResidualStream, bits),
             quantize_linear(std::move(down), Feed::kOther, bits)};

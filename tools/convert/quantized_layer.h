@@ -33,6 +33,7 @@ QuantizedLinear quantize_linear(FloatLinear linear, Feed feed, size_t bits = 8);
 struct QuantizedAttention {
   QuantizedLinear query, key, value, out;
   std::vector<float> value_bias;
+  std::vector<float> rotary_gains;  // of the Hadamard transform that follows rotary positions
 };
 
 struct QuantizedFeedForward {

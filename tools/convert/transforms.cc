@@ -48,6 +48,10 @@ void transform_outputs(FloatLinear& linear, size_t block) {
   hadamard(linear.bias, block);
 }
 
+float base_2_scale(size_t head_size) {
+  return std::numbers::log2e_v<float> / std::sqrt(static_cast<float>(head_size));
+}
+
 }  // namespace
 
 size_t hadamard_block_for(size_t length) { return std::min<size_t>(length & (0 - length), 128); }
@@ -87,7 +91,7 @@ void FloatLinear::scale_output(size_t output, float factor) {
 }
 
 void fold_scores(FloatLinear& query, FloatLinear& key, size_t head_size) {
-  const float to_base_2 = std::numbers::log2e_v<float> / std::sqrt(static_cast<float>(head_size));
+  const float to_base_2 = base_2_scale(head_size);
   std::ranges::fill(key.bias, 0.0f);
   for (size_t row = 0; row < query.weights.rows; ++row) {
     const float balance = damped_ratio(norm_of(key.weights.row(row)), norm_of(query.weights.row(row)), 2);
@@ -96,6 +100,26 @@ void fold_scores(FloatLinear& query, FloatLinear& key, size_t head_size) {
   }
   transform_outputs(query, hadamard_block_for(head_size));
   transform_outputs(key, hadamard_block_for(head_size));
+}
+
+std::vector<float> fold_rotary_scores(FloatLinear& query, FloatLinear& key, size_t head_size) {
+  const size_t pairs = head_size / 2;
+  std::vector<float> gains(query.weights.rows);
+  for (size_t row = 0; row < gains.size(); ++row) {
+    gains[row] = head_factor(row, hadamard_block_for(head_size));
+    if (row % head_size >= pairs) continue;
+    const auto norm_of_pair = [&](const FloatLinear& linear) {
+      const double first = norm_of(linear.weights.row(row)),
+                   second = norm_of(linear.weights.row(row + pairs));
+      return std::sqrt(first * first + second * second);
+    };
+    const float balance = damped_ratio(norm_of_pair(key), norm_of_pair(query), 2);
+    for (const size_t channel : {row, row + pairs}) {
+      query.scale_output(channel, balance * base_2_scale(head_size));
+      key.scale_output(channel, 1 / balance);
+    }
+  }
+  return gains;
 }
 
 void fold_values(FloatLinear& value, FloatLinear& out, size_t head_size) {

@@ -44,6 +44,11 @@ struct FloatLinear {
 // a Hadamard transform within each head. Drops the keys' bias, which softmax ignores.
 void fold_scores(FloatLinear& query, FloatLinear& key, size_t head_size);
 
+// The same where rotary positions come between. The keys' bias then counts, and the two channels that turn
+// together must be balanced alike. The transform has to follow the turning, so it is left to the run: this
+// returns its gains.
+std::vector<float> fold_rotary_scores(FloatLinear& query, FloatLinear& key, size_t head_size);
+
 // Gives values a Hadamard transform within each head, and `out` the inverse.
 void fold_values(FloatLinear& value, FloatLinear& out, size_t head_size);
 

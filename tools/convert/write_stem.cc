@@ -20,8 +20,8 @@ StemFields write(Writer& writer, const TokenStem& stem, const FloatModel& model)
   std::vector<float> gains(width), scales(config.vocabulary);
   for (size_t i = 0; i < width; ++i) gains[i] = scrambling_sign(i) / static_cast<float>(block);
 
-  const auto norm = writer.norm(stem.norm);
-  const auto positions = writer.floats(stem.positions);
+  const auto norm = stem.norm.present() ? writer.norm(stem.norm) : 0;
+  const auto positions = stem.positions.rows != 0 ? writer.floats(stem.positions) : 0;
   const auto types = config.token_types != 0 ? writer.floats(stem.types) : 0;
   const auto gain_vector = writer.floats(gains);
   const auto [words, bytes] = writer.reserve<int8_t>(config.vocabulary * width);
@@ -34,10 +34,11 @@ StemFields write(Writer& writer, const TokenStem& stem, const FloatModel& model)
     }
   }
   const auto scale_vector = writer.floats(scales);
-  return {schema::Input::TokenInput,
-          schema::CreateTokenInput(writer.builder(), words, scale_vector, gain_vector, block, positions,
-                                   types, norm, stem.position_padding_id, config.padding_id)
-              .Union()};
+  return {
+      schema::Input::TokenInput,
+      schema::CreateTokenInput(writer.builder(), words, scale_vector, gain_vector, block, positions, types,
+                               norm, stem.position_padding_id, config.padding_id, config.max_tokens)
+          .Union()};
 }
 
 Offset<schema::ImagePreparation> write_preparation(Writer& writer, const std::string& settings) {

@@ -53,6 +53,7 @@ class Writer {
 
 Offset<schema::Layer> write_layer(Writer& writer, const FloatLayer& layer, size_t head_size,
                                   Activation activation, const ConvertOptions& options);
+Writer::VectorOffset<float> write_relative_bias(Writer& writer, const Matrix& bias);
 Offset<schema::Detector> write_detector(Writer& writer, const FloatModel& model,
                                         const ConvertOptions& options);
 

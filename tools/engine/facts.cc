@@ -37,6 +37,11 @@ nlohmann::ordered_json describe(const Model& model) {
       {"head", name_of(config.head, {"none", "pooling", "classifier", "detector", "token classifier",
                                      "question answering"})},
       {"tokenizer", model.has_tokenizer()}};
+  for (const auto& [key, holds] :
+       {std::pair("gated", config.gated), std::pair("rms_norm", config.rms_norm),
+        std::pair("rotary", config.rotary), std::pair("relative_bias", config.relative_bias)}) {
+    if (holds) facts[key] = true;
+  }
   if (config.input == InputKind::kFeatures) {
     facts["positions"] = name_of(config.positions, {"optional", "2-D sine", "2-D learned"});
     facts["layout"] = name_of(config.layout, {"unstated", "sequence first", "batch first"});
@@ -59,6 +64,7 @@ nlohmann::ordered_json describe(const Model& model) {
       {"mel_bins", config.mel_bins},
       {"mel_frames", config.mel_frames},
       {"embedding_size", config.embedding_size},
+      {"window", config.window},
       {"labels", config.labels},
       {"queries", config.queries},
       {"shortest_side", config.shortest_side},

@@ -6,11 +6,13 @@
 
 namespace enc8::tools {
 
-extern const Family kOriginalDetr, kDetr, kTableTransformer, kBert, kRoberta, kDistilBert, kVit, kWhisper;
+extern const Family kOriginalDetr, kDetr, kTableTransformer, kBert, kRoberta, kDistilBert, kMpnet,
+    kModernBert, kT5, kVit, kWhisper;
 
 std::span<const Family* const> families() {
-  static constexpr const Family* kTable[] = {&kOriginalDetr, &kDetr, &kTableTransformer, &kBert, &kRoberta,
-                                             &kDistilBert,   &kVit,  &kWhisper};
+  static constexpr const Family* kTable[] = {&kOriginalDetr, &kDetr,  &kTableTransformer, &kBert, &kRoberta,
+                                             &kDistilBert,   &kMpnet, &kModernBert,       &kT5,   &kVit,
+                                             &kWhisper};
   return kTable;
 }
 

@@ -14,10 +14,12 @@ class JsonValue;
 class Tensors;
 struct Reading;
 
-// A layer's modules. One name for query, key and value means PyTorch's fused projection.
+// A layer's modules. One name for query, key and value means PyTorch's fused projection. Likewise for the
+// gate and `up`, in that order.
 struct LayerNames {
   std::string_view query, key, value, out, attention_norm;
   std::string_view up, down, feed_forward_norm;
+  std::string_view gate = {};  // counts only for a StackKind that is gated
 };
 
 struct Family {
@@ -31,6 +33,7 @@ struct Family {
   // For families that share their layers' names: whether a checkpoint that names no architecture is plainly
   // of this one.
   bool (*is_evident)(const Tensors& tensors, const std::string& module, const JsonValue& config) = nullptr;
+  std::string_view implemented_keys = {};  // of those that refuse_unimplemented refuses for other families
 };
 
 std::span<const Family* const> families();

@@ -33,6 +33,10 @@ struct FloatModel {
   FloatStem stem;
   std::vector<FloatLayer> layers;
   Affine final_norm;  // if Config::final_norm
+  // If Config::relative_bias, what is added to scores. It has a row for each head, whose middle is for a
+  // query and a key at the same position. Later columns are for earlier keys, and the ends for all greater
+  // distances.
+  Matrix relative_bias = {0, 0};
   FloatHead head;
   std::optional<FloatDetector> detector;  // for HeadKind::kDetector
   std::optional<WordPiece> tokenizer;
@@ -44,7 +48,7 @@ struct FloatModel {
 
 // As --activation spells it.
 inline const char* activation_name(Activation activation) {
-  return std::array{"relu", "gelu", "gelu-tanh"}.at(static_cast<size_t>(activation));
+  return std::array{"relu", "gelu", "gelu-tanh", "silu"}.at(static_cast<size_t>(activation));
 }
 
 }  // namespace enc8::tools

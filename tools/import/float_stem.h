@@ -8,9 +8,9 @@ namespace enc8::tools {
 
 // norm(word + position + type)
 struct TokenStem {
-  Weights words, positions;
-  Weights types;  // no rows if the model has no token types
-  Affine norm;
+  Weights words;
+  Weights positions, types;  // no rows if the model has none
+  Affine norm;               // need not be present
   // If not negative, RoBERTa's positions: this id has this position, and other tokens count on from it.
   int position_padding_id = -1;
 };

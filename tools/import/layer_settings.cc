@@ -14,19 +14,6 @@ constexpr const char* kModelFile = "the model file";
 constexpr const char* kArchitecture = "the architecture in config.json";
 constexpr const char* kDefault = "the architecture's default";
 
-Activation activation_named(const std::string& name, const std::string& origin) {
-  if (name == "relu") return Activation::kRelu;
-  if (matches(name, "gelu|gelu_python")) return Activation::kGelu;
-  if (matches(name, "gelu-tanh|gelu_new|gelu_pytorch_tanh|gelu_fast|gelu_accurate|gelu_python_tanh"))
-    return Activation::kGeluTanh;
-  if (name == "glu") {
-    throw Error("the activation glu (", origin,
-                ") halves the hidden size, so DETR's own layer cannot run with it, nor can enc8");
-  }
-  throw Error("the activation ", quote(name), " (", origin,
-              ") is not implemented; enc8 has relu, gelu and gelu-tanh");
-}
-
 float checked_epsilon(double epsilon, const std::string& origin) {
   if (epsilon >= std::numeric_limits<float>::min() && epsilon < 1e30) return static_cast<float>(epsilon);
   throw Error("epsilon is ", epsilon, " (", origin, "), and must be a positive float");
@@ -87,6 +74,20 @@ Agreed<float> read_epsilon(const Reading& reading, const StackKind& kind) {
 
 }  // namespace
 
+Activation activation_named(const std::string& name, const std::string& origin) {
+  if (name == "relu") return Activation::kRelu;
+  if (matches(name, "gelu|gelu_python")) return Activation::kGelu;
+  if (matches(name, "gelu-tanh|gelu_new|gelu_pytorch_tanh|gelu_fast|gelu_accurate|gelu_python_tanh"))
+    return Activation::kGeluTanh;
+  if (matches(name, "silu|swish")) return Activation::kSilu;
+  if (name == "glu") {
+    throw Error("the activation glu (", origin,
+                ") halves the hidden size, so DETR's own layer cannot run with it, nor can enc8");
+  }
+  throw Error("the activation ", quote(name), " (", origin,
+              ") is not implemented; enc8 has relu, gelu, gelu-tanh and silu");
+}
+
 void read_layer_settings(Reading& reading, const StackKind& kind) {
   const Agreed<size_t> heads = read_heads(reading, kind);
   const Agreed<std::string> order = read_norm_order(reading, kind),
@@ -95,22 +96,24 @@ void read_layer_settings(Reading& reading, const StackKind& kind) {
   if (!heads.value || !order.value || !activation.value) {
     throw Error("the weights do not tell every setting, and no config gives the rest. Pass",
                 heads.value ? "" : " --heads N", order.value ? "" : " --norm pre|post",
-                activation.value ? "" : " --activation relu|gelu|gelu-tanh");
+                activation.value ? "" : " --activation relu|gelu|gelu-tanh|silu");
   }
 
   Config& config = reading.model.config;
   config.heads = *heads.value;
-  if (config.heads == 0 || config.width % config.heads != 0)
-    throw Error(config.heads, " heads (", heads.origin, ") do not divide the width of ", config.width);
-  config.head_size = config.width / config.heads;
+  const size_t all_heads = reading.model.layers[0].attention.query.weight.rows;
+  if (config.heads == 0 || all_heads % config.heads != 0)
+    throw Error(config.heads, " heads (", heads.origin, ") do not divide the width of ", all_heads);
+  config.head_size = all_heads / config.heads;
+  reading.require_size(config.head_size, kind.keys.head_size);
   config.pre_norm = *order.value == "pre";
   config.activation = activation_named(*activation.value, activation.origin);
   config.epsilon = epsilon.value.value_or(0);
 
   reading.report("heads", config.heads, heads.origin);
   reading.report("head size", config.head_size, "the width and the heads");
-  reading.report("norm", *order.value, order.origin);
-  reading.report("activation", *activation.value, activation.origin);
+  reading.report("norm", *order.value + (config.rms_norm ? ", RMS" : ""), order.origin);
+  reading.report("activation", *activation.value + (config.gated ? ", gated" : ""), activation.origin);
   reading.report("epsilon", config.epsilon, epsilon.origin);
 }
 

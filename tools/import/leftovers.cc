@@ -15,7 +15,7 @@ namespace {
 constexpr std::string_view kBuffers = "*.position_ids|*.token_type_ids|*.mask_token";
 
 // Modules with these names hold an encoder and nothing else.
-constexpr std::string_view kEncoders = "*encoder.|*bert.|*roberta.|*vit.";
+constexpr std::string_view kEncoders = "*encoder.|*bert.|*roberta.|*mpnet.|*vit.";
 
 // The names of a module's children, by what they are.
 constexpr std::string_view kInputStages =
@@ -120,7 +120,7 @@ void refuse_tensors_under(const Reading& reading, const std::string& prefix) {
   for (const std::string& name : reading.tensors.left_over(prefix)) {
     if (matches(name, kBuffers)) continue;
     throw Error("the tensor ", quote(name),
-                " belongs to something that is not implemented, such as relative or rotary "
+                " belongs to something that is not implemented in this family, such as relative or rotary "
                 "positions, a gated feed-forward block, an adapter, or weights that are already quantized");
   }
 }

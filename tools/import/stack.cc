@@ -48,25 +48,32 @@ void refuse_strangers(const Reading& reading, const std::string& stack) {
   }
 }
 
-void read_sizes(Reading& reading, const StackKeys& keys) {
+// Returns the width of all heads together.
+size_t read_sizes(Reading& reading, const StackKind& kind) {
   const LayerNames& names = reading.family().layer;
+  const StackKeys& keys = kind.keys;
   Tensors& tensors = reading.tensors;
   const auto weight = [&](std::string_view module) {
     return tensors.module(reading.location.layer(0), module) + ".weight";
   };
 
-  const size_t width = tensors.take(weight(names.attention_norm), {Tensors::kAny}).rows;
-  const size_t ffn_size = tensors.take(weight(names.up), {Tensors::kAny, width}).rows;
-  if (ffn_size % 2 == 0 && tensors.shape(weight(names.down)) == std::vector{width, ffn_size / 2}) {
-    throw Error(
-        quote(weight(names.down)),
-        " takes half of the hidden units, as in a gated feed-forward block (glu), which is not implemented");
+  const size_t width =
+      tensors.take(weight(kind.first_norm ? names.attention_norm : names.feed_forward_norm), {Tensors::kAny})
+          .rows;
+  const size_t up_outputs = tensors.take(weight(names.up), {Tensors::kAny, width}).rows;
+  const size_t ffn_size = kind.gated && names.gate == names.up ? up_outputs / 2 : up_outputs;
+  if (!kind.gated && ffn_size % 2 == 0 &&
+      tensors.shape(weight(names.down)) == std::vector{width, ffn_size / 2}) {
+    throw Error(quote(weight(names.down)),
+                " takes half of the hidden units, as in a gated feed-forward block (glu), which is not "
+                "implemented for this family");
   }
   Config& config = reading.model.config;
   config.width = reading.confirm("width", width, keys.width);
   config.hidden = reading.confirm("hidden", ffn_size, keys.ffn_size);
   config.layers = read_depth(reading, "layers", reading.location.stack, keys.layers);
   require_limits(width, ffn_size, config.layers);
+  return keys.head_size.empty() ? width : tensors.take(weight(names.query), {Tensors::kAny, width}).rows;
 }
 
 // Takes the tensors of one of a stack's layers.
@@ -80,26 +87,42 @@ struct LayerReader {
   FloatAttention attention(const LayerNames& names) const {
     FloatAttention result;
     if (names.query == names.key) {
-      const Affine fused = take(names.query, {3 * width, width});
-      result = {fused.slice(0, width), fused.slice(width, width), fused.slice(2 * width, width)};
+      const Affine fused = take(names.query, {3 * all_heads, width});
+      result = {fused.slice(0, all_heads), fused.slice(all_heads, all_heads),
+                fused.slice(2 * all_heads, all_heads)};
     } else {
-      result = {take(names.query, {width, width}), take(names.key, {width, width}),
-                take(names.value, {width, width})};
+      result = {take(names.query, {all_heads, width}), take(names.key, {all_heads, width}),
+                take(names.value, {all_heads, width})};
     }
-    result.out = take(names.out, {width, width});
-    result.norm = take(names.attention_norm, {width});
+    result.out = take(names.out, {width, all_heads});
+    if (first_norm || index != 0) result.norm = take(names.attention_norm, {width});
+    return result;
+  }
+
+  FloatFeedForward feed_forward(const LayerNames& names, size_t ffn_size) const {
+    FloatFeedForward result;
+    if (gated && names.gate == names.up) {
+      const Affine fused = take(names.up, {2 * ffn_size, width});
+      result.gate = fused.slice(0, ffn_size);
+      result.up = fused.slice(ffn_size, ffn_size);
+    } else {
+      if (gated) result.gate = take(names.gate, {ffn_size, width});
+      result.up = take(names.up, {ffn_size, width});
+    }
+    result.down = take(names.down, {width, ffn_size});
+    result.norm = take(names.feed_forward_norm, {width});
     return result;
   }
 
   FloatLayer layer(const LayerNames& names, size_t ffn_size) const {
-    return {attention(names),
-            {take(names.up, {ffn_size, width}), take(names.down, {width, ffn_size}),
-             take(names.feed_forward_norm, {width})}};
+    return {attention(names), feed_forward(names, ffn_size)};
   }
 
   Tensors& tensors;
   const std::string& stack;
   size_t layers, index, width;
+  size_t all_heads = width;
+  bool gated = false, first_norm = true;
 };
 
 void read_final_norm(Reading& reading, const StackKind& kind) {
@@ -108,7 +131,7 @@ void read_final_norm(Reading& reading, const StackKind& kind) {
   model.config.final_norm =
       kind.pre_norm || (!kind.final_norm.empty() && reading.tensors.has_any_under(module + "."));
   if (model.config.final_norm) {
-    const bool needs_bias = model.layers[0].attention.norm.bias.tensor.has_value();
+    const bool needs_bias = model.layers[0].feed_forward.norm.bias.tensor.has_value();
     model.final_norm = reading.tensors.take_affine(module, {model.config.width}, needs_bias);
   }
   reading.report("final norm", model.config.final_norm ? "yes" : "no", "the weights");
@@ -119,13 +142,18 @@ void read_final_norm(Reading& reading, const StackKind& kind) {
 void read_stack(Reading& reading, const StackKind& kind) {
   // First, since a gated block also lacks the tensors of a plain one, which would be the less helpful
   // message.
-  for (const char* gated : {"mlp.gate_proj.", "mlp.gate_up_proj."})
-    refuse_tensors_under(reading, reading.location.layer(0) + gated);
+  for (const char* gate : {"mlp.gate_proj.", "mlp.gate_up_proj."}) {
+    if (!kind.gated) refuse_tensors_under(reading, reading.location.layer(0) + gate);
+  }
 
-  read_sizes(reading, kind.keys);
-  const Config& config = reading.model.config;
+  const size_t all_heads = read_sizes(reading, kind);
+  Config& config = reading.model.config;
+  config.gated = kind.gated;
+  config.rms_norm = kind.rms_norm;
   for (size_t i = 0; i < config.layers; ++i) {
-    const LayerReader reader = {reading.tensors, reading.location.stack, config.layers, i, config.width};
+    const LayerReader reader = {
+        reading.tensors, reading.location.stack, config.layers, i, config.width, all_heads,
+        kind.gated,      kind.first_norm};
     reading.model.layers.push_back(reader.layer(reading.family().layer, config.hidden));
     refuse_tensors_under(reading, reading.location.layer(i));
   }

@@ -11,6 +11,7 @@ namespace enc8::tools {
 // In config.json. A setting without a key is fixed by the family's code.
 struct StackKeys {
   std::string_view width, ffn_size, layers, heads, activation, epsilon, pre_norm;
+  std::string_view head_size = {};  // without a key, the heads are together as wide as the model
 };
 
 // What a family's stack of layers is like where no key says otherwise.
@@ -21,6 +22,9 @@ struct StackKind {
   float epsilon;
   std::string_view final_norm;        // its module, if there can be one; a pre-norm family must have it
   bool implied_by_arguments = false;  // `args` are those of a script that builds only this activation
+  bool gated = false;
+  bool rms_norm = false;
+  bool first_norm = true;  // whether the first layer has a norm before its attention
 };
 
 // A decoder's layer has a second attention, of which only the first five names count.
@@ -31,11 +35,14 @@ struct DecoderLayerNames {
 // Reads the sizes, the layers, the final norm and the settings.
 void read_stack(Reading& reading, const StackKind& kind);
 
+// Throws Error for a name that enc8 does not implement. `origin` is for the message.
+Activation activation_named(const std::string& name, const std::string& origin);
+
 // The layers under the prefix `stack`, which have the encoder's width.
 std::vector<FloatLayer> read_decoder_layers(Reading& reading, const std::string& stack,
                                             const DecoderLayerNames& names);
 
-// What the weights cannot tell: heads, norm order, activation and epsilon. Needs the width.
+// What the weights cannot tell: heads, norm order, activation and epsilon. Needs the layers.
 void read_layer_settings(Reading& reading, const StackKind& kind);
 
 }  // namespace enc8::tools

@@ -23,14 +23,15 @@ std::string words_name(const Reading& reading, const std::string& own, std::stri
   return use_tied ? tied : own;
 }
 
-void reserve_positions_for_padding(Reading& reading, TokenStem& stem) {
+void reserve_positions_for_padding(Reading& reading, TokenStem& stem, bool fixed) {
   const JsonValue given = reading.config["pad_token_id"];
-  const size_t id = given ? given.count() : 1;
+  const bool stated = given && !fixed;
+  const size_t id = stated ? given.count() : 1;
   size_t& max_tokens = reading.model.config.max_tokens;
   if (id + 1 >= max_tokens) throw Error("the padding id, ", id, ", leaves no positions");
   stem.position_padding_id = static_cast<int>(id);
   max_tokens -= id + 1;
-  reading.report("position 0", id + 1, given ? given.name() : "the architecture's default");
+  reading.report("position 0", id + 1, stated ? given.name() : "the architecture's default");
 }
 
 void read_tokenizer(Reading& reading) {
@@ -75,30 +76,39 @@ void read_padding(Reading& reading, const TokenStem& stem) {
 
 }  // namespace
 
+TokenStem& read_words(Reading& reading, const std::string& name, std::string_view tied) {
+  Config& config = reading.model.config;
+  auto& stem = reading.model.stem.emplace<TokenStem>();
+  stem.words = reading.tensors.take(words_name(reading, name, tied), {Tensors::kAny, config.width});
+  config.input = InputKind::kTokens;
+  config.vocabulary = reading.confirm("vocabulary", stem.words.rows, "vocab_size");
+  return stem;
+}
+
+void read_tokenizing(Reading& reading) {
+  read_tokenizer(reading);
+  read_padding(reading, std::get<TokenStem>(reading.model.stem));
+}
+
 void read_token_stem(Reading& reading, const TokenStemKind& kind) {
-  reading.config["position_embedding_type"].require_if_present(R"("absolute")",
-                                                               "and enc8 implements only absolute positions");
+  reading.config["position_embedding_type"].require_if_present(
+      R"("absolute")", "and enc8 implements only absolute positions in this family");
   Config& config = reading.model.config;
   Tensors& tensors = reading.tensors;
   const std::string prefix = reading.location.module + "embeddings.";
 
-  config.input = InputKind::kTokens;
-  auto& stem = reading.model.stem.emplace<TokenStem>();
-  stem.words = tensors.take(words_name(reading, prefix + "word_embeddings.weight", kind.tied_words),
-                            {Tensors::kAny, config.width});
+  TokenStem& stem = read_words(reading, prefix + "word_embeddings.weight", kind.tied_words);
   stem.positions = tensors.take(prefix + "position_embeddings.weight", {Tensors::kAny, config.width});
   stem.norm = tensors.take_affine(prefix + "LayerNorm", {config.width});
-  config.vocabulary = reading.confirm("vocabulary", stem.words.rows, "vocab_size");
   config.max_tokens = reading.confirm("positions", stem.positions.rows, "max_position_embeddings");
   if (kind.token_types) {
     stem.types = tensors.take(prefix + "token_type_embeddings.weight", {Tensors::kAny, config.width});
     config.token_types = reading.confirm("token types", stem.types.rows, "type_vocab_size");
   }
-  if (kind.positions_follow_padding_id) reserve_positions_for_padding(reading, stem);
+  if (kind.positions_follow_padding_id)
+    reserve_positions_for_padding(reading, stem, kind.padding_id_is_fixed);
   refuse_tensors_under(reading, prefix);
-
-  read_tokenizer(reading);
-  read_padding(reading, stem);
+  read_tokenizing(reading);
 }
 
 }  // namespace enc8::tools

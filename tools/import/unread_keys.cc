@@ -103,16 +103,18 @@ void refuse_unimplemented(const Reading& reading) {
       {"pruned_heads", "{}", "pruned heads"},
       {"per_layer_config", "{}", "layers with settings of their own"},
       {"configuration_files", "[]", "a config for each version of transformers"},
-      {"feed_forward_type", R"("original")", "a gated feed-forward block"},
-      {"rope_parameters|rope_theta|rotary_emb_base", "null", "rotary positions"},
-      {"relative_attention", "false", "relative positions"},
+      {"feed_forward_type", R"("original")", "a gated feed-forward block in this family"},
+      {"rope_parameters|rope_theta|rotary_emb_base", "null", "rotary positions in this family"},
+      {"relative_attention", "false", "relative positions in this family"},
       {"quantization_config", "null", "weights that are already quantized"},
       {"auto_map|custom_pipelines", "{}", "a model with Python code of its own"},
   };
   for (const Rule& rule : kRules) {
-    for (const std::string& key : alternatives(rule.keys))
+    for (const std::string& key : alternatives(rule.keys)) {
+      if (matches(key, reading.family().implemented_keys)) continue;
       reading.config[key].require_if_present(rule.harmless_value,
                                              "and enc8 does not implement " + std::string(rule.feature));
+    }
   }
 }
 

@@ -29,7 +29,7 @@ void ignore_unread(Reading& reading, const JsonValue& file, std::string_view har
 // For a file of the second kind.
 void refuse_unread(const JsonValue& file, std::string_view harmless = "");
 
-// Refuses a config.json that asks for a computation that no family implements.
+// Refuses a config.json that asks for a computation that its family does not implement.
 void refuse_unimplemented(const Reading& reading);
 
 // Judges what is left of config.json and `args`. `harmless` are the family's own keys that change nothing.

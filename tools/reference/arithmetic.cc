@@ -88,13 +88,14 @@ Matrix linear(const Matrix& x, const Affine& layer) {
   return result;
 }
 
-Matrix layer_norm(Matrix x, const Affine& norm, float epsilon) {
+Matrix layer_norm(Matrix x, const Affine& norm, float epsilon, bool rms) {
+  if (!norm.present()) return x;
   const Matrix weight = norm.weight.read(), bias = norm.bias.read();
   const auto count = static_cast<double>(x.columns);
   for (size_t row = 0; row < x.rows; ++row) {
     const std::span<float> values = x.row(row);
     double mean = 0, variance = 0;
-    for (const float value : values) mean += value / count;
+    for (const float value : values) mean += rms ? 0 : value / count;
     for (const float value : values) variance += (value - mean) * (value - mean) / count;
     for (size_t i = 0; i < values.size(); ++i) {
       values[i] = static_cast<float>((values[i] - mean) / std::sqrt(variance + epsilon)) * weight.values[i] +
@@ -115,6 +116,9 @@ Matrix activated(Matrix x, Activation activation) {
       break;
     case Activation::kGeluTanh:
       for (float& v : x.values) v = v / 2 * (1 + std::tanh(sqrt_2_over_pi * (v + 0.044715f * v * v * v)));
+      break;
+    case Activation::kSilu:
+      for (float& v : x.values) v = v / (1 + std::exp(-v));
       break;
   }
   return x;

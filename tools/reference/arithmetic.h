@@ -15,7 +15,8 @@ Matrix product(const Matrix& a, const Matrix& b);
 // Each row of `x` through a linear layer.
 Matrix linear(const Matrix& x, const Affine& layer);
 
-Matrix layer_norm(Matrix x, const Affine& norm, float epsilon);
+// With `rms`, the mean is taken to be zero. A norm that is not present changes nothing.
+Matrix layer_norm(Matrix x, const Affine& norm, float epsilon, bool rms = false);
 Matrix activated(Matrix x, Activation activation);
 
 // `b` may have more rows than `a`.

@@ -17,6 +17,24 @@ void softmax(std::span<float> scores) {
   for (float& score : scores) score = top == kHiddenKey ? 0 : score / total;
 }
 
+// A token's position is its row.
+Matrix rotated(Matrix head, const std::vector<double>& frequencies) {
+  const size_t pairs = frequencies.size();
+  for (size_t position = 0; position < head.rows; ++position) {
+    const std::span<float> row = head.row(position);
+    for (size_t i = 0; i < pairs; ++i) {
+      const double angle = static_cast<double>(position) * frequencies[i], a = row[i], b = row[pairs + i];
+      row[i] = static_cast<float>(a * std::cos(angle) - b * std::sin(angle));
+      row[pairs + i] = static_cast<float>(a * std::sin(angle) + b * std::cos(angle));
+    }
+  }
+  return head;
+}
+
+bool is_in_window(size_t query, size_t key, size_t window) {
+  return window == 0 || std::max(query, key) - std::min(query, key) <= window;
+}
+
 }  // namespace
 
 Matrix attend(const Matrix& to_query, const Matrix& to_key, const Matrix& to_value,
@@ -25,8 +43,10 @@ Matrix attend(const Matrix& to_query, const Matrix& to_key, const Matrix& to_val
   const float scale = 1 / std::sqrt(static_cast<float>(size));
   Matrix merged(to_query.rows, heads * size);
   for (size_t head = 0; head < heads; ++head) {
-    const Matrix queries = linear(to_query, attention.query.slice(head * size, size));
-    const Matrix keys = transposed(linear(to_key, attention.key.slice(head * size, size)));
+    const Matrix queries =
+        rotated(linear(to_query, attention.query.slice(head * size, size)), attention.frequencies);
+    const Matrix keys =
+        transposed(rotated(linear(to_key, attention.key.slice(head * size, size)), attention.frequencies));
     const Matrix values = linear(to_value, attention.value.slice(head * size, size));
     for (size_t first = 0; first < queries.rows; first += kQueriesAtOnce) {
       Matrix block(std::min(kQueriesAtOnce, queries.rows - first), size);
@@ -36,7 +56,8 @@ Matrix attend(const Matrix& to_query, const Matrix& to_key, const Matrix& to_val
         const std::span<float> row = scores.row(t);
         for (size_t key = 0; key < row.size(); ++key) {
           const float added = mask ? mask(head, first + t, key) : 0;
-          row[key] = added == kHiddenKey ? kHiddenKey : row[key] * scale + added;
+          const bool hidden = added == kHiddenKey || !is_in_window(first + t, key, attention.window);
+          row[key] = hidden ? kHiddenKey : row[key] * scale + added;
         }
         softmax(row);
       }
@@ -50,13 +71,17 @@ Matrix attend(const Matrix& to_query, const Matrix& to_key, const Matrix& to_val
 
 Matrix sublayer(const Matrix& x, const Affine& norm, const Config& config,
                 const std::function<Matrix(const Matrix&)>& branch) {
-  if (config.pre_norm) return x + branch(layer_norm(x, norm, config.epsilon));
-  return layer_norm(x + branch(x), norm, config.epsilon);
+  if (config.pre_norm) return x + branch(layer_norm(x, norm, config.epsilon, config.rms_norm));
+  return layer_norm(x + branch(x), norm, config.epsilon, config.rms_norm);
 }
 
 Matrix feed_forward_sublayer(const Matrix& x, const FloatFeedForward& block, const Config& config) {
   return sublayer(x, block.norm, config, [&](const Matrix& in) {
-    return linear(activated(linear(in, block.up), config.activation), block.down);
+    if (!block.gate.present()) return linear(activated(linear(in, block.up), config.activation), block.down);
+    Matrix hidden = activated(linear(in, block.gate), config.activation);
+    std::ranges::transform(hidden.values, linear(in, block.up).values, hidden.values.begin(),
+                           std::multiplies());
+    return linear(hidden, block.down);
   });
 }
 

@@ -23,14 +23,20 @@ float addend(const HideMask& mask, std::initializer_list<size_t> indices) {
 class Sample {
  public:
   Sample(const FloatModel& model, const Inputs& inputs, size_t batch, size_t index)
-      : config_(model.config), inputs_(inputs), batch_(batch), index_(index) {}
+      : config_(model.config),
+        relative_bias_(model.relative_bias),
+        inputs_(inputs),
+        batch_(batch),
+        index_(index) {}
 
   Matrix layer(const Matrix& x, const FloatLayer& layer) const {
     const Matrix attended = sublayer(x, layer.attention.norm, config_, [&](const Matrix& in) {
       const Matrix placed =
           inputs_.pos.given() ? in + features_of(config_, inputs_, inputs_.pos, index_) : in;
       return attend(placed, placed, in, layer.attention, config_.heads,
-                    [this](size_t head, size_t query, size_t key) { return mask(head, query, key); });
+                    [this](size_t head, size_t query, size_t key) {
+                      return mask(head, query, key) + bias(head, query, key);
+                    });
     });
     return feed_forward_sublayer(attended, layer.feed_forward, config_);
   }
@@ -57,6 +63,13 @@ class Sample {
     }
   }
 
+  float bias(size_t head, size_t query, size_t key) const {
+    if (!config_.relative_bias) return 0;
+    const size_t reach = relative_bias_.columns / 2;
+    return relative_bias_.row(
+        head)[query >= key ? reach + std::min(query - key, reach) : reach - std::min(key - query, reach)];
+  }
+
   float mask(size_t head, size_t query, size_t key) const {
     if ((inputs_.causal && key > query) || !kept(head, query, key)) return kHiddenKey;
     const float padding =
@@ -73,6 +86,7 @@ class Sample {
   }
 
   const Config& config_;
+  const Matrix& relative_bias_;
   const Inputs& inputs_;
   size_t batch_;
   size_t index_;
@@ -101,7 +115,7 @@ ReferenceStates run_reference(const FloatModel& model, const Inputs& inputs) {
       x = sample.layer(x, model.layers[i]);
       record(states.after_layer[i + 1]);
     }
-    if (config.final_norm) x = layer_norm(x, model.final_norm, config.epsilon);
+    if (config.final_norm) x = layer_norm(x, model.final_norm, config.epsilon, config.rms_norm);
     record(states.output);
     states.padding.resize(batch * x.rows);
     std::vector<size_t> tokens;

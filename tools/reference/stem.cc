@@ -24,7 +24,8 @@ class SampleStem {
       if (id < 0 || static_cast<size_t>(id) >= config_.vocabulary)
         continue;  // skipped padding may hold anything
       const size_t position = padding_id < 0 ? t : padding_id + (id == padding_id ? 0 : ++counted);
-      Matrix row = input.words.slice(id, 1).read() + input.positions.slice(position, 1).read();
+      Matrix row = input.words.slice(id, 1).read();
+      if (input.positions.rows != 0) row = row + input.positions.slice(position, 1).read();
       const size_t type = inputs_.token_types.given() ? at(inputs_.token_types, {index_, t}) : 0;
       if (type < config_.token_types) row = row + input.types.slice(type, 1).read();
       std::ranges::copy(row.values, x.row(t).begin());

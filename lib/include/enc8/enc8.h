@@ -70,7 +70,7 @@ enc8_isa enc8_best_isa(void);
 enum { ENC8_FORMAT_VERSION = 2, ENC8_MODEL_ALIGNMENT = 8, ENC8_IN_PLACE_ALIGNMENT = 64 };
 
 typedef int32_t enc8_activation;
-enum { ENC8_ACTIVATION_RELU, ENC8_ACTIVATION_GELU, ENC8_ACTIVATION_GELU_TANH };
+enum { ENC8_ACTIVATION_RELU, ENC8_ACTIVATION_GELU, ENC8_ACTIVATION_GELU_TANH, ENC8_ACTIVATION_SILU };
 
 typedef int32_t enc8_input_kind;
 enum { ENC8_INPUT_FEATURES, ENC8_INPUT_TOKENS, ENC8_INPUT_PIXELS, ENC8_INPUT_MEL };
@@ -117,7 +117,10 @@ typedef struct enc8_config {
   size_t queries, shortest_side, longest_side;
   size_t bits;
   size_t embedding_size, prompts;
-  size_t reserved[18];
+
+  bool gated, rms_norm, rotary, relative_bias;
+  size_t window;
+  size_t reserved[16];
 } enc8_config;
 
 // Its text lies in the model's bytes.

@@ -13,7 +13,7 @@ namespace enc8 {
 // The newest file format that this library reads.
 inline constexpr uint32_t kFormatVersion = 2;
 
-enum class Activation { kRelu, kGelu, kGeluTanh };
+enum class Activation { kRelu, kGelu, kGeluTanh, kSilu };
 enum class InputKind { kFeatures, kTokens, kPixels, kMel };
 enum class HeadKind { kNone, kPooling, kClassifier, kDetector, kTokenClassifier, kQuestionAnswering };
 
@@ -72,6 +72,12 @@ struct Config {
 
   size_t embedding_size = 0;  // often the width, but Dense modules and several pooling modes change it
   size_t prompts = 0;
+
+  bool gated = false;  // the feed-forward blocks are down(activation(gate(x)) * up(x))
+  bool rms_norm = false;
+  bool rotary = false;
+  bool relative_bias = false;
+  size_t window = 0;  // if not 0, some layers attend only to the tokens that are at most this far away
 };
 
 // A text that a model was trained to find before the user's, such as "query: ".

@@ -89,8 +89,9 @@ class Tile {
       denominators_[v] = splat(0);
     }
     std::fill(sums_.at(0), sums_.at(channels_), 0.0f);
-    const size_t end = job_.visible ? job_.visible[first_ + count_ - 1] : job_.keys;
-    for (size_t first_key = 0; first_key < end; first_key += kBlockKeys) {
+    const size_t begin = job_.visible ? job_.visible->firsts[first_] : 0;
+    const size_t end = job_.visible ? job_.visible->ends[first_ + count_ - 1] : job_.keys;
+    for (size_t first_key = begin - begin % kBlockKeys; first_key < end; first_key += kBlockKeys) {
       const size_t keys = std::min(kBlockKeys, end - first_key);
       if (job_.mask && !fill_addends(first_key, keys)) continue;
       add_block(first_key, round_up(keys, kKeyGroup));
@@ -124,7 +125,10 @@ class Tile {
     } else {
       vectors == 1 ? score<1, HWY_ARCH_ARM>(block, slots) : score<kTileVectors, HWY_ARCH_ARM>(block, slots);
     }
-    if (job_.mask || (job_.visible && job_.visible[first_] < first_key + kBlockKeys)) {
+    if (job_.bias.table) {
+      for (size_t v = 0; v < vectors; ++v) add_bias(v, first_key, std::min(slots, job_.keys - first_key));
+    }
+    if (job_.mask || some_are_out_of_range(first_key, slots)) {
       for (size_t v = 0; v < vectors; ++v) mask(v, first_key, slots);
     }
     if (first_key + kBlockKeys < job_.keys) prefetch_keys(job_.block(first_key + kBlockKeys));
@@ -137,6 +141,12 @@ class Tile {
     for (size_t v = 0; v < vectors; ++v) weights_.prepare<Product::kValues>(v, slots / 4);
     merge(weights);
     vectors == 1 ? add_values<1>(block, slots) : add_values<kTileVectors>(block, slots);
+  }
+
+  bool some_are_out_of_range(size_t first_key, size_t slots) const {
+    const KeyRanges* ranges = job_.visible;
+    return ranges &&
+           (ranges->firsts[first_ + count_ - 1] > first_key || ranges->ends[first_] < first_key + slots);
   }
 
   // A long sequence's blocks lie far apart, and do not all stay in the nearest cache.
@@ -213,13 +223,46 @@ class Tile {
     return true;
   }
 
-  // Applies the addends and the causal limits to t, and finds its maximum anew.
+  // Adds the relative bias to t, and finds its maximum anew.
+  HWY_NOINLINE void add_bias(size_t v, size_t first_key, size_t keys) {
+    static_assert(kLanes <= RelativeBias::kPlateau);
+    const Rows<float> scores = scores_.rows(v);
+    const Token* queries = job_.query_tokens + first_ + v * kLanes;
+    const Token* key_tokens = job_.key_tokens + first_key;
+    const size_t count = queries_in(v);
+    const bool neighbours = queries[count - 1].index - queries[0].index == count - 1;
+    const float* middle = job_.bias.table + job_.bias.reach;
+    const auto reach = static_cast<int32_t>(job_.bias.reach);
+    Floats top = splat(kNoScore);
+    float gathered[kLanes] = {};
+    for (size_t key = 0; key < keys; ++key) {
+      const auto distance = [&](size_t i) {
+        return static_cast<int32_t>(queries[i].index - key_tokens[key].index);
+      };
+      const float* biases = middle + std::clamp<int32_t>(distance(0), -reach, reach + 1 - int32_t{kLanes});
+      if (HWY_UNLIKELY(!neighbours)) {
+        for (size_t i = 0; i < count; ++i) gathered[i] = middle[std::clamp(distance(i), -reach, reach)];
+        biases = gathered;
+      }
+      const Floats t = load(scores[key]) + load(biases);
+      store(t, scores[key]);
+      top = hn::Max(top, t);
+    }
+    tops_[v] = top;
+  }
+
+  // Applies the addends and the ranges to t, and finds its maximum anew.
   HWY_NOINLINE void mask(size_t v, size_t first_key, size_t slots) {
     const Rows<float> scores = scores_.rows(v), addends = addends_.rows(v);
     const bool adds = job_.mask != nullptr;
-    const Uints ends = job_.visible ? hn::LoadN(kU32, job_.visible + first_ + v * kLanes, queries_in(v))
-                                    : hn::Set(kU32, static_cast<uint32_t>(job_.keys));
+    // Counted from a query's first key, those before it wrap around and are out of range too.
     Uints index = hn::Set(kU32, static_cast<uint32_t>(first_key));
+    Uints ends = hn::Set(kU32, static_cast<uint32_t>(job_.keys));
+    if (const KeyRanges* ranges = job_.visible) {
+      const Uints firsts = hn::LoadN(kU32, ranges->firsts + first_ + v * kLanes, queries_in(v));
+      index -= firsts;
+      ends = hn::LoadN(kU32, ranges->ends + first_ + v * kLanes, queries_in(v)) - firsts;
+    }
     Floats top = splat(kNoScore);
     for (size_t key = 0; key < slots; ++key, index += hn::Set(kU32, 1)) {
       const Floats sum = adds ? load(scores[key]) + load(addends[key]) : load(scores[key]);

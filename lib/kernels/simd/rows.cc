@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
+#include "kernels/simd/exp2.h"
 #include "kernels/simd/hadamard.h"
 #include "kernels/simd/quantize.h"
 #include "kernels/simd/vectors.h"
@@ -38,7 +40,7 @@ bool normalize(const float* x, const float* addend, const Norm& norm, size_t len
     sum =
         fold_along(length, splat(0), plus, [=](size_t i, auto lanes) HWY_ATTR { return lanes.load(x + i); });
   }
-  const Floats mean = hn::SumOfLanes(kF32, sum) * splat(share);
+  const Floats mean = norm.rms ? splat(0) : hn::SumOfLanes(kF32, sum) * splat(share);
 
   const Floats squares = fold_along(length, splat(0), plus, [&](size_t i, auto lanes) HWY_ATTR {
     const Floats deviation = lanes.zero_rest(lanes.load(x + i) - mean);
@@ -87,6 +89,41 @@ void gelu(Gelu form, size_t length, float* x) {
   form == Gelu::kErf ? gelu_by(kErf, length, x) : gelu_by(kTanh, length, x);
 }
 
+// Like GELU, it is max(x, 0) less |x| times a tail: here, sigmoid(-|x|).
+void silu(size_t length, float* x) {
+  for (size_t i = 0; i < length; i += kLanes) {
+    const Floats v = load(x + i), distance = hn::Min(hn::Abs(v), splat(30));
+    const Floats odds = exp2(distance * splat(-std::numbers::log2e_v<float>));
+    store(hn::NegMulAdd(distance, odds / (odds + splat(1)), hn::Max(v, splat(0))), x + i);
+  }
+}
+
+// Angles are made as they are needed. All heads share them, so that costs little, and a table would take
+// megabytes.
+void rotate(const Rotation& rotation, size_t position, float* x) {
+  // Taylor's series, for half the angle: that is within a quarter of a turn.
+  constexpr std::array kSine = {1.0f, -1.0f / 6, 1.0f / 120, -1.0f / 5040, 1.0f / 362880};
+  constexpr std::array kCosine = {1.0f, -1.0f / 2, 1.0f / 24, -1.0f / 720, 1.0f / 40320, -1.0f / 3628800};
+  const size_t pairs = rotation.head_size / 2;
+  const float* const end = x + rotation.heads * rotation.head_size;
+  for (size_t i = 0; i < pairs; i += kLanes) {
+    const Floats turns = splat(static_cast<float>(position)) *
+                         Part{std::min(kLanes, pairs - i)}.load(rotation.frequencies + i);
+    const Floats whole = (turns + splat(0x1.8p23f)) - splat(0x1.8p23f);
+    const Floats half = (turns - whole) * splat(std::numbers::pi_v<float>);
+    const Floats half_sine = half * polynomial(half * half, kSine), twice = half_sine + half_sine;
+    const Floats sine = twice * polynomial(half * half, kCosine);
+    const Floats cosine = hn::NegMulAdd(twice, half_sine, splat(1));
+    along(std::min(kLanes, pairs - i), [&](size_t, auto lanes) HWY_ATTR {
+      for (float* point = x + i; point < end; point += 2 * pairs) {
+        const Floats a = lanes.load(point), b = lanes.load(point + pairs);
+        lanes.store(hn::NegMulAdd(b, sine, a * cosine), point);
+        lanes.store(hn::MulAdd(a, sine, b * cosine), point + pairs);
+      }
+    });
+  }
+}
+
 void project(Rows<const float> x, size_t rows, const FloatMatrix& matrix, Rows<float> out) {
   constexpr size_t kTileRows = 4;
   constexpr size_t kTileOutputs = kRegisters == 32 ? 4 : 3;
@@ -123,8 +160,8 @@ void project(Rows<const float> x, size_t rows, const FloatMatrix& matrix, Rows<f
 
 }  // namespace
 
-const RowKernels kRows = {add,      multiply,      magnitude,        normalize,  gelu,   hadamard,
-                          quantize, quantize_relu, gather_positives, dequantize, project};
+const RowKernels kRows = {add,      multiply, magnitude,     normalize,        gelu,       silu,   rotate,
+                          hadamard, quantize, quantize_relu, gather_positives, dequantize, project};
 
 }  // namespace enc8::detail::ENC8_TARGET
 HWY_AFTER_NAMESPACE();

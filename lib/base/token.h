@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstdint>
+
+namespace enc8::detail {
+
+struct Token {
+  uint32_t sample = 0;
+  uint32_t index = 0;  // within the sample, counting padding; also its position, to attention
+};
+
+}  // namespace enc8::detail
