@@ -31,7 +31,7 @@ for layer in "${layers[@]}"; do
 done
 
 refuse "Only platform may know the operating system" \
-  "$(grep -rnE '#include <(sys/|pthread|unistd|sched|ctime|time\.h|chrono|thread>|cpuid)' . | grep -v '^./platform/' || true)"
+  "$(grep -rnE '#include <(sys/|pthread|unistd|sched|ctime|time\.h|chrono|thread>|cpuid|windows)' . | grep -v '^./platform/' || true)"
 refuse "nn takes its operands as arguments" "$(grep -rnwE 'Inputs|Config&' nn --include='*.h' --include='*.cc' | grep -v '//' || true)"
 refuse "The importers and the reference know nothing of the file format" \
   "$(grep -rnE 'schema::|_generated\.h' ../tools/{import,reference,vocabulary} || true)"

@@ -43,6 +43,18 @@ else()
   set(ENC8_DROP_UNUSED --gc-sections)
 endif()
 
+# Names the files and folders that are for one kind of system.
+set(ENC8_SYSTEM posix)
+if(WIN32)
+  set(ENC8_SYSTEM windows)
+  add_compile_definitions(NOMINMAX WIN32_LEAN_AND_MEAN)
+endif()
+if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # For Windows, GCC aligns the stack to 16 bytes, yet spills wider vectors with instructions that need more.
+  add_compile_options(-Wa,-muse-unaligned-vector-move)
+  add_compile_options(-Wa,-mbig-obj)  # a unity build has more sections than a plain object holds
+endif()
+
 # Marks a target as enc8's own code.
 function(enc8_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-psabi

@@ -1,5 +1,6 @@
 enc8_fetch(catch2)
-add_library(enc8_catch2 STATIC ${enc8_catch2_SOURCE_DIR}/extras/catch_amalgamated.cpp support/data.cc)
+add_library(enc8_catch2 STATIC ${enc8_catch2_SOURCE_DIR}/extras/catch_amalgamated.cpp support/data.cc
+                               support/pages_${ENC8_SYSTEM}.cc)
 target_include_directories(enc8_catch2 SYSTEM PUBLIC ${enc8_catch2_SOURCE_DIR}/extras)
 target_include_directories(enc8_catch2 PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 set_source_files_properties(support/data.cc PROPERTIES
@@ -31,7 +32,9 @@ add_subdirectory(detector)
 add_subdirectory(convert)
 add_subdirectory(cli)
 add_subdirectory(c_api)
-add_subdirectory(packaging)
+if(NOT WIN32)
+  add_subdirectory(packaging)
+endif()
 if(ENC8_FUZZ)
   add_subdirectory(fuzz)
 endif()

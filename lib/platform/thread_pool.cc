@@ -1,17 +1,12 @@
-// A parallel-for on POSIX threads.
+// A parallel-for on the system's threads.
 //
 // A job is dealt out in shares: with n threads, share s is the tasks s, s + n, s + 2n and so on. Each share
 // is offered to the same thread every time, whose cache then holds its data. The caller runs share 0, and
 // then any share that its thread has not yet taken. So a job never waits for a thread that is asleep or has
 // no core.
 
-#include <pthread.h>
-#include <sched.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
 #include <memory>
 #include <span>
 
@@ -19,25 +14,20 @@
 #include "enc8/encoder.h"
 #include "enc8/threads.h"
 #include "platform/clock.h"
+#include "platform/system.h"
 
 namespace enc8 {
 namespace {
 
+namespace os = detail::os;
+
 // Longer than the usual wait between two passes of a run. Waking a thread takes tens of microseconds.
 constexpr uint64_t kSpinNanoseconds = 2'000'000;
-
-size_t usable_cores() {
-#ifdef __linux__
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-#endif
-  return std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L);
-}
 
 void relax_core() {
 #ifdef __x86_64__
   __builtin_ia32_pause();
-#else
+#elif defined(__arm__) || defined(__aarch64__)
   asm volatile("yield");
 #endif
 }
@@ -58,33 +48,27 @@ bool spin_until(const Ready& ready) {
 // Where threads wait for a change in atomic variables: first spinning, then asleep.
 class Signal {
  public:
-  ~Signal() {
-    pthread_cond_destroy(&changed_);
-    pthread_mutex_destroy(&mutex_);
-  }
-
   template <class Ready>
   void wait_until(const Ready& ready) {
     if (spin_until(ready)) return;
-    pthread_mutex_lock(&mutex_);
+    monitor_.lock();
     ++sleepers_;
-    while (!ready()) pthread_cond_wait(&changed_, &mutex_);
+    while (!ready()) monitor_.wait();
     --sleepers_;
-    pthread_mutex_unlock(&mutex_);
+    monitor_.unlock();
   }
 
   // To be called after the change. All these atomics are sequentially consistent, so either a thread on its
   // way to sleep sees the change, or this sees the thread.
   void notify() {
     if (sleepers_ == 0) return;
-    pthread_mutex_lock(&mutex_);
-    pthread_cond_broadcast(&changed_);
-    pthread_mutex_unlock(&mutex_);
+    monitor_.lock();
+    monitor_.wake_all();
+    monitor_.unlock();
   }
 
  private:
-  pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
-  pthread_cond_t changed_ = PTHREAD_COND_INITIALIZER;
+  os::Monitor monitor_;
   std::atomic<size_t> sleepers_ = 0;
 };
 
@@ -92,14 +76,13 @@ class alignas(64) Pool {
  public:
   // Null if the memory or a thread cannot be had.
   static Pool* start(size_t threads) {
-    void* memory = nullptr;
-    if (posix_memalign(&memory, alignof(Pool), sizeof(Pool) + (threads - 1) * sizeof(Helper)) != 0)
-      return nullptr;
+    void* memory = os::allocate(sizeof(Pool) + (threads - 1) * sizeof(Helper), alignof(Pool));
+    if (!memory) return nullptr;
     Pool* pool = ::new (memory) Pool;
     auto* helpers = reinterpret_cast<Helper*>(pool + 1);
     for (size_t i = 0; i + 1 < threads; ++i) {
       Helper* helper = ::new (helpers + i) Helper{.pool = pool, .share = i + 1};
-      if (pthread_create(&helper->thread, nullptr, serve, helper) != 0) {
+      if (!helper->thread.start(*helper)) {
         stop(pool);
         return nullptr;
       }
@@ -114,11 +97,10 @@ class alignas(64) Pool {
     if (!pool->forked()) {
       for (Helper& helper : pool->helpers_) helper.state = State::kStopping;
       pool->offered_.notify();
-      for (const Helper& helper : pool->helpers_) pthread_join(helper.thread, nullptr);
-      pthread_mutex_destroy(&pool->turn_);
+      for (const Helper& helper : pool->helpers_) helper.thread.join();
       std::destroy_at(pool);
     }
-    std::free(pool);
+    os::deallocate(pool);
   }
 
   void run(Executor::Task task, void* argument, size_t count) {
@@ -126,7 +108,7 @@ class alignas(64) Pool {
       for (size_t i = 0; i < count; ++i) task(argument, i);
       return;
     }
-    pthread_mutex_lock(&turn_);
+    turn_.lock();
     job_ = {task, argument, count};
     const std::span<Helper> asked = helpers_.first(std::min(helpers_.size(), count - 1));
     for (Helper& helper : asked) helper.state = State::kOffered;
@@ -135,17 +117,19 @@ class alignas(64) Pool {
     run_share(0);
     for (Helper& helper : asked) take_share_of(helper);
     for (const Helper& helper : asked) finished_.wait_until([&] { return helper.state == State::kIdle; });
-    pthread_mutex_unlock(&turn_);
+    turn_.unlock();
   }
 
  private:
   enum class State { kIdle, kOffered, kTaken, kStopping };
 
   struct alignas(64) Helper {
+    void work() { pool->serve(*this); }
+
     Pool* pool;
     size_t share;
     std::atomic<State> state = State::kIdle;  // of its share
-    pthread_t thread = {};
+    os::Thread thread;
   };
 
   struct Job {
@@ -154,18 +138,16 @@ class alignas(64) Pool {
     size_t count = 0;
   };
 
-  static void* serve(void* argument) {
-    Helper& helper = *static_cast<Helper*>(argument);
-    ++helper.pool->started_;
-    helper.pool->finished_.notify();
+  void serve(Helper& helper) {
+    ++started_;
+    finished_.notify();
     while (helper.state != State::kStopping) {
-      helper.pool->offered_.wait_until([&] {
+      offered_.wait_until([&] {
         const State state = helper.state;
         return state == State::kOffered || state == State::kStopping;
       });
-      helper.pool->take_share_of(helper);
+      take_share_of(helper);
     }
-    return nullptr;
   }
 
   // Does nothing if another thread was first.
@@ -182,11 +164,11 @@ class alignas(64) Pool {
   }
 
   // A child of fork has none of the threads, and they may have held the locks. So it touches neither.
-  bool forked() const { return getpid() != process_; }
+  bool forked() const { return os::process_id() != process_; }
 
   std::span<Helper> helpers_;  // they follow this object in its allocation
-  pid_t process_ = getpid();
-  pthread_mutex_t turn_ = PTHREAD_MUTEX_INITIALIZER;  // held by the caller whose job is running
+  int64_t process_ = os::process_id();
+  os::Monitor turn_;  // held by the caller whose job is running
   std::atomic<size_t> started_ = 0;
   Job job_;
   Signal offered_, finished_;
@@ -199,7 +181,7 @@ Result<ThreadPool> ThreadPool::create(size_t threads) {
     return detail::fail(Code::kBadArgument, "a pool has 1 to {} threads, not {}", Limits::kMaxThreads,
                         threads);
   }
-  Pool* pool = Pool::start(std::min(threads, usable_cores()));
+  Pool* pool = Pool::start(std::min(threads, os::usable_cores()));
   if (!pool) {
     return detail::fail(Code::kUnsupported,
                         "could not start {} threads: the system's limit on threads or on memory is too low",

@@ -20,7 +20,7 @@ TEST_CASE("A folder gives its safetensors first, and a file is known by its cont
 TEST_CASE("A folder of links, as in Hugging Face's cache, is read through its links") {
   const Scratch snapshot;
   for (const fs::directory_entry& blob : fs::directory_iterator(kCheckpoints / "sharded_safetensors")) {
-    fs::create_symlink(blob.path(), snapshot.path() / blob.path().filename());
+    testing::make_link(blob.path(), snapshot.path() / blob.path().filename());
   }
   const Checkpoint checkpoint = Checkpoint::open(snapshot / "model.safetensors.index.json");
   CHECK(checkpoint.files == std::vector{snapshot / "model.safetensors.index.json",

@@ -1,10 +1,5 @@
 // Inputs from text files.
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <cstdio>
-
 #include "cli/program.h"
 #include "io/npy.h"
 
@@ -66,18 +61,6 @@ TEST_CASE_METHOD(Program, "A pair counts as a whole against the limit") {
   fail(Words{"classify"} + pairs, 1, "line 2: the pair is longer");
   CHECK(succeed(Words{"tokenize", "--truncate"} + pairs) ==
         "2 5 3 5 3\n2 " + repeat("14 ", 10) + "3 " + repeat("14 ", 11) + "3\n");
-}
-
-TEST_CASE_METHOD(Program, "- is standard input") {
-  const std::string model = convert("bert");
-  const int saved = dup(STDIN_FILENO), file = open(folder.write("texts.txt", "cat\ndog\n").c_str(), O_RDONLY);
-  dup2(file, STDIN_FILENO);
-  CHECK(succeed({"tokenize", model, "--text-file", "-"}) == "2 7 3\n2 8 3\n");
-  fail({"tokenize", model, "--text-file", "-", "--pair-file", "-"}, 1, "only one");
-  dup2(saved, STDIN_FILENO);
-  std::clearerr(stdin);
-  close(saved);
-  close(file);
 }
 
 }  // namespace

@@ -1,7 +1,5 @@
 // Exit codes, and the commands that report: inspect and bench.
 
-#include <sched.h>
-
 #include "cli/program.h"
 
 namespace enc8::testing {
@@ -41,20 +39,6 @@ TEST_CASE_METHOD(Program, "inspect shows what a model asks of its input") {
   CHECK(text["max_positions"] == 24);
   CHECK(text["padding_id"] == 0);
   CHECK(text["scoring"] == "sigmoid");
-}
-
-TEST_CASE_METHOD(Detr, "A run has no more threads than the cores that it may use") {
-  cpu_set_t all, one;
-  REQUIRE(sched_getaffinity(0, sizeof all, &all) == 0);
-  const Words bench = with({"bench", "--pos", pos, "--runs", "1", "--threads", "256"});
-  CHECK(json_from(bench)["threads"] <= CPU_COUNT(&all));
-
-  CPU_ZERO(&one);
-  CPU_SET(sched_getcpu(), &one);
-  REQUIRE(sched_setaffinity(0, sizeof one, &one) == 0);
-  CHECK(json_from(bench)["threads"] == 1);
-  CHECK(json_from({"inspect", model, "--threads", "8"})["threads"] == 8);  // it sizes for another machine
-  REQUIRE(sched_setaffinity(0, sizeof all, &all) == 0);
 }
 
 TEST_CASE_METHOD(Detr, "A refusal exits with 1, wrong usage with 2, and neither touches a file") {

@@ -194,7 +194,7 @@ TEST_CASE("A settings file that cannot be read is never taken for one that is ab
                                                 {"vit", "processor_config.json"}}));
   const Variant broken(name);
   fs::remove(broken.folder / file);
-  fs::create_symlink("gone", broken.folder / file);
+  make_link("gone", broken.folder / file);
   CHECK_REFUSED(broken.convert(), file);
   if (!file.ends_with(".json")) return;
   for (const char* contents : {"", "null", "7"}) {

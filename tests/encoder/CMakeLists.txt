@@ -2,8 +2,11 @@ enc8_test(encoder
   SOURCES arguments_test.cc in_place_test.cc memory_test.cc promises_test.cc properties_test.cc pytorch_test.cc
           threads_test.cc
   LIBRARIES enc8_test_support enc8_isa_test)
+if(NOT WIN32)
+  target_sources(test_encoder PRIVATE posix_test.cc)
+endif()
 
-if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+if(NOT WIN32 AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   enc8_test(footprint SOURCES footprint_test.cc LIBRARIES enc8_test_support)
 endif()
 

@@ -1,4 +1,5 @@
-// Heap and stack. This program replaces malloc and watches a stack, so it is not built under sanitizers.
+// Heap and stack. This program replaces glibc's malloc and watches a stack, so it is not built under
+// sanitizers or for Windows.
 
 #include <pthread.h>
 #include <sys/syscall.h>
@@ -10,6 +11,7 @@
 #include "enc8/detector.h"
 #include "enc8/positions.h"
 #include "enc8/text_session.h"
+#include "io/system.h"
 #include "reference/reference.h"
 #include "support/detectors.h"
 #include "support/models.h"
@@ -61,7 +63,7 @@ size_t allocations_in(const Work& work) {
 
 TEST_CASE("The counter sees the heap, and mappings") {
   CHECK(allocations_in([] { Catch::Benchmark::deoptimize_value(std::vector<int>(100)); }) == 1);
-  CHECK(allocations_in([] { Guarded<float> mapped(1); }) == 1);
+  CHECK(allocations_in([] { tools::unmap_pages(tools::map_pages(1)); }) == 1);
 }
 
 TEST_CASE("Nothing allocates from open through run, with any family, mask or head") {

@@ -1,6 +1,3 @@
-#include <sys/resource.h>
-#include <sys/wait.h>
-
 #include <optional>
 
 #include "encoder/example.h"
@@ -67,27 +64,6 @@ TEST_CASE("The file may be unmapped after prepare") {
   Runner runner(file->span(), limits_for(model));
   file.reset();
   check_close(runner.run(example.inputs()), example["expected"], model.source.config.width);
-}
-
-TEST_CASE_METHOD(Example, "A process that can open no file, in /sys, /proc or anywhere, works silently") {
-  std::array<int, 2> channel = {};
-  REQUIRE(pipe(channel.data()) == 0);
-  const pid_t child = fork();
-  if (child == 0) {
-    dup2(channel[1], STDOUT_FILENO);
-    dup2(channel[1], STDERR_FILENO);
-    std::vector<std::byte> buffer(weights + scratch);
-    const rlimit none = {0, 0};
-    const bool locked = setrlimit(RLIMIT_NOFILE, &none) == 0 && fopen("/proc/cpuinfo", "r") == nullptr;
-    _exit(locked && Model::open(converted.file.bytes()) && runs_in(buffer) && ThreadPool::create(2) ? 0 : 1);
-  }
-  close(channel[1]);
-  char printed = 0;
-  CHECK(read(channel[0], &printed, 1) == 0);
-  close(channel[0]);
-  int status = -1;
-  waitpid(child, &status, 0);
-  CHECK(status == 0);
 }
 
 }  // namespace

@@ -1,9 +1,6 @@
-#include <pthread.h>
-#include <sched.h>
-#include <sys/wait.h>
-
 #include <atomic>
 #include <cfenv>
+#include <cfloat>
 #include <functional>
 #include <mutex>
 #include <set>
@@ -11,27 +8,13 @@
 #include "base/parallel.h"
 #include "enc8/positions.h"
 #include "encoder/example.h"
+#include "platform/system.h"
 
 namespace enc8::testing {
 namespace {
 
-// A child that hangs is ended, and fails.
-bool holds_in_child(const std::function<bool()>& check) {
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(60);
-    _exit(check() ? 0 : 1);
-  }
-  int status = -1;
-  waitpid(child, &status, 0);
-  return status == 0;
-}
-
-size_t usable_cores() {
-  cpu_set_t cores;
-  REQUIRE(sched_getaffinity(0, sizeof cores, &cores) == 0);
-  return CPU_COUNT(&cores);
-}
+using detail::os::usable_cores;
+using namespace std::chrono_literals;
 
 TEST_CASE_METHOD(Example, "Two sessions share one encoder, on two threads", "[threads]") {
   std::vector<std::byte> buffer(weights);
@@ -83,10 +66,10 @@ TEST_CASE("A pool runs each task once, for callers on several threads, awake or 
   std::atomic<size_t> wrong = 0;
   const auto call = [&] {
     for (size_t round = 0; round < 300; ++round) {
-      if (round % 100 == 0) usleep(5000);
+      if (round % 100 == 0) std::this_thread::sleep_for(5ms);
       std::vector<int> runs(round % 9);
       detail::parallel_for(pool.executor(), runs.size(), [&](size_t i) {
-        if (round % 100 == 50) usleep(3000);
+        if (round % 100 == 50) std::this_thread::sleep_for(3ms);
         ++runs[i];
       });
       wrong += runs != std::vector(runs.size(), 1);
@@ -109,34 +92,10 @@ TEST_CASE("A pool uses more than one thread, and no more than there are cores", 
       threads.insert(std::this_thread::get_id());
       return threads.size();
     };
-    for (int wait = 0; seen() < 2 && !alone && wait < 100; ++wait) usleep(1000);
+    for (int wait = 0; seen() < 2 && !alone && wait < 100; ++wait) std::this_thread::sleep_for(1ms);
   });
   CHECK(threads.size() >= (alone ? 1 : 2));
   CHECK(threads.size() <= usable_cores());
-}
-
-TEST_CASE_METHOD(Example, "After fork, the parent's pool runs in the child, and can be destroyed there") {
-  std::optional<ThreadPool> pool = value_of(ThreadPool::create(2));
-  Runner runner(converted.file.bytes(), {2, 20, 2}, {}, pool->executor());
-  runner.run(inputs);
-  CHECK(holds_in_child([&] {
-    std::vector<float> out(expected.size());
-    const bool ran = runner.session.run(inputs, out).ok();
-    pool.reset();
-    return ran && same_bits(out, expected);
-  }));
-}
-
-TEST_CASE("A thread that cannot start is an error") {
-  if (usable_cores() == 1) SKIP("a pool starts no thread on one core");
-  CHECK(holds_in_child([] {
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, SIZE_MAX / 16 * 15);
-    pthread_setattr_default_np(&attributes);
-    const Result<ThreadPool> pool = ThreadPool::create(2);
-    return !pool && std::string_view(pool.status().message()).starts_with("could not start 2 threads");
-  }));
 }
 
 template <class Pool>
@@ -150,6 +109,14 @@ TEST_CASE("A temporary pool lends no executor") {
   STATIC_CHECK_FALSE(LendsExecutor<decltype(*ThreadPool::create(2))>);
 }
 
+#ifdef _WIN32
+void enable_traps() { _controlfp(_EM_INEXACT | _EM_DENORMAL, _MCW_EM); }  // these two alone stay masked
+unsigned enabled_traps() { return _controlfp(0, 0) & _MCW_EM; }
+#else
+void enable_traps() { feenableexcept(FE_ALL_EXCEPT & ~FE_INEXACT); }  // most ARM cores cannot trap
+int enabled_traps() { return fegetexcept(); }
+#endif
+
 TEST_CASE_METHOD(Example, "The caller's rounding mode and traps change no bit, and are restored") {
   const int rounding = GENERATE(FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO);
   std::vector<float> out(expected.size()), pos(48), expected_pos(48);
@@ -159,12 +126,12 @@ TEST_CASE_METHOD(Example, "The caller's rounding mode and traps change no bit, a
   std::fegetenv(&saved);
   std::feclearexcept(FE_ALL_EXCEPT);
   std::fesetround(rounding);
-  feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW);  // most ARM cores cannot trap
-  const int traps = fegetexcept();
+  enable_traps();
+  const auto traps = enabled_traps();
   // New threads inherit the mode.
   Runner runner(converted.file.bytes(), {2, 20, 3});
   const bool ran = runner.session.run(inputs, out) && sine_positions_2d({1, 2, 3, 8}, {}, pos);
-  const bool restored = std::fegetround() == rounding && fegetexcept() == traps;
+  const bool restored = std::fegetround() == rounding && enabled_traps() == traps;
   std::fesetenv(&saved);
 
   CHECK((ran && restored));

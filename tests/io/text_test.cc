@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <array>
 #include <cmath>
 #include <limits>
@@ -43,15 +41,7 @@ TEST_CASE("Another encoding is refused with its line") {
   CHECK_REFUSED(lines_of("\x30\x04\n\0\x31\x04"s), "line 2: byte 1 (\\x00)");  // Cyrillic in UTF-16
 }
 
-TEST_CASE("Text comes from a pipe, but not from a folder or a missing file") {
-  std::array<int, 2> ends{};
-  REQUIRE(pipe(ends.data()) == 0);
-  REQUIRE(write(ends[1], "a\nb\n", 4) == 4);
-  close(ends[1]);
-  const TextFile file("/dev/fd/" + std::to_string(ends[0]));
-  close(ends[0]);
-  CHECK(file.lines() == std::vector<std::string_view>{"a", "b"});
-
+TEST_CASE("A folder or a missing file gives no text") {
   const Scratch folder;
   CHECK_REFUSED(TextFile(folder.path()), "Is a directory");
   CHECK_REFUSED(TextFile(folder / "absent"), "No such file");

@@ -1,16 +1,13 @@
 #pragma once
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <catch_amalgamated.hpp>
 #include <cstring>
 #include <span>
-#include <stdexcept>
 #include <vector>
 
 #include "kernels/kernel_set.h"
+#include "support/pages.h"
 
 namespace enc8::testing {
 
@@ -19,17 +16,10 @@ namespace enc8::testing {
 template <class T>
 class Guarded {
  public:
-  explicit Guarded(size_t count, size_t alignment = alignof(T)) {
-    const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  explicit Guarded(size_t count, size_t alignment = alignof(T)) : pages_(count * sizeof(T) + alignment) {
     const size_t bytes = (count * sizeof(T) + alignment - 1) / alignment * alignment;
-    const size_t usable = (bytes / page + 1) * page;
-    mapped_ = usable + page;
-    base_ = static_cast<std::byte*>(
-        mmap(nullptr, mapped_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    if (base_ == MAP_FAILED || mprotect(base_ + usable, page, PROT_NONE) != 0)
-      throw std::runtime_error("mmap failed");
-    std::memset(base_, 0xff, usable);
-    values_ = {reinterpret_cast<T*>(base_ + usable - bytes), count};
+    std::memset(pages_.usable().data(), 0xff, pages_.usable().size());
+    values_ = {reinterpret_cast<T*>(pages_.usable().last(bytes).data()), count};
   }
   explicit Guarded(std::span<const T> values, size_t alignment = alignof(T))
       : Guarded(values.size(), alignment) {
@@ -37,15 +27,13 @@ class Guarded {
   }
   Guarded(const Guarded&) = delete;
   Guarded& operator=(const Guarded&) = delete;
-  ~Guarded() { munmap(base_, mapped_); }
 
   std::span<T> span() const { return values_; }
   T* data() const { return values_.data(); }
   T& operator[](size_t index) const { return values_[index]; }
 
  private:
-  std::byte* base_;
-  size_t mapped_;
+  GuardedPages pages_;
   std::span<T> values_;
 };
 

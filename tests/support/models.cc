@@ -64,8 +64,8 @@ std::map<std::string, Case> read_cases(const std::filesystem::path& file) {
   return cases;
 }
 
-std::filesystem::path fixture_folder(const std::string& name) {
-  return data_path("encoders" / std::filesystem::path(name));
+WordPath fixture_folder(const std::string& name) {
+  return std::filesystem::path(data_path("encoders")) / name;
 }
 
 tools::ImportFlags fixture_flags(const std::string& name) {

@@ -11,6 +11,7 @@
 #include "enc8/encoder.h"
 #include "import/import.h"
 #include "support/random.h"
+#include "support/word_path.h"
 
 namespace enc8::testing {
 
@@ -47,7 +48,7 @@ inline const std::vector<std::string> kFixtures = {"post-relu", "pre-gelu", "odd
                                                    "sentence",  "bert",     "distilbert",    "roberta",
                                                    "vit",       "whisper"};
 
-std::filesystem::path fixture_folder(const std::string& name);
+WordPath fixture_folder(const std::string& name);
 tools::ImportFlags fixture_flags(const std::string& name);
 std::map<std::string, Case> fixture_cases(const std::string& name);
 

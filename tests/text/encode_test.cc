@@ -1,11 +1,9 @@
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <string>
 
 #include "fixtures.h"
 #include "io/json.h"
 #include "io/scratch.h"
+#include "support/pages.h"
 
 namespace enc8::text::testing {
 namespace {
@@ -136,12 +134,10 @@ TEST_CASE("a word that invalid UTF-8 cuts short gives no ids") {
 TEST_CASE("reading stops once the ids are full") {
   // Only the first page of this text can be read.
   constexpr size_t kSize = 10'000'000;
-  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  void* memory = mmap(nullptr, kSize, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  REQUIRE(memory != MAP_FAILED);
-  REQUIRE(mprotect(memory, page, PROT_READ | PROT_WRITE) == 0);
-  repeat("cat ", page).copy(static_cast<char*>(memory), page);
-  const std::string_view text(static_cast<char*>(memory), kSize);
+  const enc8::testing::GuardedPages pages(1, kSize);
+  auto* start = reinterpret_cast<char*>(pages.usable().data());
+  repeat("cat ", pages.usable().size()).copy(start, pages.usable().size());
+  const std::string_view text(start, kSize);
 
   const Packed packed(read_table(fixture("generic")));
   CHECK(packed.ids(text).size() == kPositions);
@@ -150,7 +146,6 @@ TEST_CASE("reading stops once the ids are full") {
   CHECK(encode_pair(packed.table(), text, text, std::span(ids).first(kPositions - 1), {}, kTruncate).ok());
   CHECK(encode(packed.table(), text, ids).status().code() == Code::kOverLimit);
   CHECK(encode_pair(packed.table(), text, text, ids, {}).status().code() == Code::kOverLimit);
-  munmap(memory, kSize);
 }
 
 // These would take hours if the time were quadratic.

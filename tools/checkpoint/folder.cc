@@ -6,6 +6,7 @@
 #include "io/json.h"
 #include "io/limits.h"
 #include "io/mapped_file.h"
+#include "io/system.h"
 
 namespace enc8::tools {
 
@@ -13,7 +14,7 @@ namespace fs = std::filesystem;
 
 bool Folder::has(const fs::path& file) const {
   const fs::path parent = (path_ / file).parent_path();
-  return exists(symlink_status(path_ / file)) || (is_symlink(parent) && !exists(parent));
+  return has_entry(path_ / file) || (has_entry(parent) && !exists(parent));
 }
 
 JsonValue Folder::json(const fs::path& file) {

@@ -1,13 +1,12 @@
 #include "cli/drawings.h"
 
-#include <unistd.h>
-
 #include <cerrno>
 #include <cmath>
 #include <cstring>
 
 #include "io/error.h"
 #include "io/output_file.h"
+#include "io/system.h"
 #include "picture/draw.h"
 #include "picture/font.h"
 #include "picture/jpeg_writer.h"
@@ -43,7 +42,7 @@ Drawings::Drawings(const Path& folder, const std::vector<Path>& photos) : folder
   std::error_code error;
   fs::create_directories(folder, error);
   if (error) throw Error("cannot make the folder ", folder, ": ", error.message());
-  if (access(folder.c_str(), W_OK) != 0) throw Error("cannot write in ", folder, ": ", std::strerror(errno));
+  if (!can_write_in(folder)) throw Error("cannot write in ", folder, ": ", std::strerror(errno));
   for (const Path& photo : photos) photos_.insert(true_path(photo));
 }
 

@@ -1,11 +1,7 @@
 #pragma once
 
-#include <sys/stat.h>
-
-#include <array>
-#include <csignal>
 #include <filesystem>
-#include <string>
+#include <memory>
 #include <vector>
 
 namespace enc8::tools {
@@ -21,26 +17,14 @@ class FileWatch {
   // Comes before the files are mapped. Paths that cannot be opened are left to their readers. There is one
   // watch at a time.
   explicit FileWatch(const std::vector<std::filesystem::path>& paths);
-  ~FileWatch();
   FileWatch(const FileWatch&) = delete;
   FileWatch& operator=(const FileWatch&) = delete;
 
   void require_unchanged() const;
 
  private:
-  static constexpr std::array kCrashes = {SIGBUS, SIGSEGV, SIGABRT, SIGFPE, SIGILL};
-
-  struct File {
-    int descriptor;
-    struct stat status;
-    std::string complaint;  // made in advance, since a signal handler cannot allocate
-  };
-
-  static void on_crash(int number, siginfo_t* cause, void* context);
-  const File* changed_file() const;
-
-  std::vector<File> files_;
-  std::array<struct sigaction, kCrashes.size()> previous_actions_{};
+  class Stamps;
+  std::shared_ptr<const Stamps> stamps_;
 };
 
 }  // namespace enc8::tools

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <chrono>
 #include <cstddef>
 #include <iostream>
+#include <string>
+
+#include "io/system.h"
 
 namespace enc8::tools {
 
@@ -19,7 +20,7 @@ class Progress {
   // Clears the line for other output, until the next call of reach().
   void hide() {
     if (!shown_) return;
-    std::cerr << "\r\033[K" << std::flush;
+    std::cerr << '\r' << std::string(kWidest, ' ') << '\r' << std::flush;
     shown_ = false;
     next_ = Clock::now();
   }
@@ -35,9 +36,10 @@ class Progress {
  private:
   using Clock = std::chrono::steady_clock;
   static constexpr std::chrono::milliseconds kInterval{250};
+  static constexpr size_t kWidest = 32;  // with counts of ten digits
 
   size_t total_;
-  bool terminal_ = isatty(STDERR_FILENO) != 0;
+  bool terminal_ = errors_go_to_terminal();
   bool shown_ = false;
   Clock::time_point next_ = Clock::now() + kInterval;
 };

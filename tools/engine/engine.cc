@@ -1,12 +1,9 @@
 #include "engine/engine.h"
 
-#include <sched.h>
-#include <sys/mman.h>
-
 #include <algorithm>
-#include <fstream>
 
 #include "io/bytes.h"
+#include "io/system.h"
 
 namespace enc8::tools {
 namespace {
@@ -23,27 +20,8 @@ Model open_model(const MappedFile& file, const Path& path) {
   return require_of(path, Model::open(file.bytes()));
 }
 
-std::span<std::byte> map_pages(size_t size) {
-  void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (pages == MAP_FAILED) throw std::bad_alloc();
-  // Huge pages save faults and TLB misses. The system uses them only where one fits inside the mapping, so a
-  // small buffer never pays for zeroing one.
-  madvise(pages, size, MADV_HUGEPAGE);
-  return {static_cast<std::byte*>(pages), size};
-}
-
 // A pool's threads spin while they wait, so any beyond the cores take time from those that have work.
-size_t limit_to_cores(size_t threads) {
-  if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
-    threads = std::min(threads, static_cast<size_t>(CPU_COUNT(&allowed)));
-  }
-  // A container's share of CPU time is "QUOTA PERIOD", or "max PERIOD" if it has no limit.
-  if (size_t quota = 0, period = 0;
-      threads > 1 && std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0) {
-    threads = std::clamp<size_t>((quota + period - 1) / period, 1, threads);
-  }
-  return threads;
-}
+size_t limit_to_cores(size_t threads) { return threads > 1 ? std::min(threads, usable_cores()) : threads; }
 
 Options in_place(Options options) {
   options.in_place = true;
@@ -59,7 +37,7 @@ Network prepare(const Model& model, Arena arena, const Options& options) {
 
 Buffer::Buffer(size_t size) : pages_(map_pages(size)) {}
 
-Buffer::~Buffer() { munmap(pages_.data(), pages_.size()); }
+Buffer::~Buffer() { unmap_pages(pages_); }
 
 OpenModel::OpenModel(const Path& path) : file(refuse_folder(path)), model(open_model(file, path)) {}
 

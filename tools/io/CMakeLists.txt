@@ -2,7 +2,12 @@ enc8_fetch(utf8proc)
 
 enc8_tool_library(enc8_io
   escape.cc json.cc json_value.cc names.cc mapped_file.cc npy.cc npy_header.cc output_file.cc
-  temporary_file.cc text_file.cc ${enc8_utf8proc_SOURCE_DIR}/utf8proc.c)
+  text_file.cc ${enc8_utf8proc_SOURCE_DIR}/utf8proc.c
+  ${ENC8_SYSTEM}/mapped_file.cc ${ENC8_SYSTEM}/output_file.cc ${ENC8_SYSTEM}/system.cc ${ENC8_SYSTEM}/temporary_file.cc)
+if(WIN32)
+  target_sources(enc8_io PRIVATE windows/console.cc windows/handle.cc)
+endif()
 target_include_directories(enc8_io SYSTEM PRIVATE ${enc8_utf8proc_SOURCE_DIR})
+target_include_directories(enc8_io PRIVATE ${PROJECT_SOURCE_DIR}/lib)  # the runtime's own code counts the cores
 target_compile_definitions(enc8_io PRIVATE UTF8PROC_STATIC)
 target_link_libraries(enc8_io PUBLIC enc8_json)

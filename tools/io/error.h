@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <sstream>
 #include <stdexcept>
 
@@ -15,8 +16,14 @@ class Error : public std::runtime_error {
   template <class... Parts>
   static std::string join(const Parts&... parts) {
     std::ostringstream text;
-    (text << ... << parts);
+    (put(text, parts), ...);
     return text.str();
+  }
+
+  static void put(std::ostream& text, const auto& part) { text << part; }
+  // A path's own operator would double each of Windows' backslashes.
+  static void put(std::ostream& text, const std::filesystem::path& path) {
+    text << '"' << path.string() << '"';
   }
 };
 

@@ -34,7 +34,6 @@ class OutputFile {
   // file of another kind, unless that is empty.
   OutputFile(const std::filesystem::path& target, const std::vector<std::filesystem::path>& inputs,
              const std::optional<FileKind>& kind = {});
-  ~OutputFile();
 
   bool is_standard_output() const { return standard_output_; }
 
@@ -50,12 +49,17 @@ class OutputFile {
     void operator()(std::FILE* stream) const { std::fclose(stream); }
   };
 
+  // Each system has its own of these three.
+  static bool names_standard_output(const std::filesystem::path& target);
+  void open();
+  void put_in_place();  // what has been flushed
+
   [[noreturn]] void fail() const;
 
   std::filesystem::path target_;
   std::filesystem::path destination_;  // target_ with its links followed
   bool standard_output_ = false;
-  std::unique_ptr<TemporaryFile> temporary_;
+  std::shared_ptr<TemporaryFile> temporary_;  // unlike a unique_ptr, it can delete a type that it cannot see
   std::unique_ptr<std::FILE, Close> stream_;
 };
 

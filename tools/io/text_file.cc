@@ -11,6 +11,7 @@
 #include "io/error.h"
 #include "io/escape.h"
 #include "io/limits.h"
+#include "io/system.h"
 
 namespace enc8::tools {
 namespace {
@@ -20,7 +21,7 @@ struct Close {
 };
 
 std::unique_ptr<std::FILE, Close> open_stream(const std::filesystem::path& path) {
-  std::unique_ptr<std::FILE, Close> stream(std::fopen(path.c_str(), "rb"));
+  std::unique_ptr<std::FILE, Close> stream(open_for_reading(path));
   if (!stream) throw Error("cannot read ", path, ": ", std::strerror(errno));
   return stream;
 }
@@ -39,12 +40,11 @@ std::vector<char> read_all(std::FILE* stream, const std::string& name) {
   }
 
   std::array<char, 1 << 16> block{};
-  while (std::feof(stream) == 0) {
-    const size_t size = std::fread(block.data(), 1, block.size(), stream);
-    if (std::ferror(stream) != 0) throw Error("cannot read ", name, ": ", std::strerror(errno));
+  while (const size_t size = read_block(stream, block)) {
     check_size(name, text.size() + size);
     text.insert(text.end(), block.data(), block.data() + size);
   }
+  if (std::ferror(stream) != 0) throw Error("cannot read ", name, ": ", std::strerror(errno));
   return text;
 }
 

@@ -1,20 +1,23 @@
-#include "cli/file_watch.h"
-
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <csignal>
+#include <string>
 #include <string_view>
 
+#include "cli/file_watch.h"
 #include "io/error.h"
 #include "io/escape.h"
-#include "io/temporary_file.h"
+#include "io/posix/temporary_file.h"
 
 namespace enc8::tools {
 namespace {
 
-std::atomic<const FileWatch*> active_watch;
+constexpr std::array kCrashes = {SIGBUS, SIGSEGV, SIGABRT, SIGFPE, SIGILL};
 
 bool same_time(const timespec& a, const timespec& b) {
   return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
@@ -40,7 +43,30 @@ bool same_contents(const struct stat& before, const struct stat& now) {
 
 }  // namespace
 
-FileWatch::FileWatch(const std::vector<std::filesystem::path>& paths) {
+// How the files were at the start. While it lives, it handles crashes.
+class FileWatch::Stamps {
+ public:
+  struct File {
+    int descriptor;
+    struct stat status;
+    std::string complaint;  // made in advance, since a signal handler cannot allocate
+  };
+
+  explicit Stamps(const std::vector<std::filesystem::path>& paths);
+  ~Stamps();
+
+  const File* changed_file() const;
+
+ private:
+  static void on_crash(int number, siginfo_t* cause, void* context);
+
+  static inline std::atomic<const Stamps*> active;
+
+  std::vector<File> files_;
+  std::array<struct sigaction, kCrashes.size()> previous_actions_{};
+};
+
+FileWatch::Stamps::Stamps(const std::vector<std::filesystem::path>& paths) {
   for (const std::filesystem::path& path : paths) {
     // Opening a named pipe would disturb its writer.
     if (std::error_code unknown; !is_regular_file(path, unknown)) continue;
@@ -50,24 +76,20 @@ FileWatch::FileWatch(const std::vector<std::filesystem::path>& paths) {
     files_.push_back(std::move(file));
   }
 
-  active_watch = this;
+  active = this;
   struct sigaction action {};
   action.sa_sigaction = on_crash;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   for (size_t i = 0; i < kCrashes.size(); ++i) sigaction(kCrashes[i], &action, &previous_actions_[i]);
 }
 
-FileWatch::~FileWatch() {
+FileWatch::Stamps::~Stamps() {
   for (size_t i = 0; i < kCrashes.size(); ++i) sigaction(kCrashes[i], &previous_actions_[i], nullptr);
-  active_watch = nullptr;
+  active = nullptr;
   for (const File& file : files_) close(file.descriptor);
 }
 
-void FileWatch::require_unchanged() const {
-  if (const File* file = changed_file()) throw Error(file->complaint);
-}
-
-const FileWatch::File* FileWatch::changed_file() const {
+const FileWatch::Stamps::File* FileWatch::Stamps::changed_file() const {
   for (const File& file : files_) {
     struct stat now {};
     if (fstat(file.descriptor, &now) != 0 || !same_contents(file.status, now)) return &file;
@@ -75,8 +97,8 @@ const FileWatch::File* FileWatch::changed_file() const {
   return nullptr;
 }
 
-void FileWatch::on_crash(int number, siginfo_t* cause, void*) {
-  const FileWatch& watch = *active_watch;
+void FileWatch::Stamps::on_crash(int number, siginfo_t* cause, void*) {
+  const Stamps& watch = *active;
   if (const File* file = watch.changed_file()) refuse_and_exit(file->complaint);
   // A page that the system cannot supply, such as one past the new end of a checkpoint or an image.
   if (number == SIGBUS && cause->si_code == BUS_ADRERR) {
@@ -87,6 +109,13 @@ void FileWatch::on_crash(int number, siginfo_t* cause, void*) {
   sigaction(number, &watch.previous_actions_[std::ranges::find(kCrashes, number) - kCrashes.begin()],
             nullptr);
   if (const bool sent = cause->si_code <= 0; sent) std::raise(number);
+}
+
+FileWatch::FileWatch(const std::vector<std::filesystem::path>& paths)
+    : stamps_(std::make_shared<Stamps>(paths)) {}
+
+void FileWatch::require_unchanged() const {
+  if (const Stamps::File* file = stamps_->changed_file()) throw Error(file->complaint);
 }
 
 }  // namespace enc8::tools

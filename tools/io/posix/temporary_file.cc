@@ -1,4 +1,4 @@
-#include "io/temporary_file.h"
+#include "io/posix/temporary_file.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -9,8 +9,9 @@
 #include <climits>
 #include <csignal>
 #include <cstdio>
-#include <random>
 #include <string>
+
+#include "io/temporary_name.h"
 
 namespace enc8::tools {
 namespace {
@@ -38,11 +39,6 @@ void install_handlers() {
     sigfillset(&action.sa_mask);
     sigaction(number, &action, nullptr);
   }
-}
-
-std::string random_name() {
-  std::random_device random;
-  return ".enc8-" + std::to_string(std::uniform_int_distribution<unsigned long long>()(random)) + ".tmp";
 }
 
 // Linux gives a file without a name one through this link.
@@ -106,7 +102,7 @@ void TemporaryFile::remove_all() {
 const char* TemporaryFile::choose_name(const std::filesystem::path& folder) {
   install_handlers();
 
-  const std::string path = folder / random_name();
+  const std::string path = folder / temporary_name();
   if (path.size() >= PATH_MAX) {
     errno = ENAMETOOLONG;
     return nullptr;

@@ -1,0 +1,9 @@
+# 64-bit Windows, with MinGW. On Debian: apt-get install g++-mingw-w64-x86-64-posix wine
+
+set(CMAKE_SYSTEM_NAME Windows)
+set(CMAKE_SYSTEM_PROCESSOR AMD64)
+set(CMAKE_C_COMPILER x86_64-w64-mingw32-gcc-posix)
+set(CMAKE_CXX_COMPILER x86_64-w64-mingw32-g++-posix)
+set(CMAKE_CROSSCOMPILING_EMULATOR wine)
+# So that a program needs none of MinGW's DLLs beside it.
+set(CMAKE_EXE_LINKER_FLAGS_INIT -static)
