@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
@@ -39,7 +40,7 @@ int posix_memalign(void** out, size_t alignment, size_t size) noexcept {
   return (*out = memalign(alignment, size)) ? 0 : ENOMEM;
 }
 
-void* mmap(void* address, size_t size, int protection, int flags, int file, off_t offset) noexcept {
+void* mmap64(void* address, size_t size, int protection, int flags, int file, off64_t offset) noexcept {
   ++allocations;
 #ifdef SYS_mmap2
   return reinterpret_cast<void*>(
@@ -47,6 +48,9 @@ void* mmap(void* address, size_t size, int protection, int flags, int file, off_
 #else
   return reinterpret_cast<void*>(syscall(SYS_mmap, address, size, protection, flags, file, offset));
 #endif
+}
+void* mmap(void* address, size_t size, int protection, int flags, int file, long offset) noexcept {
+  return mmap64(address, size, protection, flags, file, offset);
 }
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming, performance-no-int-to-ptr)
