@@ -131,6 +131,29 @@ TEST_CASE("Settings that make no sense are errors") {
 // Pairs that sum to more than 128, and a weight of -128.
 constexpr std::array<int8_t, 2> kSaturatingPairs[] = {{5, -128}, {65, 64}, {-127, -2}};
 
+TEST_CASE("Rotary positions, windows, gates and a relative bias that make no sense are errors") {
+  const auto refused = [](const std::function<void(schema::LayerT&)>& change, const char* text) {
+    check_refused(
+        "modernbert", [&](File& f) { change(*f.layers[1]); }, text);
+  };
+  refused([](auto& layer) { layer.rotary->frequencies.pop_back(); }, "layer 1: the rotary embedding");
+  refused([](auto& layer) { layer.rotary->frequencies[2] = NAN; }, "NaN");
+  refused([](auto& layer) { layer.rotary->gains.pop_back(); }, "does not fit its shape");
+  refused([](auto& layer) { layer.rotary->rotation = 32; }, "Hadamard block");
+  refused([](auto& layer) { layer.window = UINT32_MAX; }, "the window");
+  refused([](auto& layer) { layer.down->gains.assign(48, 1); }, "gains after a gate");
+  check_refused(
+      "modernbert", [](File& f) { f.gated = false; }, "up has a vector");
+  check_refused(
+      "modernbert", [](File& f) { f.pre_norm = false; }, "norm1 is missing");
+  check_refused(
+      "modernbert", [](File& f) { f.input.AsTokenInput()->max_tokens = 0; }, "positions is 0");
+  for (const size_t length : {1, 3, 4 * 29, 4 * 32, 4 * 33 + 1}) {
+    check_refused(
+        "mpnet", [=](File& f) { f.relative_bias.resize(length); }, "the relative bias");
+  }
+}
+
 TEST_CASE("Panels and sparse weights that make no sense are errors") {
   const auto refused = [](const std::function<void(FirstPanel)>& change, const char* text) {
     check_refused(

@@ -283,7 +283,7 @@ if __name__ == "__main__":
     torch.manual_seed(0)
     torch.set_grad_enabled(False)
     torch.backends.mha.set_fastpath_enabled(False)
-    shutil.rmtree(OUT, ignore_errors=True)
+    shutil.rmtree(OUT, ignore_errors=True)  # so run the scripts that add to it after this one
     for make in (
         make_torch_stacks,
         make_detr,

@@ -44,9 +44,10 @@ class Case {
 
 std::map<std::string, Case> read_cases(const std::filesystem::path& file);
 
-inline const std::vector<std::string> kFixtures = {"post-relu", "pre-gelu", "odd-gelu-tanh", "detr",
-                                                   "sentence",  "bert",     "distilbert",    "roberta",
-                                                   "vit",       "whisper"};
+inline const std::vector<std::string> kFixtures = {
+    "post-relu",  "pre-gelu", "odd-gelu-tanh", "detr",         "sentence",   "bert",
+    "distilbert", "roberta",  "vit",           "whisper",      "modernbert", "modernbert-biased",
+    "mpnet",      "t5",       "t5-gated-gelu", "t5-gated-relu"};
 
 WordPath fixture_folder(const std::string& name);
 tools::ImportFlags fixture_flags(const std::string& name);
