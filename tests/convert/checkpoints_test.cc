@@ -134,7 +134,7 @@ TEST_CASE("A setting that is not implemented is refused by name") {
   const std::pair<const char*, json> settings[] = {{"position_embedding_type", "relative_key"},
                                                    {"is_decoder", true},
                                                    {"add_cross_attention", true},
-                                                   {"hidden_act", "silu"},
+                                                   {"hidden_act", "mish"},
                                                    {"model_type", "gpt2"},
                                                    {"feed_forward_type", "geglu"},
                                                    {"rope_theta", 10000},

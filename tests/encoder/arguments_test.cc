@@ -196,7 +196,7 @@ TEST_CASE("A profile counts the work, which skipped padding and causal masks red
   CHECK(profiled(half, Stage::kDown) == kTokens * kWidth * kHidden);
   CHECK(profiled({}, Stage::kAttention) == 4 * kTokens * kTokens * kWidth);
   CHECK(profiled(half, Stage::kAttention) == kTokens * kTokens * kWidth);
-  CHECK(profiled({.causal = true}, Stage::kAttention) == 2 * kTokens * kTokens * kWidth);
+  CHECK(profiled({.causal = true}, Stage::kAttention) == 2 * kTokens * (kTokens + 1) * kWidth);
 }
 
 }  // namespace

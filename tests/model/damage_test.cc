@@ -117,7 +117,7 @@ TEST_CASE("Settings that make no sense are errors") {
   refused([](File& f) { f.width = f.hidden = 1 << 16; }, "the width is 65536");
   refused([](File& f) { f.hidden = UINT32_MAX; }, "the hidden size is 4294967295");
   refused([](File& f) { f.hidden = 49; }, "layer 0: up has a vector that does not fit");
-  refused([](File& f) { f.activation = schema::Activation{3}; }, "the activation is unknown");
+  refused([](File& f) { f.activation = schema::Activation{4}; }, "the activation is unknown");
   refused([](File& f) { f.layers.resize(1), f.layers[0]->norm2->bias.pop_back(); }, "norm2 has a vector");
   refused([](File& f) { f.layers[1]->value_bias[3] = INFINITY; }, "layer 1: value_bias holds NaN or inf");
   refused([](File& f) { f.layers[1]->key->panels.pop_back(); }, "layer 1: key has a vector");
