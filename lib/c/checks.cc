@@ -3,18 +3,6 @@
 namespace enc8::c {
 namespace {
 
-Status check_enumeration(const char* name, int32_t value, int32_t last) {
-  if (value >= 0 && value <= last) return {};
-  return detail::fail(Code::kBadArgument, "{} is {}; expected 0 to {}", name, value, last);
-}
-
-// Anything else is a struct that was never initialized, or a field that only a newer enc8 has.
-Status check_reserved(const char* name, std::span<const size_t> reserved) {
-  if (std::ranges::none_of(reserved, std::identity())) return {};
-  return detail::fail(Code::kBadArgument,
-                      "{}.reserved is not zero: initialize the whole struct, as with = {0}", name);
-}
-
 Status check_tensor(const char* name, const auto& tensor) {
   return check_buffer(name, tensor.values, tensor.count);
 }
@@ -32,6 +20,17 @@ Status check_pointer(const char* name, const void* pointer) {
 
 Status check_buffer(const char* name, const void* values, size_t count) {
   return count == 0 ? Status() : check_pointer(name, values);
+}
+
+Status check_enumeration(const char* name, int32_t value, int32_t last) {
+  if (value >= 0 && value <= last) return {};
+  return detail::fail(Code::kBadArgument, "{} is {}; expected 0 to {}", name, value, last);
+}
+
+Status check_reserved(const char* name, std::span<const size_t> reserved) {
+  if (std::ranges::none_of(reserved, std::identity())) return {};
+  return detail::fail(Code::kBadArgument,
+                      "{}.reserved is not zero: initialize the whole struct, as with = {0}", name);
 }
 
 Status check_arena(const enc8_arena* arena) {

@@ -20,6 +20,9 @@ namespace enc8::c {
 // In each, `name` is the argument's name in enc8.h.
 Status check_pointer(const char* name, const void* pointer);
 Status check_buffer(const char* name, const void* values, size_t count);
+Status check_enumeration(const char* name, int32_t value, int32_t last);
+// Anything but zeros is a struct that was never initialized, or a field that only a newer enc8 has.
+Status check_reserved(const char* name, std::span<const size_t> reserved);
 
 Status check_handle(const char* name, const Handle auto* handle) {
   ENC8_TRY(check_pointer(name, handle));

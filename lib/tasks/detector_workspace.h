@@ -10,8 +10,8 @@
 #include "image/resize.h"
 #include "nn/key_store.h"
 #include "nn/team.h"
+#include "platform/session_gate.h"
 #include "tasks/detector_network.h"
-#include "tasks/session_gate.h"
 
 namespace enc8::detail {
 

@@ -8,8 +8,8 @@
 #include "enc8/encoder.h"
 #include "nn/key_store.h"
 #include "nn/team.h"
+#include "platform/session_gate.h"
 #include "tasks/network.h"
-#include "tasks/session_gate.h"
 
 namespace enc8::detail {
 

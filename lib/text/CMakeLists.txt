@@ -7,7 +7,8 @@ enc8_rename(enc8_utf8proc INTERFACE ${exported})
 
 add_library(enc8_text_core OBJECT
   encode.cc lexicon.cc normalizer.cc table.cc text_batch.cc text_session.cc token_stream.cc tokenizer.cc
-  unicode.cc ../c/text_session.cc ../c/tokenizer.cc ${enc8_utf8proc_SOURCE_DIR}/utf8proc.c)
+  unicode.cc answers.cc entities.cc prompts.cc windows.cc
+  ../c/text_session.cc ../c/tokenizer.cc ${enc8_utf8proc_SOURCE_DIR}/utf8proc.c)
 enc8_runtime_code(enc8_text_core)
 set_source_files_properties(${enc8_utf8proc_SOURCE_DIR}/utf8proc.c PROPERTIES COMPILE_OPTIONS -w)
 target_link_libraries(enc8_text_core PRIVATE enc8_schema enc8_utf8proc)

@@ -1,33 +1,50 @@
 #include "enc8/text_session.h"
 
 #include <algorithm>
-#include <atomic>
 #include <cstring>
-#include <memory>
 #include <new>
+#include <tuple>
 
 #include "base/fail.h"
-#include "base/sizes.h"
+#include "platform/session_gate.h"
+#include "text/answers.h"
+#include "text/entities.h"
+#include "text/prompts.h"
 #include "text/text_batch.h"
+#include "text/windows.h"
 
 namespace enc8 {
 
 using detail::fail;
-using text::TextBatch;
+using detail::MemoryPlan;
 
 namespace {
 
-// Room for the state at any alignment. A constant, so that a size from one CPU holds on another.
-constexpr size_t kStateBytes = 192;
+// Room for the state. A constant, so that a size from one CPU holds on another.
+constexpr size_t kStateBytes = 1024;
 
 using Head = Status (Session::*)(const Inputs&, std::span<float>);
+
+// What a text session has beside its Session.
+struct Buffers {
+  Buffers(MemoryPlan& memory, const Model& model, const Tokenizer& tokenizer, const Limits& limits)
+      : state(memory.array<std::byte>(kStateBytes)),
+        batch(memory, limits, tokenizer.padding_id(), model.config().token_types > 1),
+        joiner(memory, model, limits.tokens),
+        windows(memory, model.config(), limits) {}
+
+  std::byte* state;
+  text::TextBatch batch;
+  text::PromptJoiner joiner;
+  text::Windows windows;
+};
 
 // What a session for these limits is made of.
 struct Plan {
   Tokenizer tokenizer;
   Limits limits;
-  size_t session_bytes;
   size_t extra_bytes;
+  size_t all_bytes;
 };
 
 Result<Plan> make_plan(const Model& model, Limits limits, const Options& options) {
@@ -36,7 +53,11 @@ Result<Plan> make_plan(const Model& model, Limits limits, const Options& options
   if (limits.tokens == 0 || limits.tokens > tokenizer->max_tokens()) limits.tokens = tokenizer->max_tokens();
   const Result<size_t> session_bytes = Session::bytes_needed(model, limits, options);
   ENC8_TRY(session_bytes.status());
-  return Plan{*tokenizer, limits, *session_bytes, kStateBytes + TextBatch::bytes_needed(limits)};
+  MemoryPlan counter;
+  static_cast<void>(Buffers(counter, model, *tokenizer, limits));
+  const size_t all_bytes = detail::saturating_add(*session_bytes, counter.bytes_needed());
+  if (all_bytes == SIZE_MAX) return fail(Code::kOverLimit, "the text session is too large for this machine");
+  return Plan{*tokenizer, limits, counter.bytes_needed(), all_bytes};
 }
 
 Status check_sizes(const Texts& texts, size_t row_size, size_t out_size) {
@@ -59,29 +80,30 @@ TextStatus::TextStatus(const Status& failure, size_t culprit)
       cause_offset_(std::strlen(fail(failure.code(), "text {}: ", culprit).message())) {}
 
 struct TextSession::State {
-  TextStatus answer(Head head, size_t row_size, const Texts& texts, std::span<float> out,
-                    const TextOptions& options) {
-    ENC8_TRY(check_sizes(texts, row_size, out.size()));
-    if (busy.test_and_set(std::memory_order_acquire)) {
-      return fail(Code::kBadArgument, "this session is in use by another call; give each thread its own");
-    }
-    const TextStatus status = run_batches(head, row_size, texts, out, options);
-    busy.clear(std::memory_order_release);
-    return status;
+  // A row of `out` for each text.
+  TextStatus run_head(Head head, const Texts& texts, std::span<float> out, const TextOptions& options) {
+    ENC8_TRY(check_sizes(texts, session.config().head_outputs(), out.size()));
+    const Result<ChosenPrompt> prompt = choose_prompt(model, texts.prompt);
+    ENC8_TRY(prompt.status());
+    return gate.enter([&] { return run_batches(head, texts, *prompt, out, options); });
   }
 
-  TextStatus run_batches(Head head, size_t row_size, const Texts& texts, std::span<float> out,
+  TextStatus run_batches(Head head, const Texts& texts, const ChosenPrompt& prompt, std::span<float> out,
                          const TextOptions& options) {
+    text::TextBatch& batch = buffers.batch;
+    const size_t row_size = session.config().head_outputs();
     bool one_by_one = false;  // after a batch has failed, to find the text that made it fail
     for (size_t first = 0; first < texts.size();) {
+      ENC8_TRY(text::check_interrupt(interrupt));
       batch.clear();
       do {
         const size_t index = first + batch.size();
-        if (const Status added = batch.add(texts, index, options); !added) return {added, index};
+        if (const Status added = add_text(texts, index, prompt.text, options); !added) return {added, index};
       } while (!one_by_one && !batch.full() && first + batch.size() < texts.size());
 
-      const Status status =
-          (session.*head)(batch.pad(), out.subspan(first * row_size, batch.size() * row_size));
+      Inputs inputs = batch.pad();
+      inputs.prompt_tokens = prompt.tokens;
+      const Status status = (session.*head)(inputs, out.subspan(first * row_size, batch.size() * row_size));
       if (status) {
         first += batch.size();
       } else if (batch.size() == 1) {
@@ -93,16 +115,42 @@ struct TextSession::State {
     return {};
   }
 
+  Status add_text(const Texts& texts, size_t index, std::string_view prompt, const TextOptions& options) {
+    const auto [ids, types] = buffers.batch.next_row();
+    const Result<std::string_view> first = buffers.joiner.join(prompt, texts.first_of(index), tokenizer, ids);
+    ENC8_TRY(first.status());
+    const Result<size_t> length =
+        texts.second ? tokenizer.encode_pair(*first, texts.second_of(index), ids, types, options)
+                     : tokenizer.encode(*first, ids, options);
+    ENC8_TRY(length.status());
+    if (!texts.second) std::fill_n(types.begin(), *length, 0);
+    buffers.batch.add_row(*length);
+    return {};
+  }
+
+  // Windows of `tokens`, which overlap by that many over `overlap_divisor`.
+  TextStatus run_windows(const Texts& texts, size_t tokens, size_t overlap_divisor,
+                         text::WindowReader& reader) {
+    const text::Table table = text::Table::view(tokenizer);
+    const size_t overlap = std::min(tokens / overlap_divisor, text::Window::kMaxOverlap);
+    return gate.enter([&] {
+      return buffers.windows.run({texts, tokens, overlap, table, session, buffers.batch, interrupt, reader});
+    });
+  }
+
+  Model model;
+  Tokenizer tokenizer;
   Encoder encoder;
   Session session;
-  TextBatch batch;
-  std::atomic_flag busy;
+  Buffers buffers;
+  Interrupt interrupt = {};
+  detail::SessionGate gate = {};
 };
 
 Result<size_t> TextSession::bytes_needed(const Model& model, const Limits& limits, const Options& options) {
   const Result<Plan> plan = make_plan(model, limits, options);
   ENC8_TRY(plan.status());
-  return plan->session_bytes + plan->extra_bytes;
+  return plan->all_bytes;
 }
 
 Result<size_t> TextSession::extra_bytes(const Model& model, const Limits& limits) {
@@ -113,10 +161,12 @@ Result<size_t> TextSession::extra_bytes(const Model& model, const Limits& limits
 
 Result<TextSession> TextSession::create(const Model& model, const Encoder& encoder, const Limits& limits,
                                         Arena& arena, Executor executor) {
-  const Config& config = encoder.config();
   const Result<Plan> plan = make_plan(model, limits, {.isa = encoder.isa()});
   ENC8_TRY(plan.status());
-  if (config.vocabulary != model.config().vocabulary || config.width != model.config().width) {
+  const auto sizes = [](const Config& c) {
+    return std::tuple(c.vocabulary, c.width, c.head, c.head_outputs());
+  };
+  if (sizes(encoder.config()) != sizes(model.config())) {
     return fail(Code::kBadArgument, "the encoder was not prepared from this model");
   }
 
@@ -126,33 +176,28 @@ Result<TextSession> TextSession::create(const Model& model, const Encoder& encod
   const Result<Session> session = Session::create(encoder, plan->limits, view, executor);
   if (session.status().code() == Code::kArenaTooSmall) {
     return fail(Code::kArenaTooSmall, "the arena has {} bytes left, and needs {} for the text session",
-                available, plan->session_bytes + plan->extra_bytes);
+                available, plan->all_bytes);
   }
   ENC8_TRY(session.status());
 
-  static_assert(sizeof(State) + alignof(State) <= kStateBytes && std::is_trivially_destructible_v<State>);
-  void* place = arena.take(available - view.remaining(), "")->last(plan->extra_bytes).data();
-  size_t room = kStateBytes;
-  std::align(alignof(State), sizeof(State), place, room);
-  const TextBatch batch(plan->tokenizer, plan->limits, config.token_types > 1,
-                        static_cast<std::byte*>(place) + sizeof(State));
-  return TextSession(new (place) State{encoder, *session, batch});
+  static_assert(sizeof(State) <= kStateBytes && std::is_trivially_destructible_v<State>);
+  MemoryPlan memory(arena.take(available - view.remaining(), "")->last(plan->extra_bytes));
+  const Buffers buffers(memory, model, plan->tokenizer, plan->limits);
+  return TextSession(new (buffers.state) State{model, plan->tokenizer, encoder, *session, buffers});
 }
 
 TextStatus TextSession::embed(const Texts& texts, std::span<float> out, const TextOptions& options) {
-  const Config& config = state_->session.config();
-  if (config.head != HeadKind::kPooling) {
+  if (state_->session.config().head != HeadKind::kPooling) {
     return fail(Code::kUnsupported, "this model makes no embeddings: it has no pooling head");
   }
-  return state_->answer(&Session::embed, config.embedding_size, texts, out, options);
+  return state_->run_head(&Session::embed, texts, out, options);
 }
 
 TextStatus TextSession::classify(const Texts& texts, std::span<float> out, const TextOptions& options) {
-  const Config& config = state_->session.config();
-  if (config.head != HeadKind::kClassifier) {
+  if (state_->session.config().head != HeadKind::kClassifier) {
     return fail(Code::kUnsupported, "this model gives no scores: it has no classification head");
   }
-  return state_->answer(&Session::classify, config.labels, texts, out, options);
+  return state_->run_head(&Session::classify, texts, out, options);
 }
 
 TextStatus TextSession::score(const Texts& texts, std::span<float> out, const TextOptions& options) {
@@ -163,6 +208,40 @@ TextStatus TextSession::score(const Texts& texts, std::span<float> out, const Te
   }
   return status;
 }
+
+TextStatus TextSession::rerank(std::string_view query, const Strings& texts, std::span<float> scores,
+                               const TextOptions& options, std::optional<std::string_view> prompt) {
+  if (const Config& config = state_->session.config();
+      config.head != HeadKind::kClassifier || config.labels != 1) {
+    return fail(Code::kUnsupported, "this model is not a reranker, which is a classifier with one output");
+  }
+  Texts pairs = Texts::pairs(query, texts);
+  pairs.prompt = prompt;
+  return score(pairs, scores, options);
+}
+
+TextStatus TextSession::tag(const Strings& texts, const EntitySink& sink, const TagOptions& options) {
+  if (state_->session.config().head != HeadKind::kTokenClassifier) {
+    return fail(Code::kUnsupported, "this model finds no entities: it has no head for token classification");
+  }
+  text::EntityFinder finder(state_->model, options, sink);
+  return state_->run_windows(texts, max_tokens(), 4, finder);
+}
+
+TextStatus TextSession::answer(const Strings& questions, const Strings& contexts, std::span<Answer> out,
+                               const AnswerOptions& options) {
+  if (state_->session.config().head != HeadKind::kQuestionAnswering) {
+    return fail(Code::kUnsupported, "this model answers no questions: it has no head for question answering");
+  }
+  if (options.max_tokens == 0)
+    return fail(Code::kBadArgument, "an answer must be allowed at least one token");
+  const Texts pairs = Texts::pairs(questions, contexts);
+  ENC8_TRY(check_sizes(pairs, 1, out.size()));
+  text::AnswerFinder finder(options, text::Table::view(state_->tokenizer).frame.opening.size() != 0, out);
+  return state_->run_windows(pairs, std::min(max_tokens(), text::AnswerFinder::kWindowTokens), 2, finder);
+}
+
+void TextSession::set_interrupt(const Interrupt& interrupt) { state_->interrupt = interrupt; }
 
 size_t TextSession::max_tokens() const { return state_->session.limits().tokens; }
 

@@ -42,7 +42,7 @@ TEST_CASE_METHOD(Program, "classify matches Hugging Face on texts, pairs, ids an
       "roberta", 2);
   fail({"classify", folder / "roberta.enc8", "--text-file", texts}, 1, "Pass token ids with --input");
   fail({"classify", bert, "--image", image}, 1, "does not take images");
-  fail({"classify", bert, "--text-file", texts, "--pair-file", folder.write("short.txt", "good\n")}, 1,
+  fail({"classify", bert, "--text-file", texts, "--pair-file", folder.write("short.txt", "good\nbad\n")}, 1,
        "has 4 lines");
 }
 

@@ -61,7 +61,7 @@ TEST_CASE_METHOD(Detr, "A refusal exits with 1, wrong usage with 2, and neither 
   fail({"convert", fixture_folder("detr"), "-o", output, "--header", output}, 1, "the same file");
   fail(with({"run", "--pos", pos, "-o", model}), 1, "detr.enc8");
   fail(with({"run", "--pos", pos, "-o", src}), 1, "src.npy");
-  fail({"embed", model, "--text-file", output, "-o", folder / "new.npy"}, 1, "no tokenizer");
+  fail({"embed", model, "--text-file", output, "-o", folder / "new.npy"}, 1, "no pooling head");
 
   CHECK(contents_of(output) == precious);
   CHECK(contents_of(model) == model_bytes);

@@ -35,7 +35,7 @@ class Check {
     if (samples_->size() == 0) throw Error("there is no text, so there is nothing to compare");
     if (!flags.expected.empty()) expected_ = NpyArray::read(flags.expected);
     if (!flags.checkpoint.empty()) source_ = import_like(engine_.model(), flags);
-    if (source_ && has_sample_head(config_) && !source_has_head()) {
+    if (source_ && has_head() && !source_has_head()) {
       console.warn(
           "the head is not compared with FP32; for that, pass the --pooling that `convert` was given");
     }
@@ -56,14 +56,23 @@ class Check {
     std::span<const float> states, head;
   };
 
-  bool source_has_head() const { return has_sample_head(config_) && source_->config.head == config_.head; }
+  bool has_head() const { return config_.head_outputs() != 0; }
+  bool source_has_head() const {
+    return has_head() && source_->config.head == config_.head &&
+           source_->config.head_outputs() == config_.head_outputs();
+  }
+
+  // The rows of the head's results that are not compared.
+  std::vector<bool> padded_head_rows(const Inputs& inputs, size_t count) const {
+    return has_token_head(config_) ? padded_rows(inputs, count, samples_->tokens()) : std::vector<bool>();
+  }
 
   void compare_batch(Session& session, size_t first, size_t count) {
     const Inputs inputs = samples_->read(first, count);
     std::vector<float> states(require(engine_.encoder().output_shape(inputs)).count()), head;
     require_of_batch(session.run(inputs, states), first);  // the reference relies on its checks of the inputs
-    if (has_sample_head(config_)) {
-      head.resize(count * head_outputs(config_));
+    if (has_head()) {
+      head.resize(count * (has_token_head(config_) ? samples_->tokens() : 1) * config_.head_outputs());
       require_of_batch(run_head(session, inputs, head), first);
     }
 
@@ -72,7 +81,8 @@ class Check {
       reference = run_reference(*source_, inputs);
       compare_layers(session, inputs, *reference);
       states_meter("output", floor_db_, kOtherWeights).add(states, reference->output, reference->padding);
-      if (source_has_head()) compare_head(inputs, {states, head}, reference->head);
+      if (source_has_head())
+        compare_head(inputs, {states, head}, reference->head, padded_head_rows(inputs, count));
     }
     if (expected_) compare_expected(inputs, first, count, {states, head}, reference);
   }
@@ -89,26 +99,29 @@ class Check {
   }
 
   // The layers' noise could hide a wrong head, so both heads are also given the very same hidden states.
-  void compare_head(const Inputs& inputs, const Results& ours, std::span<const float> reference) {
+  void compare_head(const Inputs& inputs, const Results& ours, std::span<const float> reference,
+                    const std::vector<bool>& padding) {
     const Inputs states = {
         .src = {ours.states, require(engine_.encoder().output_shape(inputs))},
         .key_padding_mask = inputs.key_padding_mask,
         .attention_mask = inputs.attention_mask,
-        .layout = config_.input == InputKind::kFeatures ? inputs.layout : Layout::kBatchFirst};
+        .layout = config_.input == InputKind::kFeatures ? inputs.layout : Layout::kBatchFirst,
+        .prompt_tokens = inputs.prompt_tokens};
     meter_of(comparisons_,
-             {"head alone", floor_db_ + kFloatMarginDb, kOtherHead, AccuracyMeter(head_outputs(config_))})
-        .add(ours.head, run_reference(head_of(*source_), states).head);
-    head_meter("head", floor_db_, kOtherWeights).add(ours.head, reference);
+             {"head alone", floor_db_ + kFloatMarginDb, kOtherHead, AccuracyMeter(config_.head_outputs())})
+        .add(ours.head, run_reference(head_of(*source_), states).head, padding);
+    head_meter("head", floor_db_, kOtherWeights).add(ours.head, reference, padding);
   }
 
   // The shape of the user's array says whether it holds hidden states or the head's results.
   void compare_expected(const Inputs& inputs, size_t first, size_t count, const Results& ours,
                         const std::optional<ReferenceStates>& reference) {
-    const size_t samples = samples_->size(), outputs = head_outputs(config_);
+    const size_t samples = samples_->size(), outputs = config_.head_outputs();
     const size_t sample_axis = inputs.layout == Layout::kSequenceFirst ? 1 : 0;
     std::vector<size_t> states_shape = {samples, samples_->tokens(), config_.width};
     std::swap(states_shape[0], states_shape[sample_axis]);
-    const std::vector<size_t> head_shape = {samples, outputs};
+    std::vector<size_t> head_shape = {samples, outputs};
+    if (has_token_head(config_)) head_shape.insert(head_shape.begin() + 1, samples_->tokens());
     const std::vector<size_t>& shape = expected_->shape();
     const double float_floor_db = floor_db_ + kFloatMarginDb;
 
@@ -119,12 +132,13 @@ class Check {
       if (reference)
         states_meter("FP32 expected", float_floor_db, kOtherSettings)
             .add(reference->output, expected, padding);
-    } else if (!ours.head.empty() &&
-               (shape == head_shape || (outputs == 1 && shape == std::vector{samples}))) {
+    } else if (!ours.head.empty() && (shape == head_shape || (outputs == 1 && head_shape.size() == 2 &&
+                                                              shape == std::vector{samples}))) {
       const std::vector<float> expected = expected_->floats(Slice{0, first, count});
-      head_meter("expected", floor_db_, kOtherSettings).add(ours.head, expected);
+      const std::vector<bool> padding = padded_head_rows(inputs, count);
+      head_meter("expected", floor_db_, kOtherSettings).add(ours.head, expected, padding);
       if (reference && source_has_head())
-        head_meter("FP32 expected", float_floor_db, kOtherSettings).add(reference->head, expected);
+        head_meter("FP32 expected", float_floor_db, kOtherSettings).add(reference->head, expected, padding);
     } else {
       throw Error(expected_->name(), " has shape ", shape_text(shape), "; expected the last hidden state, ",
                   shape_text(states_shape),
@@ -136,9 +150,9 @@ class Check {
     return meter_of(comparisons_, {name, floor_db, cause, AccuracyMeter(config_.width)});
   }
   AccuracyMeter& head_meter(const std::string& name, double floor_db, const char* cause) {
-    const double least_signal = config_.head == HeadKind::kClassifier ? kLeastLogit : 0;
+    const double least_signal = config_.head == HeadKind::kPooling ? 0 : kLeastLogit;
     return meter_of(comparisons_,
-                    {name, floor_db, cause, AccuracyMeter(head_outputs(config_), least_signal)});
+                    {name, floor_db, cause, AccuracyMeter(config_.head_outputs(), least_signal)});
   }
 
   static constexpr const char* kOtherHead =

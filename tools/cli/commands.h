@@ -41,6 +41,8 @@ void bench_command(const Flags& flags, const Console& console);
 void check_command(const Flags& flags, const Console& console);
 void embed_command(const Flags& flags, const Console& console);
 void classify_command(const Flags& flags, const Console& console);
+void tag_command(const Flags& flags, const Console& console);
+void answer_command(const Flags& flags, const Console& console);
 void detect_command(const Flags& flags, const Console& console);
 void tokenize_command(const Flags& flags, const Console& console);
 

@@ -4,10 +4,12 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "convert/options.h"
+#include "enc8/spans.h"
 #include "engine/flags.h"
 #include "import/import.h"
 
@@ -16,6 +18,7 @@ namespace enc8::tools {
 struct TextFlags {
   Path file, pair_file;  // "-" is standard input
   bool truncate = false;
+  std::optional<std::string> prompt;
 };
 
 struct Flags {
@@ -28,6 +31,8 @@ struct Flags {
   EngineFlags engine;
   ArrayFlags arrays;
   TextFlags texts;
+  TagOptions tagging;
+  AnswerOptions answering;
   std::vector<Path> images;
   ImportFlags source;
   ConvertOptions conversion;

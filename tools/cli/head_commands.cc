@@ -23,12 +23,17 @@ struct Answers {
 
 Answers text_answers(Engine& engine, const TextFlags& flags) {
   const auto lines = std::make_shared<TextLines>(engine.model(), flags);
+  lines->check_lengths();
   // Enough short texts to fill several blocks of rows on every thread.
   const size_t batch = std::clamp<size_t>(lines->size(), 1, std::min<size_t>(32 * engine.threads(), 256));
   return {lines->size(), 4 * batch,
-          [lines, session = engine.start_text_session(batch), head = engine.config().head](
-              size_t first, size_t count, std::span<float> out) mutable {
-            lines->answer(session, head, first, count, out);
+          [lines, session = engine.start_text_session(batch),
+           embeds = engine.config().head == HeadKind::kPooling](size_t first, size_t count,
+                                                                std::span<float> out) mutable {
+            const Texts texts = lines->part(first, count);
+            lines->require_of_part(embeds ? session.embed(texts, out, lines->options())
+                                          : session.classify(texts, out, lines->options()),
+                                   first);
           }};
 }
 
@@ -43,33 +48,14 @@ Answers open_answers(Engine& engine, const Flags& flags) {
           }};
 }
 
-void refuse_detector(const Config& config) {
-  if (config.head == HeadKind::kDetector)
-    throw Error("this model is a detector: `enc8 detect` gives its boxes");
-}
-
-// Calls `body` on each of the consecutive parts that make up `total`, and shows the progress.
-void in_steps(size_t total, size_t step, const std::function<void(size_t first, size_t count)>& body) {
-  Progress progress(total);
-  for (size_t first = 0; first < total; first += step) {
-    progress.reach(first);
-    body(first, std::min(step, total - first));
-  }
-}
-
 }  // namespace
 
 void embed_command(const Flags& flags, const Console& console) {
   Engine engine(flags.engine);
-  refuse_detector(engine.config());
+  require_head(engine.config(), HeadKind::kPooling);
   const Answers answers = open_answers(engine, flags);
-  if (engine.config().head != HeadKind::kPooling) {
-    throw Error(
-        "this model has no pooling head: convert a sentence-transformers folder, or pass --pooling to "
-        "convert");
-  }
 
-  const size_t width = head_outputs(engine.config());
+  const size_t width = engine.config().embedding_size;
   OutputFile file(flags.output, files_read(flags), kNpyFile);
   write_npy_header(file, std::array{answers.count, width});
   in_steps(answers.count, answers.step, [&](size_t first, size_t count) {
@@ -83,12 +69,7 @@ void embed_command(const Flags& flags, const Console& console) {
 
 void classify_command(const Flags& flags, const Console& console) {
   Engine engine(flags.engine);
-  refuse_detector(engine.config());
-  if (engine.config().head != HeadKind::kClassifier) {
-    throw Error(
-        "this model has no classification head for whole texts or images; enc8 skips other heads, such as a "
-        "token classifier");
-  }
+  require_head(engine.config(), HeadKind::kClassifier);
   const Answers answers = open_answers(engine, flags);
   const size_t labels = engine.config().labels;
 
@@ -116,6 +97,7 @@ void tokenize_command(const Flags& flags, const Console& console) {
   constexpr size_t kLinesAtOnce = 256;
   const OpenModel opened(flags.engine.model);
   TextLines lines(opened.model, flags.texts);
+  lines.check_lengths();
   in_steps(lines.size(), kLinesAtOnce, [&](size_t first, size_t count) {
     std::string results;
     for (size_t line = first; line < first + count; ++line) {

@@ -95,12 +95,22 @@ CLI::Option* add_arrays(CLI::App* command, CLI::App* choices, ArrayFlags& arrays
   return input;
 }
 
+CLI::Option* add_text_file(CLI::App* command, TextFlags& texts) {
+  return add_path(command, "--text-file", texts.file, "UTF-8, one text a line; - is standard input");
+}
+
 // Adds --text-file to `choices`, and the flags that go with it to `command`.
 CLI::Option* add_texts(CLI::App* command, CLI::App* choices, TextFlags& texts) {
-  CLI::Option* file =
-      add_path(choices, "--text-file", texts.file, "UTF-8, one text a line; - is standard input");
+  CLI::Option* file = add_text_file(choices, texts);
   const auto with_file = [file](CLI::Option* option) { option->needs(file)->group("With --text-file"); };
-  with_file(add_path(command, "--pair-file", texts.pair_file, "The second text of each pair, line by line"));
+  with_file(add_path(command, "--pair-file", texts.pair_file,
+                     "The second text of each pair. A file of one line, such as a query, goes with every "
+                     "line of the other"));
+  with_file(
+      command
+          ->add_option("--prompt", texts.prompt,
+                       "Put this prompt of the model's before each text, in place of its default; '' is none")
+          ->type_name("NAME"));
   with_file(command->add_flag("--truncate", texts.truncate,
                               "Cut texts at the model's limit, rather than refuse longer ones"));
   return file;
@@ -284,6 +294,36 @@ void add_commands(CLI::App& app, Flags& flags, std::ostream& out, std::ostream& 
   add_samples(command, flags);
   command->add_option("--top", flags.top, "Print this many of the best labels, whether or not they hold")
       ->check(count_up_to(INT32_MAX));
+  add_json(command);
+
+  command = add("tag", tag_command,
+                "Print the entities in texts of any length: line, label, score, start, end and text",
+                "ner.enc8 --text-file lines.txt");
+  add_engine(command, flags);
+  add_text_file(command, flags.texts)->required();
+  command
+      ->add_option_function<std::string>(
+          "--aggregation",
+          [&flags](const std::string& name) {
+            flags.tagging.aggregation = name == "simple" ? Aggregation::kSimple : Aggregation::kFirst;
+          },
+          "A word has the label of its first token (the default), or each token has its own")
+      ->check(CLI::IsMember({"first", "simple"}));
+  add_json(command);
+
+  command = add("answer", answer_command,
+                "Print the part of each context that answers its question: score, start, end and text",
+                "squad.enc8 --text-file questions.txt --pair-file contexts.txt");
+  add_engine(command, flags);
+  add_text_file(command, flags.texts)->required();
+  add_path(command, "--pair-file", flags.texts.pair_file,
+           "The contexts, of any length. A file of one line goes with every line of the other")
+      ->required();
+  command->add_option("--max-tokens", flags.answering.max_tokens, "In an answer")
+      ->capture_default_str()
+      ->check(count_up_to(Limits::kMaxTokens));
+  command->add_flag("--allow-empty", flags.answering.allow_empty,
+                    "Let a model that was trained for it, as on SQuAD 2, say that there is no answer");
   add_json(command);
 
   command =

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <iostream>
@@ -43,5 +44,15 @@ class Progress {
   bool shown_ = false;
   Clock::time_point next_ = Clock::now() + kInterval;
 };
+
+// Calls body(first, count) on each of the consecutive parts that make up `total`, and shows the progress.
+template <class Body>
+void in_steps(size_t total, size_t step, const Body& body) {
+  Progress progress(total);
+  for (size_t first = 0; first < total; first += step) {
+    progress.reach(first);
+    body(first, std::min(step, total - first));
+  }
+}
 
 }  // namespace enc8::tools

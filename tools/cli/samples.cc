@@ -58,7 +58,8 @@ class PaddedLines : public Samples {
       std::ranges::copy(types, &types_[i * longest_]);
       std::fill_n(&kept_[i * longest_], ids.size(), 1);
     }
-    Inputs inputs = {.ids = {ids_, shape}, .attention_mask = {kept_, shape}};
+    Inputs inputs = {
+        .ids = {ids_, shape}, .attention_mask = {kept_, shape}, .prompt_tokens = lines_.prompt_tokens()};
     if (typed_) inputs.token_types = {types_, shape};
     return inputs;
   }

@@ -90,17 +90,33 @@ DetectorSession& DetectorEngine::session_for(const Path& photo, const Image& ima
   return *session_;
 }
 
+void require_head(const Config& config, HeadKind head) {
+  struct Words {
+    const char *lack, *use;
+  };
+  // In the order of HeadKind.
+  constexpr Words kWords[] = {
+      {"has a head", "`enc8 run` gives its hidden states"},
+      {"has no pooling head, which a sentence-transformers folder or `convert --pooling` gives",
+       "`enc8 embed` gives its embeddings"},
+      {"has no classification head for whole texts or images", "`enc8 classify` gives its labels"},
+      {"is not a detector", "`enc8 detect` gives its boxes"},
+      {"has no head for token classification", "`enc8 tag` gives its entities"},
+      {"has no head for question answering", "`enc8 answer` gives its answers"}};
+  if (config.head == head) return;
+  throw Error("this model ", kWords[static_cast<size_t>(head)].lack, ": ",
+              kWords[static_cast<size_t>(config.head)].use);
+}
+
 const Model& require_detector(const Model& model) {
   const Config& config = model.config();
-  if (config.head == HeadKind::kDetector) return model;
-  constexpr const char* kRefusal = "this model is not a detector";
-  if (config.positions != PositionKind::kOptional) {
-    throw Error(kRefusal,
-                ", but its encoder alone: convert a checkpoint that has all of DETR, without --encoder-only");
+  if (config.head != HeadKind::kDetector && config.positions != PositionKind::kOptional) {
+    throw Error(
+        "this model is not a detector, but its encoder alone: convert a checkpoint that has all of DETR, "
+        "without --encoder-only");
   }
-  if (config.head == HeadKind::kClassifier) throw Error(kRefusal, ": `enc8 classify` gives its labels");
-  if (config.head == HeadKind::kPooling) throw Error(kRefusal, ": `enc8 embed` gives its embeddings");
-  throw Error(kRefusal, ": `enc8 run` gives its hidden states");
+  require_head(config, HeadKind::kDetector);
+  return model;
 }
 
 }  // namespace enc8::tools

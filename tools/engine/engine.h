@@ -37,21 +37,20 @@ T require_of(const Path& file, Result<T> result) {
   return std::move(*result);
 }
 
-// Whether the model has a head that a Session runs.
-inline bool has_sample_head(const Config& config) {
-  return config.head == HeadKind::kPooling || config.head == HeadKind::kClassifier;
-}
-
-// The size of what the head gives for a sample: an embedding, or logits.
-inline size_t head_outputs(const Config& config) {
-  return config.head == HeadKind::kClassifier ? config.labels : config.embedding_size;
+// Whether the model's head gives a row for each token, and not for each sample.
+inline bool has_token_head(const Config& config) {
+  return config.head == HeadKind::kTokenClassifier || config.head == HeadKind::kQuestionAnswering;
 }
 
 // Runs whichever head the model has.
 inline Status run_head(Session& session, const Inputs& inputs, std::span<float> out) {
+  if (has_token_head(session.config())) return session.classify_tokens(inputs, out);
   return session.config().head == HeadKind::kClassifier ? session.classify(inputs, out)
                                                         : session.embed(inputs, out);
 }
+
+// The refusal says what the model is for.
+void require_head(const Config& config, HeadKind head);
 
 struct OpenModel {
   explicit OpenModel(const Path& path);

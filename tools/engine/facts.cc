@@ -48,6 +48,11 @@ nlohmann::ordered_json describe(const Model& model) {
   }
   if (config.head == HeadKind::kClassifier)
     facts["scoring"] = name_of(config.scoring, {"softmax", "sigmoid", "identity"});
+  for (size_t i = 0; i < config.prompts; ++i) {
+    const Prompt prompt = model.prompt(i);
+    facts["prompts"][printable(prompt.name)] = printable(prompt.text);
+    if (prompt.is_default) facts["default_prompt"] = printable(prompt.name);
+  }
   if (config.padding_id >= 0) facts["padding_id"] = config.padding_id;
 
   // A tokenizer's limit is the one that texts meet, and can be below what the model has positions for.

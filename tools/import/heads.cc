@@ -8,6 +8,7 @@
 #include "import/leftovers.h"
 #include "import/sentence_modules.h"
 #include "import/sentence_transformers.h"
+#include "import/stack.h"
 
 namespace enc8::tools {
 namespace {
@@ -19,15 +20,6 @@ void report_pooling(Reading& reading, const FloatHead& head, const std::string& 
   for (const PoolingMode mode : head.pooling)
     modes.append(modes.empty() ? "" : ", ").append(kNames.at(static_cast<size_t>(mode)));
   reading.report("pooling", modes, origin);
-}
-
-// --pooling chooses the mode. The modules that follow the pooling stay.
-bool read_embedder(Reading& reading) {
-  const std::optional<PoolingMode> chosen = chosen_pooling(reading.flags);
-  std::optional<FloatHead> head = read_sentence_modules(reading, chosen);
-  if (!head && chosen) head = FloatHead{.pooling = {*chosen}};
-  if (head) use_embedder(reading, std::move(*head), chosen ? "--pooling" : "modules.json");
-  return head.has_value();
 }
 
 void use_scoring(Reading& reading, Scoring scoring, const std::string& origin) {
@@ -56,6 +48,32 @@ void read_scoring(Reading& reading) {
   problem.require_if_present(R"("single_label_classification")", "which is not implemented");
   use_scoring(reading, reading.model.config.labels == 1 ? Scoring::kSigmoid : Scoring::kSoftmax,
               "the number of labels");
+}
+
+// A cross-encoder whose modules give its logits. The Transformer's config knows nothing of them.
+void use_scorer(Reading& reading, FloatHead head) {
+  Config& config = reading.model.config;
+  config.head = HeadKind::kClassifier;
+  config.labels = head.length(config.width);
+  for (size_t i = 0; i < config.labels; ++i) head.labels.push_back("LABEL_" + std::to_string(i));
+  report_pooling(reading, head, "modules.json");
+  reading.report("labels", config.labels, "modules.json");
+  read_scoring(reading);
+  reading.model.head = std::move(head);
+}
+
+// --pooling chooses the mode. The modules that follow the pooling stay.
+bool read_pooled_head(Reading& reading) {
+  const std::optional<PoolingMode> chosen = chosen_pooling(reading.flags);
+  std::optional<FloatHead> head = read_sentence_modules(reading, chosen);
+  if (!head && chosen) head = FloatHead{.pooling = {*chosen}};
+  if (!head) return false;
+  if (modules_give_scores(reading)) {
+    use_scorer(reading, std::move(*head));
+  } else {
+    use_embedder(reading, std::move(*head), chosen ? "--pooling" : "modules.json");
+  }
+  return true;
 }
 
 FloatHead read_bert_head(Reading& reading, const ClassifierNames& names, HeadKind kind) {
@@ -166,6 +184,17 @@ void use_classifier(Reading& reading, FloatHead head, HeadKind kind) {
   reading.model.head = std::move(head);
 }
 
+HeadActivation head_activation_named(const JsonValue& setting) {
+  if (setting.text() == "tanh") return HeadActivation::kTanh;
+  switch (activation_named(setting.text(), setting.name())) {
+    case Activation::kRelu: return HeadActivation::kRelu;
+    case Activation::kGeluTanh: return HeadActivation::kGeluTanh;
+    case Activation::kSilu: return HeadActivation::kSilu;
+    case Activation::kGelu: break;
+  }
+  return HeadActivation::kGelu;
+}
+
 HeadStep read_output_step(Reading& reading, std::string_view module, size_t inputs) {
   const std::string outer = reading.location.outer();
   const HeadStep step = {
@@ -178,7 +207,7 @@ void read_head(Reading& reading, const TaskHeads& heads) {
   const bool is_cross_encoder = read_transformer_module(reading);
   if (reading.flags.pooling == "none") return;
   check_model_type(reading);
-  if (!read_embedder(reading) && !read_task_head(reading, heads, is_cross_encoder) &&
+  if (!read_pooled_head(reading) && !read_task_head(reading, heads, is_cross_encoder) &&
       reading.model.config.input == InputKind::kPixels) {
     use_embedder(reading, {.pooling = {PoolingMode::kFirstToken}}, "the default for images");
   }

@@ -20,6 +20,9 @@ std::optional<PoolingMode> chosen_pooling(const ImportFlags& flags);
 void use_embedder(Reading& reading, FloatHead head, const std::string& origin);
 void use_classifier(Reading& reading, FloatHead head, HeadKind kind = HeadKind::kClassifier);
 
+// For a setting that holds one of transformers' names.
+HeadActivation head_activation_named(const JsonValue& setting);
+
 // The step that takes rows of `inputs` to logits. `module` is beside the encoder's.
 HeadStep read_output_step(Reading& reading, std::string_view module, size_t inputs);
 

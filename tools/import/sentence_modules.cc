@@ -84,7 +84,9 @@ class Module {
     return head;
   }
 
-  void append_to(FloatHead& head) const {
+  bool gives_scores() const { return settings_["module_output_name"].equals(R"("scores")"); }
+
+  void append_to(FloatHead& head, bool is_last) const {
     const size_t inputs = head.length(reading_.model.config.width);
     if (is_module(entry_, "Dense")) {
       head.steps.push_back(with_weights([&](Tensors& tensors) { return dense(tensors, inputs); }));
@@ -97,9 +99,12 @@ class Module {
     } else if (!is_module(entry_, "Dropout")) {
       refuse_module(entry_);
     }
-    for (const char* key : {"module_input_name", "module_output_name"})
+    const auto require_embedding = [&](const char* key) {
       settings_[key].require_if_present(R"("sentence_embedding")",
                                         "and enc8 changes only the pooled embedding");
+    };
+    require_embedding("module_input_name");
+    if (!is_last || !gives_scores()) require_embedding("module_output_name");
     ignore_unread_setting(reading_, settings_, "dimension|dropout|out_features");
   }
 
@@ -145,8 +150,14 @@ std::optional<FloatHead> read_sentence_modules(Reading& reading, std::optional<P
   const std::vector<JsonValue> entries = reading.root.json("modules.json").elements();
   if (entries.size() < 2) return std::nullopt;
   FloatHead head = Module(reading, entries[1]).pooling(chosen);
-  for (const JsonValue& entry : std::span(entries).subspan(2)) Module(reading, entry).append_to(head);
+  for (size_t i = 2; i < entries.size(); ++i)
+    Module(reading, entries[i]).append_to(head, i + 1 == entries.size());
   return head;
+}
+
+bool modules_give_scores(Reading& reading) {
+  const std::vector<JsonValue> entries = reading.root.json("modules.json").elements();
+  return entries.size() > 2 && Module(reading, entries.back()).gives_scores();
 }
 
 }  // namespace enc8::tools

@@ -46,7 +46,8 @@ typedef struct enc8_texts {
   enc8_strings first;
   enc8_strings second;  // for pairs; a single string on either side goes with each on the other
   bool truncate;
-  void* reserved[4];  // leave these null
+  const char* prompt;  // the name of one of the model's; null for its default, "" for none
+  void* reserved[3];   // leave these null
 } enc8_texts;
 
 typedef struct enc8_text_session {
@@ -68,6 +69,52 @@ enc8_status enc8_text_session_classify(enc8_text_session* session, const enc8_te
                                        size_t count, size_t* culprit);
 enc8_status enc8_text_session_score(enc8_text_session* session, const enc8_texts* texts, float* out,
                                     size_t count, size_t* culprit);
+// `texts->first` is the one query, and `texts->second` has a text for each of the scores.
+enc8_status enc8_text_session_rerank(enc8_text_session* session, const enc8_texts* texts, float* scores,
+                                     size_t count, size_t* culprit);
+// `requested` may be null, for none.
+enc8_status enc8_text_session_set_interrupt(enc8_text_session* session, bool (*requested)(void* context),
+                                            void* context);
+
+// ---- Entities and answers: spans.h. Wherever a call takes options, null means the defaults.
+
+typedef int32_t enc8_aggregation;
+enum { ENC8_AGGREGATION_FIRST, ENC8_AGGREGATION_SIMPLE };
+
+typedef struct enc8_tag_options {
+  enc8_aggregation aggregation;
+  size_t reserved[4];
+} enc8_tag_options;
+
+typedef struct enc8_entity {
+  size_t text;
+  const char* label;
+  float score;
+  size_t start, end;
+} enc8_entity;
+
+// `entity` is valid during the call.
+typedef void (*enc8_entity_sink)(void* context, const enc8_entity* entity);
+
+// `context` may be null.
+enc8_status enc8_text_session_tag(enc8_text_session* session, const enc8_strings* texts,
+                                  const enc8_tag_options* options, enc8_entity_sink sink, void* context,
+                                  size_t* culprit);
+
+typedef struct enc8_answer_options {
+  size_t max_tokens;  // 0 means 15
+  bool allow_empty;
+  size_t reserved[4];
+} enc8_answer_options;
+
+typedef struct enc8_answer {
+  float score;
+  size_t start, end;
+} enc8_answer;
+
+enc8_status enc8_text_session_answer(enc8_text_session* session, const enc8_strings* questions,
+                                     const enc8_strings* contexts, const enc8_answer_options* options,
+                                     enc8_answer* out, size_t count, size_t* culprit);
 
 #ifdef __cplusplus
 }

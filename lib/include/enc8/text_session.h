@@ -3,10 +3,12 @@
 #include <cstddef>
 #include <optional>
 #include <span>
+#include <string_view>
 
 #include "enc8/arena.h"
 #include "enc8/encoder.h"
 #include "enc8/model.h"
+#include "enc8/spans.h"
 #include "enc8/status.h"
 #include "enc8/texts.h"
 #include "enc8/tokenizer.h"
@@ -29,8 +31,26 @@ class [[nodiscard]] TextStatus : public Status {
   size_t cause_offset_ = 0;
 };
 
-// Turns any number of texts or pairs into embeddings or scores. It tokenizes them, gives pairs their token
-// types, and runs them in batches. No call allocates, and a text's result has the same bits in any company.
+// For a caller that tokenizes by itself. It puts `text` before each of its own, and gives `tokens` to a
+// Session as Inputs::prompt_tokens.
+struct ChosenPrompt {
+  std::string_view text;
+  size_t tokens = 0;
+};
+
+// `name` is as Texts::prompt.
+Result<ChosenPrompt> choose_prompt(const Model& model, std::optional<std::string_view> name = {});
+
+// A way to stop a long call. `requested` is asked on the calling thread before each batch, and true ends the
+// call with Code::kInterrupted.
+struct Interrupt {
+  bool (*requested)(void* context) = nullptr;
+  void* context = nullptr;
+};
+
+// Turns any number of texts or pairs into embeddings, scores, entities or answers. It tokenizes them, gives
+// pairs their token types, and runs them in batches. No call allocates, and a text's result has the same bits
+// in any company.
 //
 // This is a handle, valid as long as the model's bytes, its arena's buffer and its encoder's are. It takes
 // one call at a time, and a failed one leaves it usable.
@@ -50,7 +70,7 @@ class TextSession {
 
   // Each call writes a row of `out` for each text, in their order. After a failure, some rows may be written.
 
-  // Rows of Config::width: embeddings, for HeadKind::kPooling.
+  // Rows of Config::embedding_size: embeddings, for HeadKind::kPooling.
   TextStatus embed(const Texts& texts, std::span<float> out, const TextOptions& options = {});
 
   // Rows of Config::labels: logits, for HeadKind::kClassifier.
@@ -58,6 +78,23 @@ class TextSession {
 
   // The same, turned into scores as Config::scoring says.
   TextStatus score(const Texts& texts, std::span<float> out, const TextOptions& options = {});
+
+  // One score for each of `texts`, from a classifier with one output. `prompt` is as Texts::prompt.
+  TextStatus rerank(std::string_view query, const Strings& texts, std::span<float> scores,
+                    const TextOptions& options = {}, std::optional<std::string_view> prompt = {});
+
+  // These two take texts and contexts of any length, in overlapping windows of at most max_tokens().
+
+  // For HeadKind::kTokenClassifier. `sink` gets the entities in the order of the texts and of their offsets,
+  // on the calling thread. They never overlap.
+  TextStatus tag(const Strings& texts, const EntitySink& sink, const TagOptions& options = {});
+
+  // For HeadKind::kQuestionAnswering. The two lists pair up as in Texts::pairs.
+  TextStatus answer(const Strings& questions, const Strings& contexts, std::span<Answer> out,
+                    const AnswerOptions& options = {});
+
+  // For all later calls.
+  void set_interrupt(const Interrupt& interrupt);
 
   // The most tokens that a text or a pair may have, special tokens included.
   size_t max_tokens() const;

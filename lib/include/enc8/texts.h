@@ -59,9 +59,14 @@ struct Texts {
   }
 
   size_t size() const { return second && first.size() == 1 ? second->size() : first.size(); }
+  std::string_view first_of(size_t index) const { return first[first.size() == 1 ? 0 : index]; }
+  std::string_view second_of(size_t index) const { return (*second)[second->size() == 1 ? 0 : index]; }
 
   Strings first;
   std::optional<Strings> second;
+  // The name of the model's prompt that goes before each text, or before the first of each pair. Left out, it
+  // is the model's default, if it has one. "" is none.
+  std::optional<std::string_view> prompt;
 };
 
 }  // namespace enc8

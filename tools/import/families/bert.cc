@@ -12,7 +12,7 @@ namespace {
 void read(Reading& reading) {
   read_stack(reading, {.keys = kBertKeys, .pre_norm = false, .activation = "gelu", .epsilon = 1e-12f});
   read_token_stem(reading, {.tied_words = "cls.predictions.decoder.weight", .token_types = true});
-  read_head(reading, {"ForSequenceClassification", ".pooler.dense", PoolerActivation::kTanh, "classifier"});
+  read_head(reading, {"ForSequenceClassification", ".pooler.dense", HeadActivation::kTanh, "classifier"});
   account_for_config(reading, kHarmlessBertKeys);
 }
 

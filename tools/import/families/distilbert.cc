@@ -26,7 +26,7 @@ constexpr StackKeys kKeys = {.width = "dim|hidden_size",
 void read(Reading& reading) {
   read_stack(reading, {.keys = kKeys, .pre_norm = false, .activation = "gelu", .epsilon = 1e-12f});
   read_token_stem(reading, {.tied_words = "vocab_projector.weight"});
-  read_head(reading, {"ForSequenceClassification", "pre_classifier", PoolerActivation::kRelu, "classifier"});
+  read_head(reading, {"ForSequenceClassification", "pre_classifier", HeadActivation::kRelu, "classifier"});
   // Sinusoids are saved in the table of positions, like learned ones.
   account_for_config(reading, "sinusoidal_pos_embds");
 }

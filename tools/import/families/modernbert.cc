@@ -110,17 +110,48 @@ void read_positions(Reading& reading) {
 }
 
 // transformers would drop a bias that the config does not ask for, and make up one that is missing.
+void require_bias(const Reading& reading, const Affine& module, const char* key) {
+  const bool stored = module.bias.tensor.has_value();
+  if (reading.config[key].flag(false) != stored)
+    throw Error("the weights have ", stored ? "a" : "no", " bias, which does not fit ", key,
+                " in config.json");
+}
+
 void require_biases(const Reading& reading) {
   const FloatLayer& layer = reading.model.layers[0];
   for (const auto& [key, module] :
        {std::pair("attention_bias", &layer.attention.query),
         std::pair("attention_bias", &layer.attention.out), std::pair("mlp_bias", &layer.feed_forward.up),
         std::pair("mlp_bias", &layer.feed_forward.down), std::pair("norm_bias", &layer.feed_forward.norm)}) {
-    const bool stored = module->bias.tensor.has_value();
-    if (reading.config[key].flag(false) != stored)
-      throw Error("the weights have ", stored ? "a" : "no", " bias, which does not fit ", key,
-                  " in config.json");
+    require_bias(reading, *module, key);
   }
+}
+
+// All three tasks have the same layers, under the same names.
+FloatHead read_task_head(Reading& reading, HeadKind kind) {
+  const JsonValue& settings = reading.config;
+  const size_t width = reading.model.config.width;
+  const std::string module = reading.location.outer() + "head.";
+  FloatHead head;
+  if (kind == HeadKind::kClassifier) {
+    const JsonValue pooling = settings["classifier_pooling"];
+    const bool mean = pooling.equals(R"("mean")");
+    if (!mean) pooling.require_if_present(R"("cls")", "and it must be cls or mean");
+    head.pooling = {mean ? PoolingMode::kMean : PoolingMode::kFirstToken};
+  }
+  const JsonValue activation = settings["classifier_activation"];
+  const auto take = [&](const char* name, const std::vector<size_t>& shape, const char* bias_key) {
+    const Affine part = reading.tensors.take_affine(module + name, shape, /*needs_bias=*/false);
+    require_bias(reading, part, bias_key);
+    return part;
+  };
+  head.steps = {{.linear = take("dense", {width, width}, "classifier_bias"),
+                 .activation = activation ? head_activation_named(activation) : HeadActivation::kGelu,
+                 .norm = take("norm", {width}, "norm_bias"),
+                 .epsilon = reading.model.config.epsilon},
+                read_output_step(reading, "classifier", width)};
+  refuse_tensors_under(reading, module);
+  return head;
 }
 
 void read(Reading& reading) {
@@ -143,7 +174,8 @@ void read(Reading& reading) {
                                           reading.config["norm_bias"].flag(false));
   refuse_tensors_under(reading, embeddings);
   read_tokenizing(reading);
-  read_head(reading);
+  read_head(reading, TaskHeads{"ForSequenceClassification",
+                               [&](HeadKind kind) { return read_task_head(reading, kind); }});
   account_for_config(reading, kHarmlessKeys);
 }
 

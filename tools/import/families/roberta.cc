@@ -15,8 +15,8 @@ void read(Reading& reading) {
   read_token_stem(
       reading,
       {.tied_words = "lm_head.decoder.weight", .token_types = true, .positions_follow_padding_id = true});
-  read_head(reading, {"ForSequenceClassification", "classifier.dense", PoolerActivation::kTanh,
-                      "classifier.out_proj"});
+  read_head(reading,
+            {"ForSequenceClassification", "classifier.dense", HeadActivation::kTanh, "classifier.out_proj"});
   account_for_config(reading, kHarmlessBertKeys);
 }
 
