@@ -2,12 +2,16 @@ cmake_minimum_required(VERSION 3.25)
 project(enc8 DESCRIPTION "Transformer encoders in int8 on ARM and x86 CPUs" LANGUAGES C CXX)
 set(PROJECT_VERSION 0.1.0)  # project(VERSION) would also become the version of a parent that has none
 
-# Inside another project, the default is the runtime alone.
-option(ENC8_TOOLS "Build the enc8 program" ${PROJECT_IS_TOP_LEVEL})
+# Inside another project, and for a device that has no use for the program, the default is the runtime alone.
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_SYSTEM_NAME MATCHES "^(Android|Generic|iOS)$")
+  set(enc8_tools_by_default ON)
+endif()
+option(ENC8_TOOLS "Build the enc8 program" ${enc8_tools_by_default})
 option(ENC8_TEXT "Build the tokenizer library" ${ENC8_TOOLS})
 option(ENC8_TESTS "Build the tests, and offer the examples and the demo" ${ENC8_TOOLS})
 option(ENC8_SHARED "Also build the C API as a shared library" ${ENC8_TOOLS})
 option(ENC8_INSTALL "Add enc8's files to `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
+option(ENC8_PLAIN "Build only the plain C++ kernels, for a CPU that lacks its architecture's usual vectors" OFF)
 option(ENC8_FUZZ "Build the fuzzers; needs Clang" OFF)
 option(ENC8_UNITY "Compile each library of the program, and each test, as one unit: a quicker first build" ON)
 option(ENC8_WERROR "Treat warnings in enc8's own code as errors" OFF)

@@ -21,7 +21,7 @@ enc8_compiles_for(armv7 "defined __arm__ && (defined __ARM_NEON || (defined __li
 
 set(ENC8_ARCHITECTURE plain)
 foreach(name x86_64 aarch64 armv7)
-  if(ENC8_COMPILES_FOR_${name})
+  if(ENC8_COMPILES_FOR_${name} AND NOT ENC8_PLAIN)
     set(ENC8_ARCHITECTURE ${name})
   endif()
 endforeach()

@@ -5,7 +5,11 @@ include(${CMAKE_CURRENT_LIST_DIR}/architecture.cmake)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+if(CMAKE_SYSTEM_NAME STREQUAL "Generic")
+  set(ENC8_BARE_METAL ON)
+else()
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -26,15 +30,24 @@ endif()
 add_compile_options(-ffp-contract=off -fno-fast-math)  # in the other order, Clang warns after -ffast-math
 # LTO would mix the app's flags into the kernels. With a section for each function, its linker drops what is not used.
 add_compile_options(-fno-lto -ffunction-sections -fdata-sections)
+if(ENC8_BARE_METAL)
+  add_compile_options(-Os)  # flash is scarce; the kernels have flags of their own
+endif()
 if(ENC8_ARCHITECTURE STREQUAL "armv7")
   # Highway's 32-bit NEON code needs exactly ARMv7, and without VFPv4 it silently becomes scalar. A toolchain may
   # default to ARMv6 or name an ARMv8 core, and its -mcpu would contradict our -march, so that is replaced too.
   add_compile_options(-march=armv7-a -mfpu=neon-vfpv4 -mcpu=$<IF:$<CXX_COMPILER_ID:GNU>,generic-armv7-a,generic>)
+elseif(ENC8_ARCHITECTURE STREQUAL "plain")
+  add_compile_definitions(ENC8_PLAIN)
+  enc8_compiles_for(x86_32 "defined __i386__")
+  if(ENC8_COMPILES_FOR_x86_32)  # the kernels round by adding, which the x87's extra precision would undo
+    add_compile_options(-msse2 -mfpmath=sse)
+  endif()
 endif()
 
 # What a program that links enc8 needs of its system and of its linker.
 set(ENC8_SYSTEM_LIBRARIES m)
-if(NOT WIN32 AND NOT CMAKE_SYSTEM_NAME STREQUAL "Generic")
+if(NOT WIN32 AND NOT ENC8_BARE_METAL)
   list(APPEND ENC8_SYSTEM_LIBRARIES -pthread)
 endif()
 if(APPLE)

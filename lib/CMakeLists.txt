@@ -2,7 +2,7 @@ add_subdirectory(kernels)
 
 add_library(enc8_core OBJECT
   base/arena.cc base/fail.cc base/tensors.cc
-  platform/clock.cc platform/cpu.cc platform/stopwatch.cc platform/thread_pool.cc
+  platform/cpu.cc platform/stopwatch.cc
   image/filter.cc image/pixels.cc image/preparation.cc image/resize.cc
   format/checksum.cc format/envelope.cc format/loader.cc format/matrices.cc format/preparation.cc
   nn/attention.cc nn/feed_forward.cc nn/key_store.cc nn/layer.cc nn/load.cc nn/masks.cc nn/stack.cc nn/team.cc
@@ -13,6 +13,11 @@ add_library(enc8_core OBJECT
   tasks/batch.cc tasks/encoder.cc tasks/input_masks.cc tasks/model.cc tasks/network.cc tasks/positions.cc
   tasks/image_processor.cc tasks/session.cc tasks/workspace.cc
   c/checks.cc c/detector.cc c/image.cc c/runtime.cc c/translate.cc)
+if(ENC8_BARE_METAL)
+  target_sources(enc8_core PRIVATE platform/bare_metal.cc)
+else()
+  target_sources(enc8_core PRIVATE platform/clock.cc platform/thread_pool.cc)
+endif()
 enc8_runtime_code(enc8_core)
 target_link_libraries(enc8_core PRIVATE enc8_schema)
 

@@ -3,8 +3,11 @@ enc8_rename(enc8_flatbuffers INTERFACE flatbuffers)
 
 set(ENC8_FLATC "$ENV{ENC8_FLATC}" CACHE FILEPATH "flatc 23.5.26 for the build machine; built if empty")
 set(flatc ${ENC8_FLATC})
+if(CMAKE_HOST_WIN32)
+  set(host_suffix .exe)
+endif()
 if(NOT flatc)
-  set(flatc ${ENC8_DOWNLOADS}/flatc-23.5.26)  # kept with the downloads, so that one build serves every preset
+  set(flatc ${ENC8_DOWNLOADS}/flatc-23.5.26${host_suffix})  # with the downloads, so that one build serves every preset
 endif()
 if(NOT ENC8_FLATC AND NOT EXISTS ${flatc})
   # A project of its own, so that it gets the build machine's compiler even in a cross build. It runs once,
@@ -24,7 +27,7 @@ if(NOT ENC8_FLATC AND NOT EXISTS ${flatc})
       -DCMAKE_BUILD_TYPE=None -DFLATBUFFERS_BUILD_TESTS=OFF -DFLATBUFFERS_BUILD_FLATLIB=OFF
     BUILD_COMMAND ${CMAKE_COMMAND} -E env --unset=MAKEFLAGS
       ${CMAKE_COMMAND} --build . --target flatc --parallel ${cores}
-    INSTALL_COMMAND ${CMAKE_COMMAND} -E copy flatc ${flatc}
+    INSTALL_COMMAND ${CMAKE_COMMAND} -E copy flatc${host_suffix} ${flatc}
     LOG_CONFIGURE ON LOG_BUILD ON LOG_OUTPUT_ON_FAILURE ON)
   set(flatc_target enc8_flatc)
 endif()

@@ -35,7 +35,11 @@ Status verify_envelope(std::span<const std::byte> file) {
     return fail(Code::kBadModel, "not an enc8 model: it lacks the identifier ENC8; `enc8 convert` makes one");
   }
   if (reinterpret_cast<uintptr_t>(file.data()) % Model::kAlignment != 0) {
-    return fail(Code::kBadArgument, "the model's bytes must be aligned to {} bytes", Model::kAlignment);
+    return fail(
+        Code::kBadArgument,
+        "the model's bytes must be aligned to {} bytes: copy them to memory from malloc. An Android asset "
+        "is aligned to only 4, unless the APK goes through `zipalign {}`",
+        Model::kAlignment, Model::kInPlaceAlignment);
   }
   if (file.size() >= FLATBUFFERS_MAX_BUFFER_SIZE)
     return fail(Code::kOverLimit, "a model file is below 2 GiB");

@@ -1,16 +1,18 @@
 #pragma once
 
+// Which kernels this build has. cmake/architecture.cmake decides whether they are the plain ones alone.
+
 namespace enc8::detail {
 
-#if defined(__x86_64__)
-inline constexpr bool kX86 = true, kArm64 = false;
+#if defined(ENC8_PLAIN)
+inline constexpr bool kX86 = false, kArm = false, kArm64 = false;
+#elif defined(__x86_64__)
+inline constexpr bool kX86 = true, kArm = false, kArm64 = false;
 #elif defined(__aarch64__)
-inline constexpr bool kX86 = false, kArm64 = true;
-#elif defined(__arm__)
-inline constexpr bool kX86 = false, kArm64 = false;
+inline constexpr bool kX86 = false, kArm = true, kArm64 = true;
 #else
-#error "enc8 runs on x86-64, aarch64 and armv7"
+inline constexpr bool kX86 = false, kArm = true, kArm64 = false;
 #endif
-inline constexpr bool kArm = !kX86;
+inline constexpr bool kPlain = !kX86 && !kArm;
 
 }  // namespace enc8::detail

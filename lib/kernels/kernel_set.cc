@@ -5,26 +5,14 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "kernels/architecture.h"
 #include "kernels/targets.h"
 #include "kernels/xnnpack.h"
 
-#if defined(__x86_64__)
-#define X86(kernel) kernel
-#else
-#define X86(kernel) nullptr
-#endif
-
-#if defined(__aarch64__) || defined(__arm__)
-#define ARM(kernel) kernel
-#else
-#define ARM(kernel) nullptr
-#endif
-
-#if defined(__aarch64__)
-#define ARM64(kernel) kernel
-#else
-#define ARM64(kernel) nullptr
-#endif
+// Null where the kernel is not built.
+#define X86(kernel) (kX86 ? kernel : nullptr)
+#define ARM(kernel) (kArm ? kernel : nullptr)
+#define ARM64(kernel) (kArm64 ? kernel : nullptr)
 
 namespace enc8 {
 namespace detail {
@@ -32,7 +20,7 @@ namespace {
 
 // clang-format off
 constexpr KernelSet kKernelSets[] = {
-  {Isa::kScalar, "scalar", 0, &xnnpack::kScalar,
+  {Isa::kScalar, "scalar", 0, kPlain ? &baseline::kGemm : &xnnpack::kScalar,
    {baseline::multiply_sparse, 127, 4}, &baseline::kAttention, &baseline::kRows, &baseline::kVerify},
   {Isa::kSse2, "sse2", cpu::kSse2, &xnnpack::kSse2,
    {baseline::multiply_sparse, 127, 4}, &baseline::kAttention, &baseline::kRows, &baseline::kVerify},
@@ -66,7 +54,10 @@ const KernelSet* find_kernels(Isa isa) {
   return found == std::end(kKernelSets) ? nullptr : found;
 }
 
-bool runs_here(const KernelSet* kernels) { return kernels && (kernels->needs & ~cpu_features()) == 0; }
+bool runs_here(const KernelSet* kernels) {
+  const CpuFeatures usable = kPlain ? 0 : cpu_features();
+  return kernels && (kernels->needs & ~usable) == 0;
+}
 
 }  // namespace
 

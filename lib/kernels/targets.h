@@ -25,7 +25,8 @@
 
 namespace enc8::detail {
 
-ENC8_DECLARE_TARGET(baseline)  // SSE2, whose dense products are XNNPACK's, or NEON
+ENC8_DECLARE_TARGET(baseline)  // SSE2, whose dense products are XNNPACK's; or NEON; or plain C++
+ENC8_DECLARE_TARGET(plain)     // for tests, where the baseline is not plain C++
 ENC8_DECLARE_TARGET(avx2)
 ENC8_DECLARE_TARGET(avx_vnni)  // shares the row kernels of avx2
 ENC8_DECLARE_TARGET(avx512)

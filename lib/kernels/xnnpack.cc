@@ -74,7 +74,7 @@ constexpr GemmKernel kNeonDotOutOfOrder =
 constexpr GemmKernel kNeonDotCortexA55 =
     kernel<kArm64, ENC8_MICROKERNEL(4x16c4__asm_aarch64_neondot_cortex_a55), 4, Packing{16, 4}>();
 
-#if defined(__aarch64__)
+#if defined(__aarch64__) && !defined(ENC8_PLAIN)
 constexpr GemmKernel kNeonDot = {.multiply = [](const GemmJob& job) {
   (on_cortex_a55() ? kNeonDotCortexA55 : kNeonDotOutOfOrder).multiply(job);
 }};

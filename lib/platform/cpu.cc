@@ -6,6 +6,8 @@
 #include <cpuid.h>
 #elif defined(__linux__)
 #include <sys/auxv.h>
+#elif defined(__APPLE__)
+#include <sys/sysctl.h>
 #endif
 
 namespace enc8::detail {
@@ -68,6 +70,20 @@ bool on_cortex_a55() {
          (implementer == kQualcomm && (part == 0x803 || part == 0x805));
 }
 
+#elif defined(__aarch64__) && defined(__APPLE__)
+
+// A name that the system does not know stands for a feature that it does not support.
+static bool has_feature(const char* name) {
+  int32_t present = 0;
+  size_t size = sizeof present;
+  return sysctlbyname(name, &present, &size, nullptr, 0) == 0 && present != 0;
+}
+
+static CpuFeatures detect_features() {
+  return cpu::kNeon | (has_feature("hw.optional.arm.FEAT_DotProd") ? cpu::kNeonDot : 0) |
+         (has_feature("hw.optional.arm.FEAT_I8MM") ? cpu::kNeonI8mm : 0);
+}
+
 #elif defined(__arm__) && defined(__linux__)
 
 static CpuFeatures detect_features() {
@@ -77,12 +93,13 @@ static CpuFeatures detect_features() {
 
 #else
 
+// Only a build for NEON asks: one of the plain kernels does not.
 static CpuFeatures detect_features() { return cpu::kNeon; }
 
-#if defined(__aarch64__)
-bool on_cortex_a55() { return false; }
 #endif
 
+#if defined(__aarch64__) && !defined(__linux__)
+bool on_cortex_a55() { return false; }
 #endif
 
 // In a virtual machine, each cpuid takes microseconds. Threads that race here store the same value.

@@ -1,7 +1,7 @@
 #pragma once
 
-// What the CPU can do. It is asked directly, or through the auxiliary vector. No file is read, so this works
-// in any sandbox.
+// What the CPU can do. It is asked directly, or through the auxiliary vector or sysctl. No file is read, so
+// this works in any sandbox.
 
 #include <cstdint>
 

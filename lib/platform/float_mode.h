@@ -1,12 +1,37 @@
 #pragma once
 
 #include <cfenv>
+#include <cstdint>
 
 namespace enc8::detail {
 
 // While it lives, this thread rounds to nearest, keeps subnormal numbers and traps nothing, whatever the app
 // has set. The kernels round by the current mode, and make NaN and inf on purpose. Afterwards the app has its
 // own mode and exception flags back.
+#if defined(__arm__) && !defined(__linux__)
+
+// Newlib's <fenv.h> does nothing, or is missing. In the FPU's one register, zero is the default.
+class DefaultFloatMode {
+ public:
+  DefaultFloatMode() : callers_(exchange_fpscr(0)) {}
+  DefaultFloatMode(const DefaultFloatMode&) = delete;
+  DefaultFloatMode& operator=(const DefaultFloatMode&) = delete;
+  ~DefaultFloatMode() { exchange_fpscr(callers_); }
+
+ private:
+  static uint32_t exchange_fpscr([[maybe_unused]] uint32_t value) {
+    uint32_t old = 0;
+#if defined(__ARM_FP)
+    asm volatile("vmrs %0, fpscr\n vmsr fpscr, %1" : "=&r"(old) : "r"(value) : "memory");
+#endif
+    return old;
+  }
+
+  uint32_t callers_;
+};
+
+#else
+
 class DefaultFloatMode {
  public:
   DefaultFloatMode() {
@@ -20,5 +45,7 @@ class DefaultFloatMode {
  private:
   std::fenv_t callers_;
 };
+
+#endif
 
 }  // namespace enc8::detail

@@ -1,9 +1,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "kernels/kernel_set.h"
+#include "kernel_sets.h"
 #include "reference/accuracy.h"
-#include "support/memory.h"
 #include "support/random.h"
 
 namespace enc8::testing {
@@ -93,8 +92,8 @@ class MatrixMask final : public ScoreMask {
 };
 
 // Stores the keys, and then runs the queries, at most `at_once` in each call.
-std::vector<float> attend(Isa isa, const HeadProblem& problem, size_t at_once = 1000) {
-  const AttentionKernel& kernel = *kernels_for(isa).attention;
+std::vector<float> attend(const KernelSet& set, const HeadProblem& problem, size_t at_once = 1000) {
+  const AttentionKernel& kernel = *set.attention;
   const size_t size = problem.size, block_bytes = KeyBlock::bytes(size);
   const Guarded<std::byte> blocks(divide_up(problem.keys, kBlockKeys) * block_bytes);
   const Guarded<std::byte> scratch(attention_scratch_bytes(size), 64);
@@ -150,9 +149,9 @@ std::vector<float> attend(Isa isa, const HeadProblem& problem, size_t at_once = 
 
 // Four roundings to 7 or 8 bits leave about 35 dB. No single result is off by a tenth of the values'
 // deviation.
-void check_attention(Isa isa, const HeadProblem& problem) {
+void check_attention(const KernelSet& set, const HeadProblem& problem) {
   CAPTURE(problem.queries, problem.keys, problem.size);
-  const std::vector<float> results = attend(isa, problem), exact = problem.exact();
+  const std::vector<float> results = attend(set, problem), exact = problem.exact();
   const tools::Accuracy accuracy = tools::measure_accuracy(results, exact, results.size());
   CHECK(accuracy.median_snr > 30);
   CHECK(accuracy.largest_error < 0.1);
@@ -202,17 +201,17 @@ void add_relative_bias(Random& random, HeadProblem& problem, double gaps) {
 }
 
 TEST_CASE("Attention is close to exact around every tile size") {
-  ON_EVERY_ISA;
+  ON_EVERY_KERNEL_SET;
   Random random;
   for (const size_t count : {1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 47, 48, 49, 63, 64, 65, 129}) {
-    check_attention(isa, random_head_problem(random, count, 20, 32));
-    check_attention(isa, random_head_problem(random, 20, count, 32));
-    check_attention(isa, random_head_problem(random, 20, 70, count));
+    check_attention(set, random_head_problem(random, count, 20, 32));
+    check_attention(set, random_head_problem(random, 20, count, 32));
+    check_attention(set, random_head_problem(random, 20, 70, count));
   }
 }
 
 TEST_CASE("Attention follows scores that rise or fall by far from block to block") {
-  ON_EVERY_ISA;
+  ON_EVERY_KERNEL_SET;
   Random random;
   for (const float slope : {-1e4f, -1000.0f, -20.0f, 5.0f, 17.0f, 1000.0f, 3000.0f, 1e30f}) {
     CAPTURE(slope);
@@ -221,12 +220,12 @@ TEST_CASE("Attention follows scores that rise or fall by far from block to block
     for (size_t key = 0; key < problem.keys; ++key) {
       problem.key_addends[key] = slope * std::floor(static_cast<float>(key) / 64);
     }
-    check_attention(isa, problem);
+    check_attention(set, problem);
   }
 }
 
 TEST_CASE("Attention saturates nothing, and weighs a value of zero like any other") {
-  ON_EVERY_ISA;
+  ON_EVERY_KERNEL_SET;
   // Equal magnitudes give the largest sums. A few large channels give the largest pairs of products.
   const size_t size = GENERATE(32, 64, 256, 272);
   const size_t channels = GENERATE_COPY(1, 2, 4, size);
@@ -246,11 +245,11 @@ TEST_CASE("Attention saturates nothing, and weighs a value of zero like any othe
   }
   std::fill_n(problem.v.begin(), 20 * size, -1.0f);
   std::fill_n(problem.v.rbegin(), 30 * size, 0.0f);
-  check_attention(isa, problem);
+  check_attention(set, problem);
 }
 
 TEST_CASE("Attention applies masks with a query axis, causal ones, and both") {
-  ON_EVERY_ISA;
+  ON_EVERY_KERNEL_SET;
   Random random;
   const auto [masked, causal] =
       GENERATE(std::pair{true, false}, std::pair{false, true}, std::pair{true, true});
@@ -261,29 +260,29 @@ TEST_CASE("Attention applies masks with a query axis, causal ones, and both") {
       problem.key_addends = random.normal(keys);
       if (masked) add_random_mask(random, problem);
       if (causal) make_causal(random, problem);
-      check_attention(isa, problem);
+      check_attention(set, problem);
     }
   }
 }
 
 TEST_CASE("Attention applies windows, a relative bias, and both") {
-  ON_EVERY_ISA;
+  ON_EVERY_KERNEL_SET;
   Random random;
   for (const auto& [queries, keys] : {std::pair(1, 1), {3, 70}, {41, 9}, {100, 200}}) {
     for (const double gaps : {0.0, 0.1}) {
       HeadProblem problem = random_head_problem(random, queries, keys, 16), windowed = problem;
       add_window(random, windowed);
-      check_attention(isa, windowed);
+      check_attention(set, windowed);
       for (HeadProblem* each : {&problem, &windowed}) {
         add_relative_bias(random, *each, gaps);
-        check_attention(isa, *each);
+        check_attention(set, *each);
       }
     }
   }
 }
 
 TEST_CASE("A causal mask or a window gives the same bits as its matrix, and a mask of zeros as none") {
-  ON_EVERY_ISA;
+  ON_EVERY_KERNEL_SET;
   Random random;
   HeadProblem plain = random_head_problem(random, 41, 200, 32);
   const int kind = GENERATE(0, 1, 2);
@@ -294,15 +293,15 @@ TEST_CASE("A causal mask or a window gives the same bits as its matrix, and a ma
   for (size_t i = 0; i < plain.queries * plain.keys; ++i) {
     spelled_out.mask.push_back(static_cast<float>(plain.addend(i / plain.keys, i % plain.keys)));
   }
-  CHECK(same_bits(attend(isa, spelled_out), attend(isa, plain)));
+  CHECK(same_bits(attend(set, spelled_out), attend(set, plain)));
 }
 
 TEST_CASE("A hidden key changes no bit, however large or small it is") {
-  ON_EVERY_ISA;
+  ON_EVERY_KERNEL_SET;
   Random random;
   HeadProblem problem = random_head_problem(random, 41, 200, 64);
   GENERATE(true, false) ? make_causal(random, problem) : add_random_mask(random, problem);
-  const std::vector<float> before = attend(isa, problem);
+  const std::vector<float> before = attend(set, problem);
   for (const size_t query : {1, 3, 20, 39}) {
     for (const float magnitude : {0.0f, kLargestHeadValue}) {
       CAPTURE(query, magnitude);
@@ -312,7 +311,7 @@ TEST_CASE("A hidden key changes no bit, however large or small it is") {
         changed.k[i] = std::copysign(magnitude, problem.k[i]);
         changed.v[i] = std::copysign(magnitude, problem.v[i]);
       }
-      const std::vector<float> after = attend(isa, changed);
+      const std::vector<float> after = attend(set, changed);
       CHECK(same_bits({&after[query * problem.size], problem.size},
                       {&before[query * problem.size], problem.size}));
     }
@@ -320,15 +319,15 @@ TEST_CASE("A hidden key changes no bit, however large or small it is") {
 }
 
 TEST_CASE("Attention gives the same bits however its keys and queries are grouped") {
-  ON_EVERY_ISA;
+  ON_EVERY_KERNEL_SET;
   Random random;
   HeadProblem problem = random_head_problem(random, 41, 150, 40);
   std::fill_n(&problem.q[5 * problem.size], problem.size, 1e5f);  // whose scores take the path for large ones
   if (GENERATE(true, false)) add_random_mask(random, problem);
   if (GENERATE(true, false)) add_window(random, problem);
   add_relative_bias(random, problem, 0.03);
-  const std::vector<float> together = attend(isa, problem);
-  for (const size_t at_once : {1, 5, 19}) CHECK(same_bits(attend(isa, problem, at_once), together));
+  const std::vector<float> together = attend(set, problem);
+  for (const size_t at_once : {1, 5, 19}) CHECK(same_bits(attend(set, problem, at_once), together));
 }
 
 }  // namespace

@@ -5,8 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernels/kernel_set.h"
-#include "support/memory.h"
+#include "kernel_sets.h"
 
 namespace enc8::testing {
 

@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "kernels/kernel_set.h"
 #include "kernels/xnnpack.h"
 #include "support/random.h"
 
@@ -32,21 +31,21 @@ std::vector<float> multiply(const GemmKernel& kernel, const Problem& problem, co
   return problem.multiply(kernel, pack(kernel.packing, matrix, panels.data()), row_scale);
 }
 
-void check_dense(Isa isa, const Problem& problem) {
+void check_dense(const KernelSet& set, const Problem& problem) {
   CAPTURE(problem.rows, problem.outputs, problem.inputs);
-  const std::vector<float> results = multiply(*kernels_for(isa).gemm, problem, problem.matrix());
+  const std::vector<float> results = multiply(*set.gemm, problem, problem.matrix());
   CHECK(same_bits(results, problem.exact()));
-  if (const GemmKernel replaced = xnnpack::replaced_on(isa); replaced.multiply)
+  if (const GemmKernel replaced = xnnpack::replaced_on(set.isa); replaced.multiply)
     CHECK(same_bits(results, multiply(replaced, problem, problem.matrix())));
 }
 
 TEST_CASE("Dense products are exact around every tile size, and ours equal XNNPACK's") {
-  ON_EVERY_ISA;
+  ON_EVERY_KERNEL_SET;
   Random random;
-  for (size_t rows = 1; rows <= 21; ++rows) check_dense(isa, random_problem(random, rows, 17, 9));
+  for (size_t rows = 1; rows <= 21; ++rows) check_dense(set, random_problem(random, rows, 17, 9));
   for (const size_t size : kAwkwardSizes) {
-    check_dense(isa, random_problem(random, 7, size, 24));
-    check_dense(isa, random_problem(random, 7, 20, size));
+    check_dense(set, random_problem(random, 7, size, 24));
+    check_dense(set, random_problem(random, 7, 20, size));
   }
 }
 
@@ -65,7 +64,7 @@ TEST_CASE("A thread that moves between big and little cores gets the same bits")
 #endif
 
 TEST_CASE("Extreme weights and activations saturate nothing") {
-  ON_EVERY_ISA;
+  ON_EVERY_KERNEL_SET;
   const size_t depth = GENERATE(2048, 49152);  // the second is the deepest that a model may have
   const std::array<int8_t, 2> pairs[] = {{127, 1}, {64, 64}, {-127, -1}, {-64, -64}, {127, -127}, {0, 127}};
   Problem problem = {4, std::size(pairs), depth, {}, {0, 255, 0, 255}, {}};
@@ -73,11 +72,11 @@ TEST_CASE("Extreme weights and activations saturate nothing") {
   for (const auto& pair : pairs) {
     for (size_t i = 0; i < depth; ++i) problem.weights.push_back(pair.at(i % 2));
   }
-  check_dense(isa, problem);
+  check_dense(set, problem);
 }
 
 TEST_CASE("Dense products apply scales and biases") {
-  ON_EVERY_ISA;
+  ON_EVERY_KERNEL_SET;
   Random random;
   const Problem problem = random_problem(random, 3, 70, 10);
   std::vector<float> scales(70), bias(70), expected = problem.exact();
@@ -85,13 +84,12 @@ TEST_CASE("Dense products apply scales and biases") {
   std::iota(bias.begin(), bias.end(), -30.0f);
   for (size_t i = 0; i < expected.size(); ++i) expected[i] = expected[i] / 2 * scales[i % 70] + bias[i % 70];
   const PlainMatrix matrix = {problem.weights.data(), scales.data(), bias.data(), 70, 10};
-  CHECK_THAT(multiply(*kernels_for(isa).gemm, problem, matrix, 0.5f),
-             Catch::Matchers::Approx(expected).epsilon(1e-6));
+  CHECK_THAT(multiply(*set.gemm, problem, matrix, 0.5f), Catch::Matchers::Approx(expected).epsilon(1e-6));
 }
 
-void check_sparse(Isa isa, const Problem& problem) {
+void check_sparse(const KernelSet& set, const Problem& problem) {
   CAPTURE(problem.outputs, problem.inputs);
-  const SparseKernel kernel = kernels_for(isa).sparse;
+  const SparseKernel kernel = set.sparse;
   const size_t stride = SparseMatrix::stride_for(problem.outputs);
   const Guarded<int8_t> weights(problem.inputs * stride);
   const Guarded<float> ones(std::vector<float>(stride, 1)), zeros(std::vector<float>(stride, 0)), out(stride);
@@ -113,20 +111,20 @@ void check_sparse(Isa isa, const Problem& problem) {
 }
 
 TEST_CASE("The sparse product is exact, and equals XNNPACK's dense one") {
-  ON_EVERY_ISA;
+  ON_EVERY_KERNEL_SET;
   Random random;
-  const int top = kernels_for(isa).sparse.top;
+  const int top = set.sparse.top;
   for (const size_t outputs : {1, 7, 63, 64, 65, 256, 321}) {
     for (const size_t inputs : {1, 5, 64, 130}) {
       Problem problem = random_problem(random, 1, outputs, inputs);
       problem.zero_points = {0};
       for (uint8_t& byte : problem.bytes) byte = random.chance(0.3) ? byte % (top + 1) : 0;
-      check_sparse(isa, problem);
+      check_sparse(set, problem);
     }
   }
   // It pairs any two inputs, so the bound on neighbouring weights is no help.
   for (const int weight : {127, -127}) {
-    check_sparse(isa, {1,
+    check_sparse(set, {1,
                        3,
                        2048,
                        std::vector<uint8_t>(2048, top),

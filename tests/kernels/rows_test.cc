@@ -3,8 +3,7 @@
 #include <complex>
 #include <numbers>
 
-#include "kernels/kernel_set.h"
-#include "support/memory.h"
+#include "kernel_sets.h"
 #include "support/random.h"
 
 namespace enc8::testing {
@@ -26,8 +25,8 @@ double largest_error(std::span<const float> actual, const Expected& expected) {
 }
 
 TEST_CASE("Element-wise kernels touch exactly their rows") {
-  ON_EVERY_ISA;
-  const RowKernels& rows = *kernels_for(isa).rows;
+  ON_EVERY_KERNEL_SET;
+  const RowKernels& rows = *set.rows;
   Random random;
   for (const size_t length : kLengths) {
     CAPTURE(length);
@@ -47,8 +46,8 @@ TEST_CASE("Element-wise kernels touch exactly their rows") {
 }
 
 TEST_CASE("Layer norm keeps its precision under a large mean, and reports overflow") {
-  ON_EVERY_ISA;
-  const RowKernels& rows = *kernels_for(isa).rows;
+  ON_EVERY_KERNEL_SET;
+  const RowKernels& rows = *set.rows;
   Random random;
   for (const size_t length : kLengths) {
     CAPTURE(length);
@@ -70,7 +69,7 @@ TEST_CASE("Layer norm keeps its precision under a large mean, and reports overfl
 }
 
 TEST_CASE("Both GELUs are within their stated errors") {
-  ON_EVERY_ISA;
+  ON_EVERY_KERNEL_SET;
   const bool erf = GENERATE(true, false);
   const auto exact = [&](double x) {
     if (erf) return x / 2 * std::erfc(-x / std::numbers::sqrt2);
@@ -79,7 +78,7 @@ TEST_CASE("Both GELUs are within their stated errors") {
   const auto input = [](size_t i) { return static_cast<double>(i) / 128 - 16; };
   const Guarded<float> values(4096);
   for (size_t i = 0; i < 4096; ++i) values[i] = static_cast<float>(input(i));
-  kernels_for(isa).rows->gelu(erf ? Gelu::kErf : Gelu::kTanh, 4096, values.data());
+  set.rows->gelu(erf ? Gelu::kErf : Gelu::kTanh, 4096, values.data());
 
   CHECK(largest_error(values.span(), [&](size_t i) { return exact(input(i)); }) < 2e-5);
   for (size_t i = size_t{10} * 128; i < size_t{14} * 128; i += 16)
@@ -87,7 +86,7 @@ TEST_CASE("Both GELUs are within their stated errors") {
 }
 
 TEST_CASE("RMS norm leaves the mean in") {
-  ON_EVERY_ISA;
+  ON_EVERY_KERNEL_SET;
   Random random;
   for (const size_t length : kLengths) {
     CAPTURE(length);
@@ -96,8 +95,8 @@ TEST_CASE("RMS norm leaves the mean in") {
     const Guarded<float> out(length);
     double square = 0;
     for (size_t i = 0; i < length; ++i) square += std::pow(x[i], 2) / static_cast<double>(length);
-    CHECK(kernels_for(isa).rows->normalize(x.data(), nullptr, {weight.data(), bias.data(), 0.5f, true},
-                                           length, out.data()));
+    CHECK(
+        set.rows->normalize(x.data(), nullptr, {weight.data(), bias.data(), 0.5f, true}, length, out.data()));
     CHECK(largest_error(out.span(), [&](size_t i) {
             return x[i] / std::sqrt(square + 0.5) * weight[i] + bias[i];
           }) < 1e-5);
@@ -105,23 +104,23 @@ TEST_CASE("RMS norm leaves the mean in") {
 }
 
 TEST_CASE("SiLU is within its stated error") {
-  ON_EVERY_ISA;
+  ON_EVERY_KERNEL_SET;
   const auto input = [](size_t i) { return i == 0 ? -1e30 : static_cast<double>(i) / 32 - 64; };
   const Guarded<float> values(4096);
   for (size_t i = 0; i < 4096; ++i) values[i] = static_cast<float>(input(i));
-  kernels_for(isa).rows->silu(4096, values.data());
+  set.rows->silu(4096, values.data());
   CHECK(largest_error(values.span(), [&](size_t i) { return input(i) / (1 + std::exp(-input(i))); }) < 1e-5);
 }
 
 TEST_CASE("Rotary positions turn each pair of channels, within the stated error") {
-  ON_EVERY_ISA;
+  ON_EVERY_KERNEL_SET;
   Random random;
   for (const size_t pairs : {1, 3, 4, 9, 16, 17, 40}) {
     for (const size_t position : {0, 1, 77, 8191}) {
       CAPTURE(pairs, position);
       const std::vector<float> before = random.normal(3 * 2 * pairs);
       const Guarded<float> x(before), frequencies(random.normal(pairs, 0.1f));
-      kernels_for(isa).rows->rotate({frequencies.data(), 3, 2 * pairs}, position, x.data());
+      set.rows->rotate({frequencies.data(), 3, 2 * pairs}, position, x.data());
       double largest = 0;
       for (size_t i = 0; i < before.size(); ++i) {
         if (i / pairs % 2 == 1) continue;
@@ -135,14 +134,14 @@ TEST_CASE("Rotary positions turn each pair of channels, within the stated error"
 }
 
 TEST_CASE("Hadamard is the Hadamard matrix, by its definition") {
-  ON_EVERY_ISA;
+  ON_EVERY_KERNEL_SET;
   Random random;
   for (const size_t length : kLengths) {
     for (size_t block = 1; block <= 128 && length % block == 0; block *= 2) {
       CAPTURE(length, block);
       const Guarded<float> x(random.normal(length)), gains(random.normal(length)),
           out(row_stride<float>(length));
-      kernels_for(isa).rows->hadamard(x.data(), {gains.data(), block}, length, out.data());
+      set.rows->hadamard(x.data(), {gains.data(), block}, length, out.data());
       CHECK(largest_error(out.span().first(length), [&](size_t i) {
               double sum = 0;
               for (size_t j = 0, first = i / block * block; j < block; ++j) {
@@ -155,8 +154,8 @@ TEST_CASE("Hadamard is the Hadamard matrix, by its definition") {
 }
 
 TEST_CASE("Quantizing a row is within half a step") {
-  ON_EVERY_ISA;
-  const RowKernels& rows = *kernels_for(isa).rows;
+  ON_EVERY_KERNEL_SET;
+  const RowKernels& rows = *set.rows;
   Random random;
   for (const size_t length : kLengths) {
     for (const float mean : {0.0f, 10.0f, -10.0f}) {
@@ -183,8 +182,8 @@ TEST_CASE("Quantizing a row is within half a step") {
 }
 
 TEST_CASE("ReLU's zeros stay zero") {
-  ON_EVERY_ISA;
-  const RowKernels& rows = *kernels_for(isa).rows;
+  ON_EVERY_KERNEL_SET;
+  const RowKernels& rows = *set.rows;
   Random random;
   for (const size_t length : kLengths) {
     CAPTURE(length);
@@ -203,8 +202,8 @@ TEST_CASE("ReLU's zeros stay zero") {
 }
 
 TEST_CASE("Positive values are gathered in order, unless they are too many") {
-  ON_EVERY_ISA;
-  const RowKernels& rows = *kernels_for(isa).rows;
+  ON_EVERY_KERNEL_SET;
+  const RowKernels& rows = *set.rows;
   Random random;
   for (const size_t length : {1, 7, 8, 9, 63, 64, 65, 129, 1023, 1024, 1025, 2200}) {
     for (const float mean : {-10.0f, -1.5f, 0.0f, 10.0f}) {
@@ -238,15 +237,15 @@ TEST_CASE("Positive values are gathered in order, unless they are too many") {
 }
 
 TEST_CASE("The float product is right at every edge") {
-  ON_EVERY_ISA;
+  ON_EVERY_KERNEL_SET;
   Random random;
   for (const size_t inputs : {1, 7, 16, 35}) {
     for (size_t count = 1; count <= 6; ++count) {
       const size_t outputs = 7 - count;
       const Guarded<float> x(random.normal(count * inputs)), weights(random.normal(outputs * inputs));
       const Guarded<float> bias(random.normal(outputs)), out(count * outputs);
-      kernels_for(isa).rows->project({x.data(), inputs}, count,
-                                     {weights.data(), bias.data(), outputs, inputs}, {out.data(), outputs});
+      set.rows->project({x.data(), inputs}, count, {weights.data(), bias.data(), outputs, inputs},
+                        {out.data(), outputs});
       CHECK(largest_error(out.span(), [&](size_t i) {
               double sum = bias[i % outputs];
               for (size_t k = 0; k < inputs; ++k)

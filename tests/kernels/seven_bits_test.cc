@@ -85,38 +85,36 @@ struct Stored {
   PackedMatrix matrix;
 };
 
-void check_exact(Isa isa, const Problem& problem) {
+void check_exact(const KernelSet& set, const Problem& problem) {
   CAPTURE(problem.rows, problem.outputs, problem.inputs, problem.zero_points[0]);
-  const KernelSet& kernels = kernels_for(isa);
-  const Stored stored(problem, *kernels.verify->seven_bits);
+  const Stored stored(problem, *set.verify->seven_bits);
   const std::vector<float> expected = problem.exact();
   PackedMatrix plain = stored.matrix;
-  plain.needs_repacking = kernels.gemm->packing != kFilePacking;
-  CHECK(same_bits(problem.multiply(*kernels.gemm, plain), expected));
-  if (kernels.seven_bits.gemm)
-    CHECK(same_bits(problem.multiply(*kernels.seven_bits.gemm, stored.matrix), expected));
-#if defined(__x86_64__)
+  plain.needs_repacking = set.gemm->packing != kFilePacking;
+  CHECK(same_bits(problem.multiply(*set.gemm, plain), expected));
+  if (set.seven_bits.gemm) CHECK(same_bits(problem.multiply(*set.seven_bits.gemm, stored.matrix), expected));
+#if defined(__x86_64__) && !defined(ENC8_PLAIN)
   // The table leaves this one to AMD's CPUs, but any can test it.
-  if (isa == Isa::kAvx512Vnni)
+  if (set.isa == Isa::kAvx512Vnni)
     CHECK(same_bits(problem.multiply(avx512_vnni::kWinogradGemm, stored.matrix), expected));
 #endif
 }
 
 TEST_CASE("Seven-bit products are exact around every tile size") {
-  ON_EVERY_ISA;
+  ON_EVERY_KERNEL_SET;
   const bool rectified = GENERATE(false, true);
   Random random;
-  for (size_t rows = 1; rows <= 21; ++rows) check_exact(isa, random_problem(random, rows, 17, 21, rectified));
+  for (size_t rows = 1; rows <= 21; ++rows) check_exact(set, random_problem(random, rows, 17, 21, rectified));
   for (const size_t size : kAwkwardSizes) {
-    check_exact(isa, random_problem(random, 5, size, 24, rectified));
-    check_exact(isa, random_problem(random, 5, 3, size, rectified));
+    check_exact(set, random_problem(random, 5, size, 24, rectified));
+    check_exact(set, random_problem(random, 5, 3, size, rectified));
   }
 }
 
 // A row that is parallel to the weights reaches the bound of Cauchy and Schwarz. Runs of the largest values
 // reach those of the bytes that Winograd's identity adds up, and of the pairs that x86 adds with saturation.
 TEST_CASE("Seven-bit products are exact in the worst cases of their bounds") {
-  ON_EVERY_ISA;
+  ON_EVERY_KERNEL_SET;
   const bool rectified = GENERATE(false, true);
   const auto check_depth = [&](size_t inputs, const std::vector<size_t>& starts) {
     std::vector<Values> rows, weights;
@@ -133,15 +131,15 @@ TEST_CASE("Seven-bit products are exact in the worst cases of their bounds") {
     }
     while (rows.size() < 5) rows.push_back(rows[0]);  // or Winograd's identity would not be used
     REQUIRE(largest_squares(weights[0]) > 32750);
-    check_exact(isa, make_problem(rows, weights, rectified));
+    check_exact(set, make_problem(rows, weights, rectified));
   };
   check_depth(384, {0, 4, 8, 112});
   check_depth(49152, {0});  // the deepest that a model may have
 }
 
 TEST_CASE("Loading finds weights beyond either bound, and any wrong correction") {
-  ON_EVERY_ISA;
-  const seven_bits::WeightKernels& kernels = *kernels_for(isa).verify->seven_bits;
+  ON_EVERY_KERNEL_SET;
+  const seven_bits::WeightKernels& kernels = *set.verify->seven_bits;
   constexpr size_t kInputs = 140;
   const auto fault_with = [&](size_t first, const Values& group) {
     std::vector<Values> weights(16, Values(kInputs));
@@ -217,8 +215,8 @@ struct QuantizedRow {
 };
 
 TEST_CASE("Rows are held to the seven-bit contract, and use nearly all of it") {
-  ON_EVERY_ISA;
-  const seven_bits::RowQuantizer* kernels = kernels_for(isa).seven_bits.rows;
+  ON_EVERY_KERNEL_SET;
+  const seven_bits::RowQuantizer* kernels = set.seven_bits.rows;
   if (!kernels) return;
   const bool rectify = GENERATE(false, true);
   for (const std::vector<float>& row : hard_rows()) {

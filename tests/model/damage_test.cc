@@ -85,7 +85,8 @@ TEST_CASE("A misaligned buffer, another kind of file and a broken structure are 
   const Converted model = fixture("post-relu");
   std::vector<std::byte> bytes(model.file.bytes().begin(), model.file.bytes().end());
   bytes.insert(bytes.begin(), 4, std::byte{0});
-  check_fails(Model::open(std::span(bytes).subspan(4)).status(), Code::kBadArgument, "aligned to 8");
+  for (const char* advice : {"aligned to 8", "copy them", "`zipalign 64`"})
+    check_fails(Model::open(std::span(bytes).subspan(4)).status(), Code::kBadArgument, advice);
   check_fails(Model::open(bytes).status(), Code::kBadModel, "not an enc8 model");
   check_fails(Model::open({}).status(), Code::kBadModel, "not an enc8 model");
 

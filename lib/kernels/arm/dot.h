@@ -4,7 +4,7 @@
 // Highway has none of these operations.
 
 #include "kernels/simd/cells.h"
-#include "kernels/simd/vectors.h"
+#include "kernels/simd/shuffles.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace enc8::detail::ENC8_TARGET {

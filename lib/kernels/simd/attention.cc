@@ -17,12 +17,12 @@ namespace {
 // ARM's conversions are slow. So its sums start from the bits of 1.5 * 2^23, and are then floats already,
 // provided that they are below 2^22 in magnitude. That holds for a block of values, and for this many steps
 // of scores.
-constexpr int32_t kSumOrigin = HWY_ARCH_ARM ? 0x4b400000 : 0;
+constexpr int32_t kSumOrigin = ENC8_NEON ? 0x4b400000 : 0;
 constexpr size_t kSmallSteps = 64;
 
 HWY_INLINE Floats sum_to_float(Ints sums) { return hn::ConvertTo(kF32, sums - hn::Set(kI32, kSumOrigin)); }
 HWY_INLINE Floats small_sum_to_float(Ints sums) {
-  return HWY_ARCH_ARM ? hn::BitCast(kF32, sums) - splat(0x1.8p23f) : sum_to_float(sums);
+  return ENC8_NEON ? hn::BitCast(kF32, sums) - splat(0x1.8p23f) : sum_to_float(sums);
 }
 
 // How many steps one Strip takes, of `steps` that are left.
@@ -123,7 +123,7 @@ class Tile {
     if (channels_ / 4 > kSmallSteps) {  // NOLINT(bugprone-branch-clone): the branches differ on ARM
       vectors == 1 ? score<1, false>(block, slots) : score<kTileVectors, false>(block, slots);
     } else {
-      vectors == 1 ? score<1, HWY_ARCH_ARM>(block, slots) : score<kTileVectors, HWY_ARCH_ARM>(block, slots);
+      vectors == 1 ? score<1, ENC8_NEON>(block, slots) : score<kTileVectors, ENC8_NEON>(block, slots);
     }
     if (job_.bias.table) {
       for (size_t v = 0; v < vectors; ++v) add_bias(v, first_key, std::min(slots, job_.keys - first_key));

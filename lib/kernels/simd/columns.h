@@ -25,7 +25,8 @@ struct TileArray {
 
 // Transposes kCount vectors, by interleaving them within every kCount lanes.
 template <size_t kCount>
-HWY_INLINE void transpose_vectors(Floats (&v)[kCount]) {
+HWY_INLINE void transpose_vectors([[maybe_unused]] Floats (&v)[kCount]) {
+#if !ENC8_ONE_LANE
   constexpr size_t kRounds = hwy::CeilLog2(kCount);
   ENC8_UNROLL
   for (size_t round = 0; round < kRounds; ++round) {
@@ -39,6 +40,7 @@ HWY_INLINE void transpose_vectors(Floats (&v)[kCount]) {
     ENC8_UNROLL
     for (size_t i = 0; i < kCount; ++i) v[i] = next[i];
   }
+#endif
 }
 
 // Transposes kLanes rows, up to `length` or the end of that vector. Rows from `rows` on repeat the last one.

@@ -10,8 +10,8 @@ HWY_BEFORE_NAMESPACE();
 namespace enc8::detail::ENC8_TARGET {
 namespace {
 
-// Only XNNPACK's and ARM's dense kernels take signed bytes.
-constexpr bool kMayBeSigned = kLanes == 4;
+// Only the dense kernels for AVX2 and later take unsigned bytes.
+constexpr bool kMayBeSigned = kLanes <= 4;
 
 // A pixel's values, in units of its scale.
 class PixelReader {

@@ -15,7 +15,11 @@
 //     sums(row, vector)          reads them as int32
 //   add_weighted_rows(...)     the sparse product's step, over four rows of weights
 
-#if defined(__x86_64__)
+#include "kernels/simd/shuffles.h"
+
+#if ENC8_ONE_LANE
+#include "kernels/plain/dot.h"
+#elif defined(__x86_64__)
 #include "kernels/x86/dot.h"
 #else
 #include "kernels/arm/dot.h"
@@ -28,12 +32,14 @@ namespace enc8::detail::ENC8_TARGET {
 inline constexpr size_t kRunSteps = 8;
 
 // Interleaves the quads of two consecutive steps, where the target wants eight bytes side by side.
-HWY_INLINE void pair_steps(Ints& first, Ints& second) {
+HWY_INLINE void pair_steps([[maybe_unused]] Ints& first, [[maybe_unused]] Ints& second) {
+#if !ENC8_ONE_LANE
   if constexpr (kPairedSteps) {
     const Ints lower = hn::InterleaveLower(kI32, first, second);
     second = hn::InterleaveUpper(kI32, first, second);
     first = lower;
   }
+#endif
 }
 
 }  // namespace enc8::detail::ENC8_TARGET

@@ -40,10 +40,10 @@ HWY_INLINE void exp2_rough(Floats a, Floats b, Floats shift, Floats* out) {
   };
   out[0] = power(a);
   out[1] = power(b);
-#elif HWY_TARGET == HWY_AVX2 || HWY_ARCH_ARM
+#elif HWY_TARGET == HWY_AVX2 || ENC8_NEON
   // 128 * (x + 127), read as the upper half of a float, is 2^x with straight lines between the integers
   // (Schraudolph's method). A table then takes off the lines' excess. Both vectors share the 16-bit steps.
-#if HWY_ARCH_ARM  // where conversions are slow; adding 1.5 * 2^16 leaves 128ths in the low bits
+#if ENC8_NEON  // where conversions are slow; adding 1.5 * 2^16 leaves 128ths in the low bits
   const auto fixed = [&](Floats x) HWY_ATTR {
     return hn::BitCast(kU16, hn::Max(x + (shift + splat(0x1.8p16f + 127)), splat(0x1.8p16f)));
   };

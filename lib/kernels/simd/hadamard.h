@@ -9,6 +9,12 @@
 HWY_BEFORE_NAMESPACE();
 namespace enc8::detail::ENC8_TARGET {
 
+#if ENC8_ONE_LANE
+
+HWY_INLINE Floats transform_lanes(Floats v, size_t) { return v; }
+
+#else
+
 template <size_t kDistance>
 HWY_INLINE Floats butterfly(Floats v) {
   Floats partners;
@@ -36,6 +42,8 @@ HWY_INLINE Floats transform_lanes(Floats v, size_t block) {
   if (kLanes > 8 && block > 8) v = butterfly<8>(v);
   return v;
 }
+
+#endif
 
 HWY_INLINE void sum_and_difference(Floats& a, Floats& b) {
   const Floats sum = a + b;
@@ -74,10 +82,11 @@ inline void hadamard(const float* x, const Hadamard& transform, size_t length, f
   const size_t block = transform.block;
 
   size_t distance = kLanes;
-  if (block == 128) {
+  constexpr size_t kSmallBlock = ENC8_ONE_LANE ? 16 : 32;
+  if (!ENC8_ONE_LANE && block == 128) {
     distance = transform_blocks<128>(x, gains, length, out);
-  } else if (block >= 32) {
-    distance = transform_blocks<32>(x, gains, length, out);
+  } else if (block >= kSmallBlock) {
+    distance = transform_blocks<kSmallBlock>(x, gains, length, out);
   } else {
     along(length, [&](size_t i, auto lanes) HWY_ATTR {
       store(transform_lanes(lanes.load(x + i) * lanes.load(gains + i), block), out + i);

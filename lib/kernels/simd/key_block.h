@@ -31,7 +31,7 @@ inline Cells value_cells(const KeyBlock& block, size_t head_size, size_t first_c
 // Writes the first `count` lanes alone, since the next slots may be another thread's.
 HWY_NOINLINE inline void store_head(HeadColumns head, Floats factor, uint8_t bias, size_t count, int8_t* to) {
   for (size_t step = 0; step < head.steps(); ++step, to += kQuadRowBytes) {
-    const Ints quads = head.quads(step, factor) ^ hn::BitCast(kI32, hn::Set(kU8, bias));
+    const Ints quads = head.quads(step, factor) ^ splat_byte(bias);
     if (count == kLanes) {
       store_quads(quads, to);
     } else {
@@ -76,8 +76,11 @@ inline void seal(size_t keys, size_t head_size, KeyBlock& block) {
     block.offsets[slot] = -kInf;
   }
   for (size_t step = 0; step < padded_head_size(head_size) / 4; ++step) {
-    int8_t* const key_row = block.keys() + step * kQuadRowBytes;
     int8_t* const value_row = block.values(head_size) + step * kQuadRowBytes;
+#if ENC8_ONE_LANE
+    for (size_t i = 0; i < 4 * slots; i += 16) transpose_cell(value_row + i);
+#else
+    int8_t* const key_row = block.keys() + step * kQuadRowBytes;
     for (size_t i = 0; i < 4 * slots; i += kVectorBytes) {
       const auto used = hn::FirstN(kI32, keys - std::min(keys, i / 4));
       const Ints values = load_quads(value_row + i);
@@ -85,6 +88,7 @@ inline void seal(size_t keys, size_t head_size, KeyBlock& block) {
       if (kPairedSteps && step % 2 == 0) pair_cells(key_row + i, key_row + kQuadRowBytes + i);
     }
     for (size_t i = 0; kPairedSteps && i < 4 * slots; i += 32) pair_cells(value_row + i, value_row + i + 16);
+#endif
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "kernels/simd/exp2.h"
 #include "kernels/simd/hadamard.h"
+#include "kernels/simd/positives.h"
 #include "kernels/simd/quantize.h"
 #include "kernels/simd/vectors.h"
 #include "kernels/targets.h"

@@ -39,7 +39,7 @@ class WideRounding {
   static constexpr int kBits = 8;
 
   HWY_INLINE void add(const Floats (&p)[8], size_t key, Rows<float>, Rows<float> weights) {
-    const Ints flip = hn::BitCast(kI32, hn::Set(kU8, kSignedWeights ? 0x80 : 0));
+    const Ints flip = splat_byte(kSignedWeights ? 0x80 : 0);
     Ints first = round_to_quads(kU8, p) ^ flip, second = round_to_quads(kU8, p + 4) ^ flip;
     pair_steps(first, second);
     store_quads(first, weights[key / 4]);
@@ -50,6 +50,9 @@ class WideRounding {
   HWY_INLINE Floats finish(size_t, Rows<float>, Rows<float>) const { return splat(1); }
 };
 
+#if ENC8_ONE_LANE
+class NarrowRounding;
+#else
 // Narrow sums need the 16 bytes in each half of a run to add up to at most 258, since 258 * 127 fits in
 // int16. So the weights are first rounded to 12 bits, and then scaled by the largest such sum.
 class NarrowRounding {
@@ -111,6 +114,7 @@ class NarrowRounding {
   Ints total_;
   Shorts factor_;  // from 12 bits to bytes, in units of 2^-15
 };
+#endif
 
 // `scores` has a row of t for each key, in groups of eight, and is overwritten. `weights` gets a row for each
 // step. Every vector goes through a stage before the next stage starts, so that their latencies overlap.

@@ -9,6 +9,12 @@ HWY_BEFORE_NAMESPACE();
 namespace enc8::detail::ENC8_TARGET {
 namespace {
 
+// With one lane, a vector of weights is one quad of the 16 bytes that output_of speaks of.
+constexpr size_t first_output(size_t column, size_t j) {
+  if (ENC8_ONE_LANE) return SparseMatrix::output_of(column / 16 * 16, column % 16 / 4) + j;
+  return SparseMatrix::output_of(column, j);
+}
+
 template <size_t kVectors>
 HWY_INLINE void multiply_columns(const SparseRow& row, const SparseMatrix& matrix, size_t column,
                                  float* out) {
@@ -32,7 +38,7 @@ HWY_INLINE void multiply_columns(const SparseRow& row, const SparseMatrix& matri
   const float* const bias = matrix.bias;
   ENC8_UNROLL
   for (size_t v = 0; v < 4 * kVectors; ++v) {
-    const size_t at = SparseMatrix::output_of(column + v / 4 * kVectorBytes, v % 4);
+    const size_t at = first_output(column + v / 4 * kVectorBytes, v % 4);
     store(dequantize_sums(sums[v], scale, scales + at, bias + at), out + at);
   }
 }

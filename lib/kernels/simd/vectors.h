@@ -14,6 +14,10 @@
 
 #include "base/rows.h"
 
+#define ENC8_NEON (HWY_TARGET == HWY_NEON_WITHOUT_AES)
+// In plain C++ a vector is one float, or one quad of bytes.
+#define ENC8_ONE_LANE (HWY_TARGET == HWY_SCALAR)
+
 #define ENC8_UNROLL _Pragma("GCC unroll 32")
 #define ENC8_UNROLL_BY_4 _Pragma("GCC unroll 4")
 #define ENC8_NO_UNROLL _Pragma("GCC unroll 1")
@@ -39,9 +43,9 @@ using Bytes = hn::Vec<hn::ScalableTag<uint8_t>>;
 
 inline constexpr size_t kLanes = hn::MaxLanes(kF32);
 inline constexpr size_t kVectorBytes = 4 * kLanes;
-inline constexpr size_t kRegisters = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 32 : 16;
+inline constexpr size_t kRegisters = HWY_TARGET == HWY_AVX3 || (ENC8_NEON && HWY_ARCH_ARM_A64) ? 32 : 16;
 inline constexpr float kInf = std::numeric_limits<float>::infinity();
-static_assert(kLanes >= 4, "the kernels need SSE2 or NEON; on armv7, compile with -mfpu=neon-vfpv4");
+static_assert(kLanes >= 4 || ENC8_ONE_LANE);
 
 HWY_INLINE Floats splat(float value) { return hn::Set(kF32, value); }
 HWY_INLINE Floats load(const float* from) { return hn::LoadU(kF32, from); }
@@ -49,7 +53,7 @@ HWY_INLINE void store(Floats v, float* to) { hn::StoreU(v, kF32, to); }
 
 // splat(from[n]) for a constant n. NEON's multiplications take any lane of a vector, so four share one load.
 HWY_INLINE Floats splat_nth(const float* from, size_t n) {
-#if HWY_ARCH_ARM
+#if ENC8_NEON
   return splat(load(from + n / 4 * 4).raw[n % 4]);
 #else
   return splat(from[n]);
@@ -57,40 +61,27 @@ HWY_INLINE Floats splat_nth(const float* from, size_t n) {
 }
 
 // A quad is four bytes that share a lane.
-HWY_INLINE Ints load_quads(const void* from) {
-  return hn::BitCast(kI32, hn::LoadU(kU8, static_cast<const uint8_t*>(from)));
-}
-HWY_INLINE void store_quads(Ints quads, void* to) {
-  hn::StoreU(hn::BitCast(kU8, quads), kU8, static_cast<uint8_t*>(to));
-}
 HWY_INLINE Ints splat_quad(const void* from) {
   int32_t quad = 0;
   std::memcpy(&quad, from, sizeof quad);
   return hn::Set(kI32, quad);
 }
-
-// Transposes each 16 bytes as a 4 x 4 matrix.
-HWY_INLINE Ints transpose_cells(Ints cells) {
-  Bytes bytes = hn::BitCast(kU8, cells);
-#if HWY_TARGET == HWY_SSE2  // which has no table look-up
-  bytes = hn::InterleaveLower(kU8, bytes, hn::ShiftRightBytes<8>(kU8, bytes));
-  return hn::BitCast(kI32, hn::InterleaveLower(kU8, bytes, hn::ShiftRightBytes<8>(kU8, bytes)));
+HWY_INLINE Ints load_quads(const void* from) {
+#if ENC8_ONE_LANE
+  return splat_quad(from);
 #else
-  const Bytes order = hn::Dup128VecFromValues(kU8, 0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
-  return hn::BitCast(kI32, hn::TableLookupBytes(bytes, order));
+  return hn::BitCast(kI32, hn::LoadU(kU8, static_cast<const uint8_t*>(from)));
 #endif
 }
-
-// Gathers one byte of each of four rows into a quad. quads[j] gets bytes 4j..4j+3 of each 16.
-HWY_INLINE void interleave_bytes(const Ints (&rows)[4], Ints (&quads)[4]) {
-  const auto row = [&](size_t n) HWY_ATTR { return hn::BitCast(kI8, rows[n]); };
-  const Shorts first_low = hn::ZipLower(kI16, row(0), row(1)),
-               first_high = hn::ZipUpper(kI16, row(0), row(1));
-  const Shorts last_low = hn::ZipLower(kI16, row(2), row(3)), last_high = hn::ZipUpper(kI16, row(2), row(3));
-  quads[0] = hn::ZipLower(kI32, first_low, last_low);
-  quads[1] = hn::ZipUpper(kI32, first_low, last_low);
-  quads[2] = hn::ZipLower(kI32, first_high, last_high);
-  quads[3] = hn::ZipUpper(kI32, first_high, last_high);
+HWY_INLINE void store_quads(Ints quads, void* to) {
+#if ENC8_ONE_LANE
+  std::memcpy(to, &quads, sizeof quads);
+#else
+  hn::StoreU(hn::BitCast(kU8, quads), kU8, static_cast<uint8_t*>(to));
+#endif
+}
+HWY_INLINE Ints splat_byte(uint8_t byte) {
+  return hn::BitCast(kI32, hn::Set(kU32, byte * uint32_t{0x01010101}));
 }
 
 // For the body of a loop over a row: either a whole vector, or the first lanes of one.
@@ -150,42 +141,11 @@ HWY_INLINE Ints round_to_int(Floats v) {
   return Ints{_mm256_cvtps_epi32(v.raw)};
 #elif HWY_TARGET == HWY_SSE2
   return Ints{_mm_cvtps_epi32(v.raw)};
+#elif ENC8_ONE_LANE
+  const float shifted = (v.raw < -0x1p22f ? -0x1p22f : v.raw) + 0x1.8p23f;
+  return hn::BitCast(kI32, splat(shifted)) - hn::BitCast(kI32, splat(0x1.8p23f));
 #else
   return hn::NearestInt(v);
-#endif
-}
-
-// Narrows four vectors to bytes of the tag's type, in order, with saturation.
-template <class ByteTag>
-HWY_INLINE auto narrow_to_bytes(ByteTag tag, Ints a, Ints b, Ints c, Ints d) {
-  const auto bytes =
-      hn::ReorderDemote2To(tag, hn::ReorderDemote2To(kI16, a, b), hn::ReorderDemote2To(kI16, c, d));
-  if constexpr (kLanes == 4) {
-    return bytes;
-  } else {  // each 16 bytes hold a quad of each vector
-    static constexpr auto kOrder = [] {
-      std::array<int32_t, kLanes> order = {};
-      for (size_t i = 0; i < kLanes; ++i)
-        order[i] = static_cast<int32_t>(i % (kLanes / 4) * 4 + i / (kLanes / 4));
-      return order;
-    }();
-    return hn::BitCast(
-        tag, hn::TableLookupLanes(hn::BitCast(kI32, bytes), hn::SetTableIndices(kI32, kOrder.data())));
-  }
-}
-
-// Rounds four vectors to bytes of the tag's type, whose range they are within, and gathers each lane's four
-// into a quad.
-template <class ByteTag>
-HWY_INLINE Ints round_to_quads([[maybe_unused]] ByteTag tag, const Floats* v) {
-#if HWY_ARCH_ARM
-  const auto low = [&](size_t n) HWY_ATTR { return hn::BitCast(kU16, v[n] + splat(0x1.8p23f)); };
-  return hn::BitCast(kI32, hn::InterleaveEven(kU8, hn::BitCast(kU8, hn::InterleaveEven(kU16, low(0), low(2))),
-                                              hn::BitCast(kU8, hn::InterleaveEven(kU16, low(1), low(3)))));
-#else
-  const Shorts first = hn::ReorderDemote2To(kI16, round_to_int(v[0]), round_to_int(v[1]));
-  const Shorts second = hn::ReorderDemote2To(kI16, round_to_int(v[2]), round_to_int(v[3]));
-  return transpose_cells(hn::BitCast(kI32, hn::ReorderDemote2To(tag, first, second)));
 #endif
 }
 

@@ -15,6 +15,8 @@ HWY_BEFORE_NAMESPACE();
 #define XXH_NO_STDLIB
 #if HWY_TARGET == HWY_AVX2
 #define XXH_VECTOR 2  // XXH_AVX2
+#elif ENC8_ONE_LANE
+#define XXH_VECTOR 0  // XXH_SCALAR
 #endif
 #include <xxhash.h>
 
@@ -32,6 +34,26 @@ void add_to_hash(HashState& state, std::span<const std::byte> bytes) {
 uint64_t finish_hash(const HashState& state) {
   return XXH3_64bits_digest(reinterpret_cast<const XXH3_state_t*>(&state));
 }
+
+#if ENC8_ONE_LANE
+
+PanelFault check_panel(const std::byte* panel, size_t inputs) {
+  bool sums_match = true;
+  for (size_t output = 0; output < kFilePacking.nr; ++output) {
+    auto total = static_cast<uint32_t>(load_quads(panel + 4 * output).raw);  // negated, so this ends as zero
+    for (size_t input = 0; input < round_up(inputs, 4); input += 2) {
+      const auto* pair =
+          reinterpret_cast<const int8_t*>(panel + (1 + input / 4) * kLine + 4 * output + input % 4);
+      if (std::min(pair[0], pair[1]) == -128 || std::abs(pair[0] + pair[1]) > 128)
+        return PanelFault::kSaturates;
+      total += pair[0] + pair[1];
+    }
+    sums_match &= total == 0;
+  }
+  return sums_match ? PanelFault::kNone : PanelFault::kWrongSums;
+}
+
+#else
 
 PanelFault check_panel(const std::byte* panel, size_t inputs) {
   constexpr size_t kVectors = kLine / kVectorBytes;
@@ -76,6 +98,8 @@ PanelFault check_panel(const std::byte* panel, size_t inputs) {
   }
   return PanelFault::kNone;
 }
+
+#endif
 
 bool all_within(std::span<const float> values, float least) {
   auto within = hn::FirstN(kF32, kLanes);

@@ -3,7 +3,7 @@
 // The dot products of simd/dot.h for x86, whose instructions multiply unsigned bytes by signed ones.
 
 #include "kernels/simd/cells.h"
-#include "kernels/simd/vectors.h"
+#include "kernels/simd/shuffles.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace enc8::detail::ENC8_TARGET {
