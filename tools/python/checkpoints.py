@@ -6,8 +6,12 @@ from huggingface_hub import snapshot_download
 
 BERT = "google-bert/bert-base-uncased"
 DETR = "facebook/detr-resnet-50"
+DINOV2 = "facebook/dinov2-small"
 DISTILBERT_SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+GRANITE = "ibm-granite/granite-embedding-small-english-r2"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+MODERNBERT = "answerdotai/ModernBERT-base"
+MPNET = "sentence-transformers/all-mpnet-base-v2"
 ROBERTA = "FacebookAI/roberta-base"
 VIT = "google/vit-base-patch16-224"
 WHISPER = "openai/whisper-tiny"

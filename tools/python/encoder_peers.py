@@ -18,6 +18,7 @@ class EncoderPeers:
     def __init__(self, checkpoint: Path, arrays: Sequence[Array]) -> None:
         self.checkpoint = checkpoint
         self.arrays = arrays
+        self.tokens = arrays[0].shape[1]
         self.tensors = tuple(map(torch.tensor, arrays))
 
     def exports(self) -> dict[str, Export]:
@@ -32,7 +33,7 @@ class EncoderPeers:
 
     def onnxruntime_file(self, folder: Path) -> Path:
         def write(path: Path) -> None:
-            layers = OnnxRuntimeLayers(self.checkpoint)
+            layers = OnnxRuntimeLayers(self.checkpoint, self.tokens)
             exported = torch.onnx.export(layers, self.tensors, opset_version=18, verbose=False)
             runtimes.quantize_for_onnxruntime(exported.model_proto, path)
 
@@ -41,7 +42,7 @@ class EncoderPeers:
     def openvino_float_file(self, folder: Path) -> Path:
         def write(path: Path) -> None:
             shapes = [list(array.shape) for array in self.arrays]
-            layers = EncoderLayers(self.checkpoint)
+            layers = EncoderLayers(self.checkpoint, self.tokens)
             runtimes.convert_for_openvino(layers, path, example_input=self.tensors, input=shapes)
 
         return kept(folder / "float.xml", write)
@@ -56,7 +57,9 @@ class EncoderPeers:
             import litert_torch
 
             source = path.with_name("float.tflite")
-            litert_torch.convert(EncoderLayers(self.checkpoint), self.tensors).export(str(source))
+            litert_torch.convert(EncoderLayers(self.checkpoint, self.tokens), self.tensors).export(
+                str(source)
+            )
             runtimes.quantize_for_litert(source, path)
 
         return kept(folder / "int8.tflite", write)
@@ -74,6 +77,6 @@ class EncoderPeers:
         """Eager mode, with dynamic int8 linear layers."""
         torch.set_num_threads(threads)
         layers = torch.ao.quantization.quantize_dynamic(
-            EncoderLayers(self.checkpoint), {torch.nn.Linear}, inplace=True
+            EncoderLayers(self.checkpoint, self.tokens), {torch.nn.Linear}, inplace=True
         )
         return lambda: layers(*self.tensors).numpy()

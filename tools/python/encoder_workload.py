@@ -76,12 +76,13 @@ def detection(sizes: Sequence[tuple[int, int]]) -> EncoderWorkload:
 def text(name: str, tokens: int, stsb: Path) -> EncoderWorkload:
     checkpoint = checkpoints.download(name)
     # Neighbouring rows are nearly the same sentence.
-    prose = " ".join(pair.first for pair in corpora.read_stsb(stsb)[::25])
+    pairs = corpora.read_stsb(stsb)
+    prose = " ".join(pair.first for start in range(25) for pair in pairs[start::25])
     tokenizer = hf.AutoTokenizer.from_pretrained(checkpoint)
     ids = tokenizer(prose, truncation=True, max_length=tokens, return_tensors="pt").input_ids
     if ids.numel() < tokens:
         raise ValueError(f"{stsb} is too short: it gives {ids.numel()} tokens of {tokens}")
-    return _with_input_stage(checkpoint, hf.AutoModel.from_pretrained(checkpoint), ids)
+    return _with_input_stage(checkpoint, hf.AutoModel.from_pretrained(checkpoint, dtype=torch.float32), ids)
 
 
 def image(name: str) -> EncoderWorkload:

@@ -34,6 +34,11 @@ ENCODERS = {
     "minilm-128": Recipe(partial(text, checkpoints.MINILM, 128), "stsb"),
     "bert-128": Recipe(partial(text, checkpoints.BERT, 128), "stsb"),
     "roberta-128": Recipe(partial(text, checkpoints.ROBERTA, 128), "stsb"),
+    "mpnet-128": Recipe(partial(text, checkpoints.MPNET, 128), "stsb"),
+    "modernbert-128": Recipe(partial(text, checkpoints.MODERNBERT, 128), "stsb"),
+    "granite-128": Recipe(partial(text, checkpoints.GRANITE, 128), "stsb"),
+    "granite-4096": Recipe(partial(text, checkpoints.GRANITE, 4096), "stsb"),
+    "dinov2": Recipe(partial(image, checkpoints.DINOV2)),
     "vit": Recipe(partial(image, checkpoints.VIT)),
     "whisper": Recipe(partial(speech, checkpoints.WHISPER), "speech"),
 }
