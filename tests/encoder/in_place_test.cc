@@ -33,8 +33,10 @@ TEST_CASE("A 7-bit file runs in place with the bits of a copy, and has at most 6
   const tools::ModelFile wide = tools::convert(model.source);
   Runner eight_bits(wide.bytes(), limits_for(model), {isa});
   CHECK(eight_bits.model.config().bits == 8);
+  // Of all tokens' noise together: the median of a few dozen moves by tenths of a dB from one ISA to the
+  // next.
   const auto snr = [&](const std::vector<float>& values) {
-    return tools::measure_accuracy(values, example["expected"], model.source.config.width).median_snr;
+    return tools::measure_accuracy(values, example["expected"], values.size()).median_snr;
   };
   CHECK(snr(out) > snr(eight_bits.run(example.inputs())) - 6.5);
 }
