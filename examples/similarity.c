@@ -60,7 +60,7 @@ static Embedder start(const char* path) {
 
   enc8_arena arena = {allocate(weights + scratch), weights + scratch};
   enc8_encoder encoder;
-  Embedder embedder = {.width = info.config.width};
+  Embedder embedder = {.width = info.config.embedding_size};
   check(enc8_encoder_prepare(&model, &arena, NULL, &encoder));
   check(enc8_text_session_create(&model, &encoder, &limits, &arena, NULL, &embedder.session));
   return embedder;

@@ -45,6 +45,7 @@ void Head::plan_scratch(const ScratchPlan& plan) const { static_cast<void>(Scrat
 void Head::apply(TokenRows<const float> hidden, const KeyList& tokens, size_t samples, size_t prompt,
                  TokenRows<float> out, const Team& team) const {
   const size_t total = pools() ? samples : tokens.all().size();
+  if (total == 0) return;
   const size_t group = std::min({kMostRows, team.leader().tile_rows, divide_up(total, team.size())});
   team.for_each_index(divide_up(total, group), [&](size_t index, Worker& worker) {
     const RowKernels& rows = *worker.kernels.rows;

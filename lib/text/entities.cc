@@ -59,12 +59,11 @@ void EntityFinder::read(const Window& window) {
 
 void EntityFinder::propose(const Group& group, const Window& window) {
   if (group.words == 0 || group.type == "O") return;
-  // What touches an edge may be a fragment. It is left to the other window, if that sees both of its ends.
   const size_t next_window = window.is_last ? SIZE_MAX : window.pieces.size() - window.overlap;
   const bool cut = !window.is_last && group.last + 1 == window.pieces.size();
-  if ((cut && group.first > next_window) ||
-      (!window.is_first && group.first == 0 && group.last + 1 < window.overlap))
-    return;
+  // The start of a word says little, and the next window sees all of it.
+  const bool by_words = options_.aggregation == Aggregation::kFirst;
+  if (by_words && cut && window.ends_in_word && group.first > next_window) return;
 
   const std::string_view part = window.text_between(group.first, group.last);
   if (part.empty()) return;
@@ -95,7 +94,7 @@ void EntityFinder::accept(const Candidate& candidate) {
   const Entity& next = candidate.entity;
   if (latest_ && next.start < latest_->entity.end) {
     Entity& held = latest_->entity;
-    if (latest_->cut && next.label == held.label && next.end > held.end) {
+    if (latest_->cut && next.label == held.label && next.start > held.start && next.end > held.end) {
       held.end = next.end;
       latest_->cut = candidate.cut;
     } else if (std::pair(next.end - next.start, next.score) > std::pair(held.end - held.start, held.score)) {

@@ -2,6 +2,7 @@
 
 // From tokens' logits to entities. In a window, neighbours of one type are joined unless their labels mark a
 // boundary. Where two windows overlap, both are heard, and of two entities that collide the longer stays.
+// One that is too long for an overlap is put together from its parts.
 
 #include <array>
 #include <cstddef>

@@ -111,6 +111,7 @@ TextStatus Windows::cut_text(const Job& job, size_t index, size_t opening) {
       previous_end = token->end;
     }
     row.is_last = !token;
+    row.ends_in_word = token && !piece_of(*token, text, previous_end).starts_word;
     if (row.is_last) {
       if (const Status status = tokens.status(job.texts.second ? "the context" : "the text"); !status)
         return {status, index};
@@ -160,6 +161,7 @@ TextStatus Windows::run_batch(const Job& job) const {
                      .overlap = rows[i].overlap,
                      .is_first = rows[i].is_first,
                      .is_last = rows[i].is_last,
+                     .ends_in_word = rows[i].ends_in_word,
                      .row_logits = logits_ + i * row_length,
                      .first_piece = rows[i].first_piece,
                      .labels = labels});

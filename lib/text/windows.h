@@ -36,6 +36,7 @@ struct Window {
   // So many first pieces are the last of the window before, and so many last ones the first of the next.
   size_t overlap;
   bool is_first, is_last;  // of its text
+  bool ends_in_word;
 
   const float* row_logits;  // of the whole row, with the special tokens and the question
   size_t first_piece;       // in the row
@@ -77,7 +78,7 @@ class Windows {
     uint64_t index;
     uint32_t first_piece, pieces;
     uint32_t overlap;
-    bool is_first, is_last;
+    bool is_first, is_last, ends_in_word;
   };
 
   Result<size_t> write_opening(const Job& job, size_t index) const;

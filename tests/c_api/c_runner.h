@@ -46,7 +46,13 @@ inline enc8_inputs c_inputs(const Inputs& inputs) {
 struct CRunner {
   explicit CRunner(const std::string& name, const enc8_options* options = nullptr,
                    const enc8_executor* executor = nullptr)
-      : converted(fixture(name)), cases(fixture_cases(name)) {
+      : CRunner(fixture(name), options, executor) {
+    cases = fixture_cases(name);
+  }
+
+  explicit CRunner(Converted made, const enc8_options* options = nullptr,
+                   const enc8_executor* executor = nullptr)
+      : converted(std::move(made)) {
     require_ok(enc8_model_open(converted.file.bytes().data(), converted.file.bytes().size(), &model));
     require_ok(enc8_model_describe(&model, &info));
     limits = {4, info.config.input == ENC8_INPUT_FEATURES ? 70U : 0U, executor ? 2U : 1U};

@@ -17,6 +17,7 @@
 #include "support/detectors.h"
 #include "support/models.h"
 #include "support/runner.h"
+#include "support/spans.h"
 
 namespace {
 std::atomic<size_t> allocations;  // on every thread; operator new comes through malloc
@@ -115,6 +116,27 @@ TEST_CASE("Lengths 1, 7, the limit, 1 again and one past the limit allocate noth
       check_close(out, tools::run_reference(converted.source, inputs).output, 21);
     }
   }
+}
+
+TEST_CASE("Entities and answers from many windows allocate nothing") {
+  const Converted tagger = spans_fixture("tagger"), answerer = spans_fixture("answerer");
+  std::vector<std::byte> buffer(size_t{4} << 20);
+  std::string text;
+  while (text.size() < 2000) text += "Ann met Lee in New York, ";
+  const auto session_for = [&](const Converted& converted) {
+    Arena arena(buffer);
+    const Result<Model> model = Model::open(converted.file.bytes());
+    const Result<Encoder> encoder = Encoder::prepare(*model, arena);
+    return *TextSession::create(*model, *encoder, {.batch = 2}, arena);
+  };
+  size_t entities = 0;
+  Answer answer;
+  bool ok = false;
+  CHECK(allocations_in([&] {
+          ok = session_for(tagger).tag(text, [&](const Entity&) { ++entities; }) &&
+               session_for(answerer).answer("met", text, {&answer, 1});
+        }) == 0);
+  CHECK((ok && entities == 240 && answer.end > answer.start));
 }
 
 TEST_CASE("The tokenizer and the sine positions allocate nothing") {

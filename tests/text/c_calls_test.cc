@@ -5,12 +5,14 @@
 #include "c_api/c_runner.h"
 #include "io/scratch.h"
 #include "reference/accuracy.h"
+#include "support/spans.h"
 
 namespace enc8::testing {
 namespace {
 
 struct CTextRunner : CRunner {
-  explicit CTextRunner(const std::string& name) : CRunner(name) {
+  template <class Source>
+  explicit CTextRunner(Source source) : CRunner(std::move(source)) {
     size_t size = 0, extra = 0;
     require_ok(enc8_text_session_bytes_needed(&model, &limits, nullptr, &size));
     require_ok(enc8_text_session_extra_bytes(&model, &limits, &extra));
@@ -50,6 +52,67 @@ TEST_CASE("C embeds texts, and scores pairs") {
   require_ok(enc8_text_session_score(&bert.text_session, &texts, scores.data(), scores.size(), nullptr));
   CHECK(std::abs(scores[9] + scores[10] + scores[11] - 1) < 1e-5);
   CHECK(std::abs(std::log(scores[9] / scores[10]) - (logits[9] - logits[10])) < 1e-4);
+}
+
+TEST_CASE("C finds entities and answers, by their bytes") {
+  CTextRunner tagger(spans_fixture("tagger")), answerer(spans_fixture("answerer"));
+  CHECK(tagger.info.config.head == ENC8_HEAD_TOKEN_CLASSIFIER);
+  CHECK(answerer.info.config.head == ENC8_HEAD_QUESTION_ANSWERING);
+  const char* const strings[] = {"met", "猫 Anna"};
+  const enc8_strings texts = {strings, 2}, one_word = {strings, 1};
+  std::string found;
+  const enc8_entity_sink note = [](void* context, const enc8_entity* entity) {
+    *static_cast<std::string*>(context) += std::to_string(entity->text) + entity->label +
+                                           std::to_string(entity->start) + std::to_string(entity->end) + " ";
+  };
+  enc8_tag_options options = {.aggregation = ENC8_AGGREGATION_SIMPLE};
+  require_ok(enc8_text_session_tag(&tagger.text_session, &texts, nullptr, note, &found, nullptr));
+  require_ok(enc8_text_session_tag(&tagger.text_session, &texts, &options, note, &found, nullptr));
+  CHECK(found == "1PER48 1PER47 1PER78 ");
+
+  enc8_answer answers[2];
+  require_ok(
+      enc8_text_session_answer(&answerer.text_session, &texts, &one_word, nullptr, answers, 2, nullptr));
+  CHECK((answers[1].start == 0 && answers[1].end == 3 && answers[1].score > 0));
+
+  options.aggregation = 2;
+  check_fails(enc8_text_session_tag(&tagger.text_session, &texts, &options, note, &found, nullptr),
+              ENC8_BAD_ARGUMENT, "aggregation");
+  check_fails(enc8_text_session_tag(&tagger.text_session, &texts, nullptr, nullptr, nullptr, nullptr),
+              ENC8_BAD_ARGUMENT, "sink");
+  check_fails(enc8_text_session_answer(&answerer.text_session, &texts, nullptr, nullptr, answers, 2, nullptr),
+              ENC8_BAD_ARGUMENT, "contexts");
+  require_ok(enc8_text_session_set_interrupt(
+      &tagger.text_session, [](void*) { return true; }, nullptr));
+  check_fails(enc8_text_session_tag(&tagger.text_session, &texts, nullptr, note, &found, nullptr),
+              ENC8_INTERRUPTED, "interrupted");
+
+  const int32_t ids[] = {2, 10, 3};  // "Ann", whose label is the second
+  const enc8_inputs inputs = {.ids = {ids, 3, {2, {1, 3}}}};
+  float logits[3][5];
+  require_ok(enc8_session_classify_tokens(&tagger.session, &inputs, &logits[0][0], 15));
+  CHECK(std::ranges::max_element(logits[1]) == &logits[1][1]);
+}
+
+TEST_CASE("C reranks, with a prompt") {
+  tools::FloatModel source = fixture("bert").source;
+  source.config.labels = 1;
+  source.config.scoring = Scoring::kSigmoid;
+  source.head.labels.resize(1);
+  source.head.prompts = {{"query", "the "}};
+  CTextRunner runner(Converted{source});
+  enc8_prompt prompt;
+  require_ok(enc8_model_prompt(&runner.model, 0, &prompt));
+  CHECK((runner.info.config.prompts == 1 && prompt.text == std::string("the ") && !prompt.is_default));
+
+  const char* const queries[] = {"cat", "the cat"};
+  const enc8_texts named = {.first = {queries, 1}, .second = {kSentences, 4}, .prompt = prompt.name};
+  const enc8_texts spelled_out = {.first = {queries + 1, 1}, .second = {kSentences, 4}};
+  std::vector<float> scores(4), expected(4);
+  require_ok(enc8_text_session_rerank(&runner.text_session, &named, scores.data(), 4, nullptr));
+  require_ok(enc8_text_session_score(&runner.text_session, &spelled_out, expected.data(), 4, nullptr));
+  CHECK(scores == expected);
+  CHECK(scores[0] != scores[1]);
 }
 
 TEST_CASE("C names the text at fault, and cuts only when asked") {

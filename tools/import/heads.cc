@@ -109,7 +109,9 @@ void refuse_own_classifier(const Reading& reading, const JsonValue& architecture
 bool read_task_head(Reading& reading, const TaskHeads& heads, bool is_cross_encoder) {
   if (!heads.read) return false;
   std::vector<std::pair<std::string_view, HeadKind>> tasks = {{heads.classifier, HeadKind::kClassifier}};
-  if (reading.model.config.input == InputKind::kTokens && !is_cross_encoder) {
+  // Own classes for these tasks often decode in their own way, as with a CRF.
+  if (reading.model.config.input == InputKind::kTokens && !is_cross_encoder &&
+      names_class_of(reading.config, reading.family())) {
     tasks.emplace_back("ForTokenClassification", HeadKind::kTokenClassifier);
     tasks.emplace_back("ForQuestionAnswering", HeadKind::kQuestionAnswering);
   }

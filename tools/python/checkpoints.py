@@ -5,8 +5,10 @@ from pathlib import Path
 from huggingface_hub import snapshot_download
 
 BERT = "google-bert/bert-base-uncased"
+BERT_NER = "dslim/bert-base-NER"
 DETR = "facebook/detr-resnet-50"
 DINOV2 = "facebook/dinov2-small"
+DISTILBERT_SQUAD = "distilbert/distilbert-base-cased-distilled-squad"
 DISTILBERT_SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 GRANITE = "ibm-granite/granite-embedding-small-english-r2"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"

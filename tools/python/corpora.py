@@ -1,6 +1,7 @@
 """Readers for the public data sets. The data itself is the user's to fetch."""
 
 import csv
+import json
 import wave
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +16,7 @@ SST2_HELP = (
     "the Stanford Sentiment Treebank's dev set (Socher et al. 2013), as TSV with a header and two columns: "
     "'label' (0 negative, 1 positive) and the sentence"
 )
+SQUAD_HELP = "questions and their contexts in the JSON format of SQuAD (Rajpurkar et al. 2016)"
 COCO_HELP = "a folder of COCO images (Lin et al. 2014), with their boxes in COCO's format as instances.json"
 SPEECH_HELP = "speech, as a mono 16-bit WAV file at 16 kHz"
 
@@ -28,6 +30,11 @@ class SentencePair(NamedTuple):
 class Review(NamedTuple):
     sentence: str
     label: int
+
+
+class Question(NamedTuple):
+    question: str
+    context: str
 
 
 class Recording(NamedTuple):
@@ -45,6 +52,16 @@ def read_sst2(path: Path) -> list[Review]:
         header, *rows = csv.reader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
     label_column = header.index("label")
     return [Review(row[1 - label_column], int(row[label_column])) for row in rows]
+
+
+def read_squad(path: Path) -> list[Question]:
+    """Each text is made one line."""
+    return [
+        Question(" ".join(entry["question"].split()), " ".join(paragraph["context"].split()))
+        for article in json.loads(path.read_text(encoding="utf-8"))["data"]
+        for paragraph in article["paragraphs"]
+        for entry in paragraph["qas"]
+    ]
 
 
 def read_speech(path: Path) -> Recording:

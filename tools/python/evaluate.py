@@ -12,6 +12,7 @@ import corpora
 import speech_task
 from detection_task import Coco, agreement, detections_with_encoder, fp32_detections
 from program import converted
+from span_tasks import equal_answers, equal_entities
 from text_tasks import sst2_accuracy, stsb_spearman, tokenized_differently
 
 
@@ -33,6 +34,26 @@ def sst2(args: argparse.Namespace) -> None:
     checkpoint = checkpoints.download(checkpoints.DISTILBERT_SST2)
     with converted(args.enc8, checkpoint, "--bits", args.bits) as model:
         report(f"Accuracy in % on {len(reviews)} sentences", *sst2_accuracy(checkpoint, model, reviews))
+
+
+def entities(args: argparse.Namespace) -> None:
+    """BERT's entities through `enc8 tag`, against the pipeline's."""
+    texts = args.texts.read_text(encoding="utf-8").splitlines()
+    checkpoint = checkpoints.download(checkpoints.BERT_NER)
+    with converted(args.enc8, checkpoint, "--bits", args.bits) as model:
+        equal, theirs, ours = equal_entities(checkpoint, model, texts, args.aggregation)
+    print(
+        f"{equal} of the pipeline's {theirs} entities ({equal / max(theirs, 1):.1%}) are among enc8's {ours}"
+    )
+
+
+def answers(args: argparse.Namespace) -> None:
+    """DistilBERT's answers through `enc8 answer`, against the pipeline's, which only transformers 4 has."""
+    questions = corpora.read_squad(args.squad)
+    checkpoint = checkpoints.download(checkpoints.DISTILBERT_SQUAD)
+    with converted(args.enc8, checkpoint, "--bits", args.bits) as model:
+        equal = equal_answers(checkpoint, model, questions)
+    print(f"{equal} of {len(questions)} answers ({equal / len(questions):.1%}) equal the pipeline's")
 
 
 def coco(args: argparse.Namespace) -> None:
@@ -91,12 +112,16 @@ def parse_arguments() -> argparse.Namespace:
     data_help = {
         "stsb": corpora.STSB_HELP,
         "sst2": corpora.SST2_HELP,
+        "texts": "English texts of any length, one a line",
+        "squad": corpora.SQUAD_HELP,
         "coco": corpora.COCO_HELP,
         "recordings": "English speech, as mono 16-bit WAV files of up to 30 s",
     }
     tasks = {
         stsb: ["stsb"],
         sst2: ["sst2"],
+        entities: ["texts"],
+        answers: ["squad"],
         coco: ["coco"],
         coco_encoder: ["coco"],
         speech: ["recordings"],
@@ -118,6 +143,8 @@ def parse_arguments() -> argparse.Namespace:
         )
         if "coco" in data_sets:
             command.add_argument("--cache", type=Path, metavar="JSON", help="keeps FP32's boxes between runs")
+        if task is entities:
+            command.add_argument("--aggregation", choices=("first", "simple"), default="first")
         if task is coco:
             size_help = "sizes for `enc8 detect`; FP32 always runs at the default, 800"
             command.add_argument("--size", type=int, nargs="+", default=[800], metavar="N", help=size_help)

@@ -74,6 +74,15 @@ class Model:
         verdicts = json.loads(self._call("classify", *self._text_flags(texts), "--json"))
         return [verdict["label"] for verdict in verdicts]
 
+    def tag(self, texts: Sequence[str], aggregation: str) -> Any:
+        flags = ["--text-file", self._write_lines("texts.txt", texts), "--aggregation", aggregation]
+        return json.loads(self._call("tag", *flags, "--json"))
+
+    def answer(self, questions: Sequence[str], contexts: Sequence[str]) -> Any:
+        flags = ["--text-file", self._write_lines("texts.txt", questions)]
+        flags += ["--pair-file", self._write_lines("contexts.txt", contexts)]
+        return json.loads(self._call("answer", *flags, "--json"))
+
     def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
         lines = self._call("tokenize", *self._text_flags(texts)).splitlines()
         return [[int(word) for word in line.split()] for line in lines]
@@ -96,9 +105,12 @@ class Model:
         return output
 
     def _text_flags(self, texts: Sequence[str]) -> list[object]:
-        path = self.path.with_name("texts.txt")
+        return ["--text-file", self._write_lines("texts.txt", texts), "--truncate"]  # as the FP32 side does
+
+    def _write_lines(self, name: str, texts: Sequence[str]) -> Path:
+        path = self.path.with_name(name)
         path.write_text("".join(f"{text}\n" for text in texts), encoding="utf-8")
-        return ["--text-file", path, "--truncate"]  # as the FP32 side does
+        return path
 
 
 @contextmanager
