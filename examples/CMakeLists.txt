@@ -40,8 +40,20 @@ set_target_properties(similarity PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 target_link_libraries(similarity PRIVATE enc8::text)
 enc8_warnings(similarity)
 
+# A model of the user's own, which needs no download.
+set(sensor ${CMAKE_CURRENT_SOURCE_DIR}/sensor)
+add_custom_command(OUTPUT sensor.enc8 sensor.h
+  COMMAND enc8_tool convert ${sensor}/sensor.pt -o sensor.enc8 --header sensor.h
+          --input-linear project --add-positions sinusoid --pooling mean --output-linear head
+  DEPENDS enc8_tool sensor/sensor.pt sensor/config.json VERBATIM)
+add_executable(sensor_example EXCLUDE_FROM_ALL sensor/sensor.c sensor.h)
+set_target_properties(sensor_example PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+target_include_directories(sensor_example SYSTEM PRIVATE ${built})
+target_link_libraries(sensor_example PRIVATE enc8::enc8)
+enc8_warnings(sensor_example)
+
 add_custom_target(examples)
-add_dependencies(examples camera detector_model detr similarity minilm_model)
+add_dependencies(examples camera detector_model detr similarity minilm_model sensor_example)
 
 set(detr_inputs
   --input ${data}/detr-features.npy --key-padding-mask ${data}/detr-padding.npy --sine-pos 25x29)
@@ -72,7 +84,8 @@ add_test(NAME example_detr CONFIGURATIONS Extended
 add_test(NAME example_camera CONFIGURATIONS Extended
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_camera.sh ${data} ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:camera>)
 add_test(NAME example_similarity CONFIGURATIONS Extended COMMAND similarity ${search})
-set_tests_properties(example_camera example_detr example_similarity PROPERTIES LABELS examples)
+add_test(NAME example_sensor CONFIGURATIONS Extended COMMAND sensor_example)
+set_tests_properties(example_camera example_detr example_sensor example_similarity PROPERTIES LABELS examples)
 # PyTorch, in FP32, gives 0.577, 0.240, 0.090 and -0.104.
 set_tests_properties(example_similarity PROPERTIES PASS_REGULAR_EXPRESSION
   " 0\\.5[6-9]  Soak.* 0\\.2[3-5]  She.* 0\\.(08|09|10)  The train.*-0\\.(09|10|11|12)  Cats")

@@ -113,7 +113,9 @@ enc8_config to_c(const Config& config) {
           .rms_norm = config.rms_norm,
           .rotary = config.rotary,
           .relative_bias = config.relative_bias,
-          .window = config.window};
+          .window = config.window,
+          .prefix_tokens = config.prefix_tokens,
+          .feature_stage = config.feature_stage};
 }
 
 enc8_detection to_c(const Detection& object) {

@@ -36,6 +36,7 @@ std::optional<Preparation> stored_preparation(const Model& model) {
                        .filter = static_cast<Filter>(stored.filter()),
                        .output = {input->image_width(), input->image_height()},
                        .crop = stored.crop(),
+                       .crop_at_even = stored.crop_at_even(),
                        .rescale = stored.rescale()};
   std::ranges::copy(view(stored.mean()), steps.mean.begin());
   std::ranges::copy(view(stored.deviation()), steps.deviation.begin());

@@ -15,8 +15,9 @@ struct Overlap {
   size_t from, to, length;
 };
 
-Overlap centre(size_t found, size_t wanted) {
-  if (found >= wanted) return {(found - wanted) / 2, 0, wanted};
+Overlap centre(size_t found, size_t wanted, bool at_even) {
+  if (found >= wanted)
+    return {(found - wanted) / 2 + (at_even && (found - wanted) % 4 == 3 ? 1 : 0), 0, wanted};
   return {0, (wanted - found + 1) / 2, found};
 }
 
@@ -69,7 +70,8 @@ Status Preparer::prepare(const Image& image, std::span<float> pixels) const {
   for (size_t channel = 0; channel < 3; ++channel)
     std::fill_n(plane(channel).first, height * width, levels_[channel][0]);
 
-  const Overlap across = centre(size->width, width), down = centre(size->height, height);
+  const Overlap across = centre(size->width, width, steps_.crop_at_even),
+                down = centre(size->height, height, steps_.crop_at_even);
   for (size_t top = 0; top < down.length; top += kBandRows) {
     const size_t rows = std::min(kBandRows, down.length - top);
     resizer_.resize(image, *size, steps_.filter, {across.from, down.from + top, across.length, rows}, band_);

@@ -19,6 +19,9 @@ struct Preparation {
   Filter filter = Filter::kBilinear;
   ImageSize output;
   bool crop = false;  // to the centre; what lies outside the image is black
+  // Where a crop cannot be centred exactly, it starts at the even pixel, as torchvision's does, or at the
+  // lower.
+  bool crop_at_even = false;
   double rescale = 1;
   std::array<float, 3> mean = {0, 0, 0};
   std::array<float, 3> deviation = {1, 1, 1};

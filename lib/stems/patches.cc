@@ -1,22 +1,55 @@
-// Pixels, as ViT takes them: a class token, then each square patch projected, plus positions.
+// Pixels, as ViT takes them: some learned tokens, then each square patch projected, plus positions.
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 
 #include "format/preparation.h"
 #include "nn/load.h"
+#include "stems/patch_row.h"
 #include "stems/stem.h"
 
 namespace enc8::detail {
 namespace {
 
-struct Scratch {
-  Scratch(const ScratchPlan& plan, size_t patch_values, size_t width)
+struct QuantizedScratch {
+  QuantizedScratch(const ScratchPlan& plan, size_t patch_values, size_t width)
+      : linear(plan, patch_row::length(patch_values)),
+        row(plan.memory.padded_row<float>(patch_row::length(patch_values))),
+        projected(plan.memory.padded_rows<float>(plan.rows, width)) {}
+
+  LinearScratch linear;
+  float* row;
+  Rows<float> projected;
+};
+
+struct FloatScratch {
+  FloatScratch(const ScratchPlan& plan, size_t patch_values, size_t width)
       : patches(plan.memory.padded_rows<float>(plan.rows, patch_values)),
         projected(plan.memory.padded_rows<float>(plan.rows, width)) {}
 
   Rows<float> patches;
   Rows<float> projected;
 };
+
+// The tokens of a tile that are patches.
+struct PatchList {
+  std::array<Token, TokenTile::kMaxSize> tokens;
+  size_t count = 0;
+};
+
+void shrink_mean(std::span<float> values) {
+  std::array<float, 16> sums = {};  // kept apart, so that the loop vectorizes
+  size_t i = 0;
+  for (; i + sums.size() <= values.size(); i += sums.size()) {
+    for (size_t j = 0; j < sums.size(); ++j) sums[j] += values[i + j];
+  }
+  float sum = 0;
+  for (; i < values.size(); ++i) sum += values[i];
+  for (const float part : sums) sum += part;
+  const float removed = (1 - patch_row::kKeptMean) * sum / static_cast<float>(values.size());
+  for (float& value : values) value -= removed;
+}
 
 size_t values_in_patch(const Config& config) {
   return config.channels * config.patch_size * config.patch_size;
@@ -34,14 +67,20 @@ class PatchStem final : public Stem {
     config.image_width = stem.width_ = load.size(from.image_width(), kMaxSide, "the image's width");
     config.patch_size = stem.side_ =
         load.size(from.patch_size(), std::min({stem.height_, stem.width_, kMaxPatchSide}), "the patch size");
+    stem.model_width_ = config.width;
+    stem.patch_values_ = values_in_patch(config);
 
-    stem.projection_ = load_float_matrix(load, *from.projection(), config.width, values_in_patch(config),
-                                         "the patch projection");
-    stem.class_token_ = load.floats(from.class_token(), config.width, 1, "the class token");
+    stem.load_projection(load, from);
+    config.prefix_tokens = stem.prefix_.count = from.prefix_tokens()->size() / config.width;
+    stem.prefix_.rows = {
+        load.floats(from.prefix_tokens(), stem.prefix_.count, config.width, "the class token"), config.width};
     stem.positions_ = load_embeddings(load, from.positions(), config.width, "the position table");
     config.max_tokens = stem.positions_.count;
-    load.require(config.max_tokens == (stem.height_ / stem.side_) * (stem.width_ / stem.side_) + 1,
-                 "the position table", "does not match the number of patches");
+    load.require(
+        config.max_tokens == (stem.height_ / stem.side_) * (stem.width_ / stem.side_) + stem.prefix_.count,
+        "the position table", "does not match the number of patches");
+    if (from.norm())
+      stem.norm_ = load_norm(load, *from.norm(), config.width, config.epsilon, "the patches' norm");
     verify_preparation(load, from);
     return load.memory().object(stem);
   }
@@ -64,24 +103,63 @@ class PatchStem final : public Stem {
 
   void embed(const Inputs& inputs, const Extent&, TokenTile tile, TokenRows<float> out,
              Worker& worker) const override {
-    const RowKernels& rows = *worker.kernels.rows;
-    const auto scratch = worker.scratch<Scratch>(projection_.inputs, projection_.outputs);
-    size_t patches = 0;
+    PatchList patches;
     for (const Token token : tile.tokens) {
-      if (token.index != 0) gather_patch(inputs.src.values.data(), token, scratch.patches[patches++]);
+      if (token.index >= prefix_.count) patches.tokens[patches.count++] = token;
     }
-    rows.project(scratch.patches, patches, projection_, scratch.projected);
+    const float* images = inputs.src.values.data();
+    const Rows<float> projected = float_projection_.weights ? project_in_float(images, patches, worker)
+                                                            : project(images, patches, worker);
 
-    patches = 0;
-    for (const Token token : tile.tokens) {
-      const float* embedding = token.index == 0 ? class_token_ : scratch.projected[patches++];
-      rows.add(embedding, positions_.rows[token.index], projection_.outputs, out[token]);
+    const RowKernels& rows = *worker.kernels.rows;
+    for (size_t i = 0, next = 0; i < tile.size(); ++i) {
+      const size_t index = tile[i].index;
+      const float* embedding = index < prefix_.count ? prefix_.rows[index] : projected[next++];
+      float* x = out[tile[i]];
+      rows.add(embedding, positions_.rows[index], model_width_, x);
+      worker.expect_finite(
+          i, norm_.weight ? rows.normalize(x, nullptr, norm_, model_width_, x) : std::isfinite(x[0]));
     }
   }
 
  private:
+  void load_projection(Loader& load, const schema::PatchInput& from) {
+    constexpr const char* kName = "the patch projection";
+    if (from.projection()) {
+      float_projection_ = load_float_matrix(load, *from.projection(), model_width_, patch_values_, kName);
+    } else if (from.quantized_projection() && patch_row::fits(patch_values_)) {
+      projection_ = load_linear(load, *from.quantized_projection(), model_width_,
+                                patch_row::length(patch_values_), kName);
+    } else {
+      load.require(false, kName, "is missing, or too large for int8");
+    }
+  }
+
+  Rows<float> project(const float* images, const PatchList& patches, Worker& worker) const {
+    const auto scratch = worker.scratch<QuantizedScratch>(patch_values_, model_width_);
+    std::fill_n(scratch.row, projection_.matrix.inputs, 0.0f);
+    const auto row_of = [&](size_t i) {
+      gather_patch(images, patches.tokens[i], scratch.row);
+      for (size_t channel = 0; channel < channels_; ++channel)
+        shrink_mean({scratch.row + channel * side_ * side_, side_ * side_});
+      for (size_t copy = 1; copy < patch_row::kCopies; ++copy)
+        std::copy_n(scratch.row, patch_values_, scratch.row + copy * patch_values_);
+      return scratch.row;
+    };
+    if (patches.count != 0)
+      project_rows(projection_, row_of, patches.count, scratch.projected, scratch.linear, worker);
+    return scratch.projected;
+  }
+
+  Rows<float> project_in_float(const float* images, const PatchList& patches, Worker& worker) const {
+    const auto scratch = worker.scratch<FloatScratch>(patch_values_, model_width_);
+    for (size_t i = 0; i < patches.count; ++i) gather_patch(images, patches.tokens[i], scratch.patches[i]);
+    worker.kernels.rows->project(scratch.patches, patches.count, float_projection_, scratch.projected);
+    return scratch.projected;
+  }
+
   void gather_patch(const float* images, Token token, float* out) const {
-    const size_t patch = token.index - 1, across = width_ / side_;
+    const size_t patch = token.index - prefix_.count, across = width_ / side_;
     for (size_t channel = 0; channel < channels_; ++channel) {
       const size_t top = (token.sample * channels_ + channel) * height_ + patch / across * side_;
       for (size_t y = top; y < top + side_; ++y) {
@@ -91,14 +169,21 @@ class PatchStem final : public Stem {
   }
 
   size_t channels_ = 0, height_ = 0, width_ = 0;  // of an image
-  size_t side_ = 0;                               // of a patch
-  FloatMatrix projection_;
-  const float* class_token_ = nullptr;
-  Embeddings positions_;
+  size_t side_ = 0, patch_values_ = 0;
+  size_t model_width_ = 0;
+  Linear projection_;
+  FloatMatrix float_projection_;  // in its place, for format 1 and for huge patches
+  Embeddings prefix_, positions_;
+  Norm norm_;
 };
 
 void plan_scratch(const ScratchPlan& plan, const Config& config) {
-  static_cast<void>(Scratch(plan, values_in_patch(config), config.width));
+  const size_t values = values_in_patch(config);
+  plan.memory.overlay([&] { static_cast<void>(FloatScratch(plan, values, config.width)); },
+                      [&] {
+                        if (patch_row::fits(values))
+                          static_cast<void>(QuantizedScratch(plan, values, config.width));
+                      });
 }
 
 }  // namespace

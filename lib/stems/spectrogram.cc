@@ -26,15 +26,13 @@ struct Scratch {
   Rows<float> first, second;  // the results of the two
 };
 
-// out = gelu(convolution(input(i))). A row that overflows is marked with NaN, which then reaches its tokens.
+// out = gelu(convolution(input(i)))
 template <class Input>
 void convolve(const Linear& convolution, const Input& input, size_t count, Rows<float> out,
               const LinearScratch& scratch, Worker& worker) {
-  quantize_rows(convolution, input, count, scratch, worker.kernels);
-  multiply_rows(convolution, scratch, 0, count, out, worker, Stage::kInput);
+  project_rows(convolution, input, count, out, scratch, worker);
   for (size_t i = 0; i < count; ++i) {
-    worker.kernels.rows->gelu(Gelu::kErf, convolution.matrix.outputs, out[i]);
-    if (!scratch.rows.scales[i].finite()) out[i][0] = NAN;
+    if (!std::isnan(out[i][0])) worker.kernels.rows->gelu(Gelu::kErf, convolution.matrix.outputs, out[i]);
   }
 }
 

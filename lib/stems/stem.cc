@@ -13,6 +13,7 @@ const StemType& stem_type(Loader& load, const schema::Model& file) {
       {schema::Input::TokenInput, &kTokenStem},
       {schema::Input::PatchInput, &kPatchStem},
       {schema::Input::MelInput, &kSpectrogramStem},
+      {schema::Input::FeatureInput, &kFeatureStem},
   };
   for (const auto& [tag, type] : kStems) {
     if (tag == file.input_type() && file.input()) return *type;

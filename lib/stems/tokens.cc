@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "nn/load.h"
+#include "stems/added_positions.h"
 #include "stems/stem.h"
 
 namespace enc8::detail {
@@ -19,9 +20,9 @@ struct Scratch {
 
 // Format 1 does not record it, but its tokenizer or RoBERTa's positions may show it.
 int32_t tokenizer_padding_id(const schema::Model& file, const schema::TokenInput& from) {
-  if (file.version() > 1) return std::max(from.tokenizer_padding_id(), -1);
+  if (file.version() > 1) return std::max<int32_t>(from.tokenizer_padding_id(), -1);
   const schema::WordPiece* tokenizer = file.tokenizer();
-  if (!tokenizer) return std::max(from.padding_id(), -1);
+  if (!tokenizer) return std::max<int32_t>(from.padding_id(), -1);
   const uint32_t id = tokenizer->padding_id();
   const bool has_other_use =
       id == tokenizer->start_id() || id == tokenizer->separator_id() || id == tokenizer->unknown_id();
@@ -68,16 +69,15 @@ class TokenStem final : public Stem {
     stem.word_gains_ = load.floats(from.gains(), width, 1, "the word table");
     stem.hadamard_block_ = load_hadamard_block(load, from.rotation(), width, "the word table");
     if (from.types()) stem.types_ = load_embeddings(load, from.types(), width, "the type table");
-    if (from.positions())
-      stem.positions_ = load_embeddings(load, from.positions(), width, "the position table");
+    stem.positions_ = {load, from.positions(), from.sinusoid(), width};
     if (from.norm())
       stem.norm_ = load_norm(load, *from.norm(), width, config.epsilon, "the embeddings' norm");
 
     const size_t positions =
-        from.positions() ? stem.positions_.count
-                         : load.size(from.max_tokens(), Limits::kMaxTokens, "the number of positions");
+        from.positions() ? stem.positions_.count() : load_token_limit(load, from.max_tokens());
     const size_t reserved = from.padding_id() < 0 ? 0 : static_cast<size_t>(from.padding_id()) + 1;
-    load.require(reserved < positions, "the padding id", "leaves no positions");
+    const bool any_length = positions == 0 && reserved == 0 && !file.tokenizer();
+    load.require(any_length || reserved < positions, "the padding id", "leaves no positions");
     stem.reserved_id_ = from.padding_id();
     config.input = InputKind::kTokens;
     config.max_tokens = stem.max_tokens_ = positions - reserved;
@@ -92,7 +92,7 @@ class TokenStem final : public Stem {
     ENC8_TRY(refuse_pos(inputs));
     const Shape& shape = inputs.ids.shape;
     if (shape.rank != 2) return fail(Code::kBadShape, "ids has shape {}; expected (batch, tokens)", shape);
-    if (shape[1] > max_tokens_) {
+    if (max_tokens_ != 0 && shape[1] > max_tokens_) {
       return fail(Code::kOverLimit, "ids has {} tokens, and the model has positions for {}", shape[1],
                   max_tokens_);
     }
@@ -141,7 +141,7 @@ class TokenStem final : public Stem {
       rows.multiply(scratch.word, word_gains_, width, x);
       if (types_.count != 0)
         rows.add(x, types_.rows[inputs.token_types.given() ? *types[token] : 0], width, x);
-      const float* position = positions_.count != 0 ? positions_.rows[counter.position_of(token)] : nullptr;
+      const float* position = positions_.row(counter.position_of(token), scratch.word);
       if (norm_) {
         worker.expect_finite(i, rows.normalize(x, position, *norm_, width, x));
       } else if (position) {
@@ -157,7 +157,8 @@ class TokenStem final : public Stem {
   const float* word_gains_ = nullptr;
   size_t hadamard_block_ = 1;
 
-  Embeddings types_, positions_;
+  Embeddings types_;
+  AddedPositions positions_;
   std::optional<Norm> norm_;
   size_t vocabulary_ = 0;
   size_t max_tokens_ = 0;

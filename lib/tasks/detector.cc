@@ -15,7 +15,7 @@ Status require_detector(const Model& model) {
   if (model.config().head == HeadKind::kDetector) return {};
   return fail(Code::kUnsupported,
               "this model is not a detector: convert a DETR checkpoint that has its backbone, without "
-              "--encoder-only");
+              "--encoder-only. One of the original may need --dc5 or --no-dc5");
 }
 
 const DetectorNetwork* plan_network(Loader& load, const Model& model) {

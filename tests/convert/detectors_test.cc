@@ -17,7 +17,7 @@ constexpr const char* kProcessor = "preprocessor_config.json";
 struct Copy : Variant {
   explicit Copy(const std::string& detector)
       : Variant(detector_checkpoint(detector), detector_flags(detector)), name(detector) {
-    if (name == "original-dc5") flags.given = {4, "pre", "relu"};
+    if (name == "original-dc5") flags = {.given = {4, "pre", "relu"}, .dc5 = true};
     if (name.starts_with("original")) without("checkpoint.pth");
   }
 
@@ -147,11 +147,15 @@ TEST_CASE("A backbone is dilated as its own library would do it") {
   CHECK(dilations(Copy("timm-dc5").set("backbone_config", undilated).imported()) == Dilations(8, 1));
 
   Copy copy("original-dc5");
-  CHECK(dilations(copy.imported()) == Dilations(16, 1));
-  CHECK_THAT(setting(copy.imported(), "dilation"), ContainsSubstring("pass --dc5"));
+  copy.flags.dc5.reset();
+  check_encoder_alone(
+      copy, "whether the backbone is dilated is ambiguous: pass --dc5 or --no-dc5 for the whole detector");
   const std::filesystem::path named = copy.folder / "detr-r50-dc5.safetensors";
+  const std::filesystem::path published = copy.folder / "detr-r50-e632da11.safetensors";
   write_safetensors(named, copy.arrays);
+  write_safetensors(published, copy.arrays);
   CHECK(dilations(import_model(named, copy.flags)).back() == 2);
+  CHECK(dilations(import_model(published, copy.flags)) == Dilations(16, 1));
   copy.flags.dc5 = false;
   CHECK(dilations(import_model(named, copy.flags)).back() == 1);
   CHECK_REFUSED(import_model(detector_checkpoint("original-dc5"), copy.flags), "--no-dc5 contradicts args");
@@ -234,7 +238,9 @@ TEST_CASE("A detector's setting that is not implemented is refused by name") {
   };
   for (const Refusal& refusal : refusals) {
     CAPTURE(refusal.detector, refusal.key);
-    check_refused(Copy(refusal.detector).set(refusal.key, refusal.value, refusal.file), refusal.cause);
+    Copy copy(refusal.detector);
+    if (std::string(refusal.key) == "dilation") copy.flags.dc5.reset();
+    check_refused(copy.set(refusal.key, refusal.value, refusal.file), refusal.cause);
   }
 }
 

@@ -24,7 +24,7 @@ Shape input_shape(const Config& config, size_t tokens) {
     case InputKind::kTokens: return {1, tokens};
     case InputKind::kPixels: return {1, config.channels, config.image_height, config.image_width};
     case InputKind::kMel: return {1, config.mel_bins, config.mel_frames};
-    default: return {tokens, 1, config.width};
+    default: return {tokens - config.prefix_tokens, 1, config.channels != 0 ? config.channels : config.width};
   }
 }
 
@@ -39,7 +39,7 @@ void run(const Model& model, const Options& options) {
   const Config& config = model.config();
   const Limits limits = {1, config.max_tokens != 0 ? config.max_tokens : 5};
   const Shape shape = input_shape(config, limits.tokens);
-  if (shape.count() > kLargestInput) return;
+  if (shape.count() == 0 || shape.count() > kLargestInput) return;
 
   std::vector<std::byte> weights(*Encoder::bytes_needed(model, options)),
       scratch(*Session::bytes_needed(model, limits, options));

@@ -148,7 +148,8 @@ TEST_CASE("Rotary positions, windows, gates and a relative bias that make no sen
   check_refused(
       "modernbert", [](File& f) { f.pre_norm = false; }, "norm1 is missing");
   check_refused(
-      "modernbert", [](File& f) { f.input.AsTokenInput()->max_tokens = 0; }, "positions is 0");
+      "modernbert", [](File& f) { f.input.AsTokenInput()->max_tokens = 1U << 30; },
+      "the number of positions");
   for (const size_t length : {1, 3, 4 * 29, 4 * 32, 4 * 33 + 1}) {
     check_refused(
         "mpnet", [=](File& f) { f.relative_bias.resize(length); }, "the relative bias");
@@ -238,6 +239,12 @@ TEST_CASE("Input stages and heads that make no sense are errors") {
       "does not match the number of patches");
   check_refused(
       "vit", [](File& f) { f.input.AsPatchInput()->channels = 1U << 31; }, "the number of channels");
+  check_refused(
+      "vit", [](File& f) { f.input.AsPatchInput()->quantized_projection.reset(); }, "the patch projection");
+  check_refused(
+      "vit", [](File& f) { f.input.AsPatchInput()->prefix_tokens.pop_back(); }, "the class token");
+  check_refused(
+      "bert", [](File& f) { f.input.AsTokenInput()->sinusoid.resize(32); }, "comes with a sinusoid");
   check_refused(
       "whisper", [](File& f) { f.input.AsMelInput()->bins = 0x55555556; }, "the number of mel bins");
   check_refused(

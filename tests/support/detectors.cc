@@ -31,7 +31,7 @@ std::filesystem::path detector_checkpoint(const std::string& name) {
 }
 
 tools::ImportFlags detector_flags(const std::string& name) {
-  if (name == "original") return {{4, "post", "relu"}};
+  if (name == "original") return {.given = {4, "post", "relu"}, .dc5 = false};
   return {};
 }
 

@@ -190,8 +190,8 @@ std::optional<StorageId> StorageId::parse(const PickleValue& value) {
 Checkpoint collect_torch_objects(const std::shared_ptr<const Source>& source, const PickleValue& root,
                                  const FindStorage& find_storage) {
   Checkpoint checkpoint{.tensors = TensorCollector(source, find_storage).collect(root)};
-  // As scripts with argparse, Lightning, and many other scripts name them.
-  for (const char* key : {"args", "hyper_parameters", "config"}) {
+  // As scripts with argparse, Lightning, many other scripts, and OpenAI's Whisper name them.
+  for (const char* key : {"args", "hyper_parameters", "config", "dims"}) {
     checkpoint.arguments = collect_arguments(*source, root.find(key));
     if (checkpoint.arguments.empty()) continue;
     checkpoint.arguments_key = key;

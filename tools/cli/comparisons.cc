@@ -28,7 +28,8 @@ FloatModel import_like(const Model& model, const Flags& flags) {
   };
   if (sizes(config) != sizes(source.config) ||
       (config.head == HeadKind::kClassifier && config.labels != source.config.labels)) {
-    throw Error("the model was not converted from this checkpoint: their sizes differ");
+    throw Error("the model was not converted from this checkpoint: their sizes differ",
+                model.family() == "torch" ? ". Pass the flags that `convert` was given" : "");
   }
   return source;
 }

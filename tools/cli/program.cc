@@ -169,6 +169,25 @@ void add_threshold(CLI::App* command, Flags& flags) {
                                       "Keep the objects that score above this (default 0.5)");
 }
 
+void add_own_model(CLI::App* command, OwnModelFlags& own) {
+  CLI::App* group = command->add_option_group(
+      "Your own model", "What its forward() does around nn.TransformerEncoder; see also --pooling");
+  const auto add_name = [group](const char* flag, std::optional<std::string>& name, const char* help) {
+    return group->add_option(flag, name, help)->type_name("NAME");
+  };
+  CLI::Option* embedding = add_name("--embedding", own.embedding, "An nn.Embedding before it");
+  add_name("--input-linear", own.input_linear, "An nn.Linear before it")->excludes(embedding);
+  add_name("--input-scale", own.input_scale, "A factor for either's result; sqrt is sqrt(d_model)")
+      ->type_name("sqrt|NUMBER");
+  CLI::Option* token = add_name("--class-token", own.class_token, "A learned token before the features");
+  group->add_option("--class-position", own.class_position, "Whether that token gets the first position")
+      ->check(CLI::IsMember({"first", "none"}))
+      ->needs(token);
+  add_name("--add-positions", own.positions, "Positions that are added to the input")
+      ->type_name("sinusoid|NAME");
+  add_name("--output-linear", own.output_linear, "An nn.Linear after the pooling, which gives logits");
+}
+
 void add_source(CLI::App* command, ImportFlags& source) {
   CLI::App* group = command->add_option_group(
       "Settings", "For what no config gives. A flag that contradicts a config is refused");
@@ -187,6 +206,7 @@ void add_source(CLI::App* command, ImportFlags& source) {
                   "Of DETR, take the encoder and not the whole detector");
   group->add_flag("--dc5,!--no-dc5", source.dc5,
                   "Whether DETR's backbone is dilated, where nothing else tells");
+  add_own_model(command, source.own);
 }
 
 using Command = void (*)(const Flags&, const Console&);
@@ -227,6 +247,14 @@ void add_commands(CLI::App& app, Flags& flags, std::ostream& out, std::ostream& 
   command->add_flag_callback(
       "--no-skip-zeros", [&flags] { flags.conversion.skip_zeros = false; },
       "Leave out the weights that skip ReLU's zeros: a smaller file that runs slower");
+  CLI::Option* batch_first = command->add_flag_callback(
+      "--batch-first", [&flags] { flags.source.layout = Layout::kBatchFirst; },
+      "Record that features are (B,T,D)");
+  command
+      ->add_flag_callback(
+          "--sequence-first", [&flags] { flags.source.layout = Layout::kSequenceFirst; },
+          "Record that they are (T,B,D)")
+      ->excludes(batch_first);
   add_source(command, flags.source);
 
   command =

@@ -24,6 +24,7 @@ size_t capacity_for(const FloatModel& source, const ConvertOptions& options) {
   }
   if (const auto* stem = std::get_if<PatchStem>(&source.stem))
     floats += count(stem->positions) + count(stem->projection.weight);
+  if (const auto* stem = std::get_if<FeatureStem>(&source.stem)) floats += count(stem->positions);
   if (const auto* stem = std::get_if<MelStem>(&source.stem)) {
     bytes += count(stem->conv1.weight) + count(stem->conv2.weight);
     floats += count(stem->positions);

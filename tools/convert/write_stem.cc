@@ -1,15 +1,29 @@
 #include <algorithm>
 #include <cmath>
+#include <numbers>
+#include <numeric>
 
 #include "convert/quantize.h"
 #include "convert/writer.h"
 #include "io/json.h"
 #include "picture/preparation.h"
+#include "stems/patch_row.h"
 
 namespace enc8::tools {
 namespace {
 
 using StemFields = std::pair<schema::Input, Offset<void>>;
+
+// That of "Attention Is All You Need". Rounding to float hides any last bit in which two libraries' pow
+// differ.
+Writer::VectorOffset<float> write_sinusoid(Writer& writer, size_t width) {
+  std::vector<float> frequencies(width);
+  for (size_t i = 0; i < width; ++i) {
+    const double exponent = -static_cast<double>(i - i % 2) / static_cast<double>(width);
+    frequencies[i] = static_cast<float>(std::pow(10000.0, exponent) / (2 * std::numbers::pi));
+  }
+  return writer.floats(frequencies);
+}
 
 StemFields write(Writer&, const std::monostate&, const FloatModel&) { return {schema::Input::NONE, 0}; }
 
@@ -22,6 +36,7 @@ StemFields write(Writer& writer, const TokenStem& stem, const FloatModel& model)
 
   const auto norm = stem.norm.present() ? writer.norm(stem.norm) : 0;
   const auto positions = stem.positions.rows != 0 ? writer.floats(stem.positions) : 0;
+  const auto sinusoid = stem.sinusoid ? write_sinusoid(writer, width) : 0;
   const auto types = config.token_types != 0 ? writer.floats(stem.types) : 0;
   const auto gain_vector = writer.floats(gains);
   const auto [words, bytes] = writer.reserve<int8_t>(config.vocabulary * width);
@@ -37,7 +52,7 @@ StemFields write(Writer& writer, const TokenStem& stem, const FloatModel& model)
   return {
       schema::Input::TokenInput,
       schema::CreateTokenInput(writer.builder(), words, scale_vector, gain_vector, block, positions, types,
-                               norm, stem.position_padding_id, config.padding_id, config.max_tokens)
+                               norm, stem.position_padding_id, config.padding_id, config.max_tokens, sinusoid)
           .Union()};
 }
 
@@ -48,18 +63,55 @@ Offset<schema::ImagePreparation> write_preparation(Writer& writer, const std::st
   const auto deviation = writer.floats(steps.deviation);
   return schema::CreateImagePreparation(writer.builder(), steps.resized.height, steps.resized.width,
                                         steps.shortest_side, static_cast<schema::Filter>(steps.filter),
-                                        steps.crop, steps.rescale, mean, deviation);
+                                        steps.crop, steps.rescale, mean, deviation, steps.crop_at_even);
+}
+
+// For the input that stems/patch_row.h describes.
+QuantizedLinear quantize_patch_projection(const Affine& source, size_t channels) {
+  namespace patch_row = detail::patch_row;
+  FloatLinear plain(source);
+  const size_t values = plain.weights.columns, area = values / channels;
+  FloatLinear linear(plain.weights.rows, patch_row::length(values));
+  linear.bias = std::move(plain.bias);
+  for (size_t row = 0; row < plain.weights.rows; ++row) {
+    for (size_t first = 0; first < values; first += area) {
+      const std::span<const float> filter = plain.weights.row(row).subspan(first, area);
+      const float mean = std::accumulate(filter.begin(), filter.end(), 0.0f) / static_cast<float>(area);
+      const float restored = mean / patch_row::kKeptMean - mean;
+      for (size_t copy = 0; copy < patch_row::kCopies; ++copy) {
+        std::ranges::transform(filter, &linear.weights.row(row)[copy * values + first],
+                               [=](float weight) { return (weight + restored) / patch_row::kCopies; });
+      }
+    }
+  }
+  return quantize_linear(std::move(linear), Feed::kOther);
 }
 
 StemFields write(Writer& writer, const PatchStem& stem, const FloatModel& model) {
   const Config& config = model.config;
+  const bool in_int8 = detail::patch_row::fits(stem.projection.weight.columns);
   const auto preparation = write_preparation(writer, model.image_preparation);
+  const auto norm = stem.norm ? writer.norm(*stem.norm) : 0;
   const auto positions = writer.floats(stem.positions);
-  const auto class_token = writer.floats(stem.class_token);
-  const auto projection = writer.dense(stem.projection);
+  const auto prefix_tokens = writer.floats(stem.prefix_tokens);
+  const auto quantized =
+      in_int8 ? writer.linear(quantize_patch_projection(stem.projection, config.channels)) : 0;
+  const auto projection = in_int8 ? 0 : writer.dense(stem.projection);
   return {schema::Input::PatchInput,
           schema::CreatePatchInput(writer.builder(), config.channels, config.image_height, config.image_width,
-                                   config.patch_size, projection, class_token, positions, preparation)
+                                   config.patch_size, projection, prefix_tokens, positions, preparation,
+                                   quantized, norm)
+              .Union()};
+}
+
+StemFields write(Writer& writer, const FeatureStem& stem, const FloatModel& model) {
+  const auto sinusoid = stem.sinusoid ? write_sinusoid(writer, model.config.width) : 0;
+  const auto positions = stem.positions.rows != 0 ? writer.floats(stem.positions) : 0;
+  const auto class_token = stem.class_token.rows != 0 ? writer.floats(stem.class_token) : 0;
+  const auto projection = stem.projection ? writer.dense(*stem.projection) : 0;
+  return {schema::Input::FeatureInput,
+          schema::CreateFeatureInput(writer.builder(), projection, class_token, positions, sinusoid,
+                                     model.config.max_tokens, stem.positions_skip_class_token)
               .Union()};
 }
 

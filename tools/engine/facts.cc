@@ -43,7 +43,8 @@ nlohmann::ordered_json describe(const Model& model) {
     if (holds) facts[key] = true;
   }
   if (config.input == InputKind::kFeatures) {
-    facts["positions"] = name_of(config.positions, {"optional", "2-D sine", "2-D learned"});
+    facts["positions"] =
+        config.feature_stage ? "its own" : name_of(config.positions, {"optional", "2-D sine", "2-D learned"});
     facts["layout"] = name_of(config.layout, {"unstated", "sequence first", "batch first"});
   }
   if (config.head == HeadKind::kClassifier)
@@ -61,6 +62,7 @@ nlohmann::ordered_json describe(const Model& model) {
   const std::pair<const char*, size_t> sizes[] = {
       {"max_tokens", max_tokens},
       {"max_positions", config.input == InputKind::kTokens ? config.max_tokens : 0},
+      {"prefix_tokens", config.prefix_tokens},
       {"vocabulary", config.vocabulary},
       {"token_types", config.token_types},
       {"channels", config.channels},

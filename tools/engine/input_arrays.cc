@@ -31,6 +31,11 @@ void check_axes(const NpyArray& input, InputKind kind) {
 Layout layout_of(const NpyArray& features, Layout flagged, const Config& config) {
   if (flagged != Layout::kDefault) return flagged;
   if (config.layout != Layout::kDefault) return config.layout;
+  if (config.feature_stage) {
+    throw Error("the order of the axes of ", features.name(),
+                " is ambiguous. Pass --batch-first for (batch, tokens, features) or --sequence-first for "
+                "(tokens, batch, features), here or to `convert`");
+  }
   if (const size_t count = features.shape()[1]; features.shape()[0] == 1 && count > 1) {
     throw Error(features.name(), " has shape ", shape_text(features.shape()),
                 ", which is ambiguous. Pass --batch-first for one sample of ", count,
@@ -90,10 +95,11 @@ InputArrays::InputArrays(const ArrayFlags& flags, const Encoder& encoder)
 
   if (config.input == InputKind::kFeatures) {
     layout_ = layout_of(input, flags.layout, config);
-    tokens_ = input.shape()[1 - sample_axis()];
-    if (input.shape()[2] != config.width) {
+    tokens_ = input.shape()[1 - sample_axis()] + config.prefix_tokens;
+    if (const size_t width = config.channels != 0 ? config.channels : config.width;
+        input.shape()[2] != width) {
       throw Error(input.name(), " has shape ", shape_text(input.shape()),
-                  "; this model takes features that are ", config.width, " wide");
+                  "; this model takes features that are ", width, " wide");
     }
   } else if (flags.layout == Layout::kSequenceFirst) {
     throw Error("--sequence-first is for features; this model's input always has the batch first");
@@ -101,8 +107,9 @@ InputArrays::InputArrays(const ArrayFlags& flags, const Encoder& encoder)
     tokens_ = config.input == InputKind::kTokens ? input.shape()[1] : config.max_tokens;
   }
   if (config.max_tokens != 0 && tokens_ > config.max_tokens) {
-    throw Error(input.name(), " has ", tokens_, " tokens in a sample, and the model has positions for ",
-                config.max_tokens);
+    throw Error(input.name(), " has ", tokens_ - config.prefix_tokens,
+                " tokens in a sample, and the model has positions for ",
+                config.max_tokens - config.prefix_tokens);
   }
 
   if (!flags.sine_pos.empty()) {

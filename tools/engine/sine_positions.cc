@@ -23,7 +23,7 @@ bool is_rectangle(const std::vector<size_t>& cells, size_t width) {
 
 SinePositions::SinePositions(const std::string& spelling, const Config& config, size_t tokens, Layout layout)
     : spelling_(spelling), tokens_(tokens), channels_(config.width) {
-  if (config.input != InputKind::kFeatures)
+  if (config.input != InputKind::kFeatures || config.feature_stage)
     throw Error("this model has positions of its own; drop --sine-pos");
   if (config.positions == PositionKind::kLearned2d) {
     throw Error(

@@ -5,6 +5,7 @@
 #include "import/leftovers.h"
 #include "import/photo_preparation.h"
 #include "import/resnet.h"
+#include "import/resnet_settings.h"
 #include "import/unread_keys.h"
 #include "io/escape.h"
 
@@ -171,12 +172,14 @@ void read_detector(Reading& reading, const DetectorNames& names) {
   if (const std::string part = missing_part(reading.tensors, parts); !part.empty())
     return report_encoder("the checkpoint has no " + part);
 
-  reading.report("parts", "the whole detector", "the tensors");
   try {
     const FloatDetector& detector = reading.model.detector.emplace(read_parts(reading, parts));
     config.head = HeadKind::kDetector;
     config.shortest_side = detector.preparation.shortest_side;
     config.longest_side = detector.preparation.longest_side;
+    reading.report("parts", "the whole detector", "the tensors");
+  } catch (const UnknownDilation& unknown) {
+    report_encoder(unknown.what());
   } catch (const Error& error) {
     throw Error(error.what(), ". --encoder-only converts the encoder alone");
   }

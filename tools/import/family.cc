@@ -7,12 +7,14 @@
 namespace enc8::tools {
 
 extern const Family kOriginalDetr, kDetr, kTableTransformer, kBert, kRoberta, kDistilBert, kMpnet,
-    kModernBert, kT5, kVit, kWhisper;
+    kModernBert, kT5, kVit, kDeit, kDinov2, kTimm, kWhisper, kOriginalWhisper;
 
 std::span<const Family* const> families() {
-  static constexpr const Family* kTable[] = {&kOriginalDetr, &kDetr,  &kTableTransformer, &kBert, &kRoberta,
-                                             &kDistilBert,   &kMpnet, &kModernBert,       &kT5,   &kVit,
-                                             &kWhisper};
+  static constexpr const Family* kTable[] = {&kOriginalDetr, &kDetr,       &kTableTransformer,
+                                             &kBert,         &kRoberta,    &kDistilBert,
+                                             &kMpnet,        &kModernBert, &kT5,
+                                             &kVit,          &kDeit,       &kDinov2,
+                                             &kTimm,         &kWhisper,    &kOriginalWhisper};
   return kTable;
 }
 

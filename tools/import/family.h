@@ -20,6 +20,8 @@ struct LayerNames {
   std::string_view query, key, value, out, attention_norm;
   std::string_view up, down, feed_forward_norm;
   std::string_view gate = {};  // counts only for a StackKind that is gated
+  // LayerScale: tensors, not modules, that a model may have. They multiply each sublayer's result.
+  std::string_view attention_scale = {}, feed_forward_scale = {};
 };
 
 struct Family {

@@ -43,6 +43,20 @@ bool is_from_transformers(const JsonValue& config, const Family& family) {
          (!family.own_key.empty() && config[std::string(family.own_key)]);
 }
 
+// DETR's family reads any bare nn.TransformerEncoder.
+void refuse_flags_for_others(const Reading& reading) {
+  const std::string_view family = reading.family().name;
+  if (reading.flags.own.any() && (family != "detr" || reading.from_transformers)) {
+    throw Error(
+        "--embedding, --input-linear and the like are for a model around nn.TransformerEncoder, and this "
+        "checkpoint is of the family ",
+        family, ", whose parts enc8 knows");
+  }
+  if (reading.flags.layout == Layout::kSequenceFirst &&
+      (reading.flags.own.embedding || !matches(family, "detr|table-transformer")))
+    throw Error("--sequence-first is for features; this model's input always has the batch first");
+}
+
 std::string family_origin(const Reading& reading) {
   if (reading.flags.family) return "--family";
   if (reading.config["model_type"]) return reading.config["model_type"].name();
@@ -75,7 +89,8 @@ FloatModel import_model(const fs::path& path, const ImportFlags& flags) {
                      path};
   const Family& family = reading.family();
   reading.from_transformers = is_from_transformers(config, family);
-  model.family = family.name;
+  model.family = flags.own.any() ? "torch" : family.name;
+  refuse_flags_for_others(reading);
   reading.report("family", model.family, family_origin(reading));
   reading.report("encoder", reading.location.stack + "*", flags.prefix ? "--prefix" : "the tensors' names");
 

@@ -20,16 +20,17 @@ float checked_epsilon(double epsilon, const std::string& origin) {
 }
 
 // A config that names its architecture thereby gives that one's defaults.
-bool has_defaults(const Reading& reading) {
-  return reading.from_transformers || reading.config["model_type"];
+bool has_defaults(const Reading& reading, const StackKind& kind) {
+  return kind.code_is_known || reading.from_transformers || reading.config["model_type"];
 }
 
 Agreed<size_t> read_heads(const Reading& reading, const StackKind& kind) {
   Agreed<size_t> heads;
   heads.assume(reading.flags.given.heads, "--heads");
-  heads.state_keys(reading, kind.keys.heads, "nheads|nhead",
+  heads.state_keys(reading, kind.keys.heads, "nheads|nhead|n_audio_head",
                    [](const JsonValue& key) { return key.count(); });
   heads.assume(reading.flags.fallback.heads, kModelFile);
+  if (kind.heads != 0) heads.assume(kind.heads, kArchitecture);
   return heads;
 }
 
@@ -40,8 +41,9 @@ Agreed<std::string> read_norm_order(const Reading& reading, const StackKind& kin
   order.state_keys(reading, kind.keys.pre_norm, "pre_norm|norm_first|normalize_before",
                    [&](const JsonValue& key) { return name(key.flag(false)); });
   if (reading.from_transformers) order.state(name(kind.pre_norm), kArchitecture);
+  if (kind.code_is_known) order.state(name(kind.pre_norm), "the architecture");
   order.assume(reading.flags.fallback.norm, kModelFile);
-  if (has_defaults(reading)) order.assume(name(kind.pre_norm), kDefault);
+  if (has_defaults(reading, kind)) order.assume(name(kind.pre_norm), kDefault);
   return order;
 }
 
@@ -54,7 +56,7 @@ Agreed<std::string> read_activation(const Reading& reading, const StackKind& kin
       reading, kind.keys.activation, "activation|transformer_activation",
       [](const JsonValue& key) { return activation_name(activation_named(key.text(), key.name())); });
   activation.assume(reading.flags.fallback.activation, kModelFile);
-  if (has_defaults(reading) || kind.implied_by_arguments)
+  if (has_defaults(reading, kind) || kind.implied_by_arguments)
     activation.assume(std::string(kind.activation), kDefault);
   return activation;
 }

@@ -15,7 +15,8 @@ namespace {
 constexpr std::string_view kBuffers = "*.position_ids|*.token_type_ids|*.mask_token";
 
 // Modules with these names hold an encoder and nothing else.
-constexpr std::string_view kEncoders = "*encoder.|*bert.|*roberta.|*mpnet.|*vit.";
+constexpr std::string_view kEncoders =
+    "*encoder.|*bert.|*roberta.|*mpnet.|*vit.|*deit.|*dinov2.|*dinov2_with_registers.";
 
 // The names of a module's children, by what they are.
 constexpr std::string_view kInputStages =
@@ -126,6 +127,7 @@ void refuse_tensors_under(const Reading& reading, const std::string& prefix) {
 }
 
 void account_for_tensors(Reading& reading) {
+  if (reading.flags.own.any()) return report_skipped(reading);  // read_own_model has judged them
   if (!wants_layers_alone(reading)) refuse_neighbours(reading);
   if (!reading.from_transformers && !reading.flags.prefix && !reading.location.module.empty())
     refuse_outer_norms(reading);

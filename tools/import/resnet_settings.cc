@@ -88,9 +88,14 @@ void choose_dilation(Reading& reading, Agreed<size_t> stride, ResNetSettings& se
       throw Error(*dc5 ? "--dc5" : "--no-dc5", " contradicts ", stride.origin);
     stride.assume(*dc5 ? 16 : 32, *dc5 ? "--dc5" : "--no-dc5");
   }
-  // Without `args`, only a name tells, such as that of the published detr-r50-dc5-f0fb7ef5.pth.
-  if (matches(reading.checkpoint.filename().string(), "*dc5*|*DC5*")) stride.assume(16, "the file's name");
-  stride.assume(32, "DETR's default. The weights cannot tell; for a DC5 model, pass --dc5");
+  // Without `args`, only a name tells. Those of the published files end in the start of their SHA-256.
+  const std::string name = reading.checkpoint.filename().string();
+  if (matches(name, "*dc5*|*DC5*|*f0fb7ef5*|*a2e86def*")) stride.assume(16, "the file's name");
+  if (matches(name, "*e632da11*|*2c7b67e5*")) stride.assume(32, "the file's name");
+  if (!stride.value) {
+    throw UnknownDilation(
+        "whether the backbone is dilated is ambiguous: pass --dc5 or --no-dc5 for the whole detector");
+  }
   if (stride.value != 32U) settings.output_stride = stride.value;
   reading.report("dilation",
                  stride.value == 32U   ? "none"

@@ -28,6 +28,11 @@ struct ResNetSettings {
   bool downsample_in_bottleneck = false;  // in its first 1 x 1 convolution, and not the 3 x 3
 };
 
+// Neither the flags nor the checkpoint say whether it is DC5, and a guess would give wrong boxes.
+struct UnknownDilation : Error {
+  using Error::Error;
+};
+
 // Refuses a backbone that the config or `args` name, unless it is a plain ResNet.
 ResNetSettings read_resnet_settings(Reading& reading, bool has_names_of_transformers);
 

@@ -84,6 +84,14 @@ struct LayerReader {
     return tensors.take_affine(in_layer(index), shape, tensors.has(in_layer((index + 1) % layers) + ".bias"));
   }
 
+  // Folds in LayerScale. As with a bias, all layers have it or none.
+  Affine scale(const Affine& last, std::string_view tensor) const {
+    const auto in_layer = [&](size_t i) { return layer_prefix(stack, i).append(tensor); };
+    if (tensor.empty() || !(tensors.has(in_layer(index)) || tensors.has(in_layer((index + 1) % layers))))
+      return last;
+    return scaled_outputs(last, tensors.take(in_layer(index), {width}).read().values);
+  }
+
   FloatAttention attention(const LayerNames& names) const {
     FloatAttention result;
     if (names.query == names.key) {
@@ -94,7 +102,7 @@ struct LayerReader {
       result = {take(names.query, {all_heads, width}), take(names.key, {all_heads, width}),
                 take(names.value, {all_heads, width})};
     }
-    result.out = take(names.out, {width, all_heads});
+    result.out = scale(take(names.out, {width, all_heads}), names.attention_scale);
     if (first_norm || index != 0) result.norm = take(names.attention_norm, {width});
     return result;
   }
@@ -109,7 +117,7 @@ struct LayerReader {
       if (gated) result.gate = take(names.gate, {ffn_size, width});
       result.up = take(names.up, {ffn_size, width});
     }
-    result.down = take(names.down, {width, ffn_size});
+    result.down = scale(take(names.down, {width, ffn_size}), names.feed_forward_scale);
     result.norm = take(names.feed_forward_norm, {width});
     return result;
   }
@@ -129,7 +137,7 @@ void read_final_norm(Reading& reading, const StackKind& kind) {
   FloatModel& model = reading.model;
   const std::string module = reading.location.module + std::string(kind.final_norm);
   model.config.final_norm =
-      kind.pre_norm || (!kind.final_norm.empty() && reading.tensors.has_any_under(module + "."));
+      kind.needs_final_norm || (!kind.final_norm.empty() && reading.tensors.has_any_under(module + "."));
   if (model.config.final_norm) {
     const bool needs_bias = model.layers[0].feed_forward.norm.bias.tensor.has_value();
     model.final_norm = reading.tensors.take_affine(module, {model.config.width}, needs_bias);

@@ -20,11 +20,14 @@ struct StackKind {
   bool pre_norm;
   std::string_view activation;
   float epsilon;
-  std::string_view final_norm;        // its module, if there can be one; a pre-norm family must have it
+  std::string_view final_norm;        // its module, if there can be one
   bool implied_by_arguments = false;  // `args` are those of a script that builds only this activation
   bool gated = false;
   bool rms_norm = false;
   bool first_norm = true;  // whether the first layer has a norm before its attention
+  bool needs_final_norm = pre_norm;
+  bool code_is_known = false;  // even without a config, so that all these defaults hold
+  size_t heads = 0;            // a default, if there is one
 };
 
 // A decoder's layer has a second attention, of which only the first five names count.

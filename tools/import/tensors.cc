@@ -109,7 +109,8 @@ Affine Tensors::take_affine(const std::string& module, const std::vector<size_t>
 
 std::vector<std::string> Tensors::left_over(const std::string& prefix) const {
   std::vector<std::string> left = names(prefix);
-  std::erase_if(left, [&](const std::string& name) { return entries_.at(name).taken; });
+  std::erase_if(left,
+                [&](const std::string& name) { return entries_.at(name).taken || stored(name).size() == 0; });
   return left;
 }
 

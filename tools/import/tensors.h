@@ -31,8 +31,9 @@ class Tensors {
   // `prefix` plus the first of `alternatives` that has a weight; or the first of all, for an error to name.
   std::string module(const std::string& prefix, std::string_view alternatives) const;
 
-  // Throws if it is missing.
-  const std::vector<size_t>& shape(const std::string& name) const { return find(name).tensor.shape(); }
+  // Both throw if it is missing.
+  const StoredTensor& stored(const std::string& name) const { return find(name).tensor; }
+  const std::vector<size_t>& shape(const std::string& name) const { return stored(name).shape(); }
 
   // Throws if it is missing or has another shape. `rows_axis` and those before it count rows.
   Weights take(const std::string& name, const std::vector<size_t>& shape, size_t rows_axis = 0);
@@ -40,7 +41,7 @@ class Tensors {
   // A module's weight, of `shape`, and its bias. Unless `needs_bias`, a missing one is zeros.
   Affine take_affine(const std::string& module, const std::vector<size_t>& shape, bool needs_bias = true);
 
-  // Those under `prefix` that were not taken.
+  // Those under `prefix` that were not taken, and hold any values.
   std::vector<std::string> left_over(const std::string& prefix = "") const;
 
  private:

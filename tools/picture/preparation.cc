@@ -33,9 +33,17 @@ json class_defaults(const JsonValue& file) {
                                     "ImageProcessorPil|" + family + "FeatureExtractor");
   };
   if (!type || is("ViT")) return defaults;
-  if (!is("DeiT")) type.refuse(kNotImplemented);
-  defaults.update(
-      {{"size", {256, 256}}, {"resample", Filter::kBicubic}, {"do_center_crop", true}, {"crop_size", 224}});
+  defaults.update({{"resample", Filter::kBicubic}, {"do_center_crop", true}, {"crop_size", 224}});
+  if (is("DeiT")) {
+    defaults["size"] = {256, 256};
+  } else if (is("Bit")) {  // DINOv2's
+    defaults.update({{"size", 224},
+                     {"default_to_square", false},
+                     {"image_mean", {0.48145466, 0.4578275, 0.40821073}},
+                     {"image_std", {0.26862954, 0.26130258, 0.27577711}}});
+  } else {
+    type.refuse(kNotImplemented);
+  }
   return defaults;
 }
 
@@ -86,6 +94,56 @@ std::array<float, Picture::kChannels> read_per_channel(const JsonValue& value) {
   return result;
 }
 
+std::array<float, Picture::kChannels> read_deviation(const JsonValue& value) {
+  const std::array<float, Picture::kChannels> deviation = read_per_channel(value);
+  if (std::ranges::count(deviation, 0.0F) > 0) value.refuse("which would divide by zero");
+  return deviation;
+}
+
+Filter filter_named(const JsonValue& name) {
+  const std::vector<std::string> names = alternatives("nearest|lanczos|bilinear|bicubic|box|hamming");
+  const auto found = std::ranges::find(names, name.text());
+  if (found == names.end()) name.refuse(kNotImplemented);
+  return static_cast<Filter>(found - names.begin());
+}
+
+// timm's transform for evaluation, which is made of torchvision's.
+Preparation parse_timm(const json& pretrained_cfg) {
+  json contents = {
+      {"input_size", {3, 224, 224}}, {"interpolation", "bicubic"},    {"crop_pct", 0.875},
+      {"crop_mode", "center"},       {"mean", {0.485, 0.456, 0.406}}, {"std", {0.229, 0.224, 0.225}}};
+  if (!pretrained_cfg.is_object()) throw Error("pretrained_cfg is not a JSON object");
+  contents.merge_patch(pretrained_cfg);
+  const JsonValue settings(std::move(contents), "pretrained_cfg");
+
+  const std::vector<JsonValue> shape = settings["input_size"].elements();
+  if (shape.size() != 3) settings["input_size"].refuse("which is not channels, a height and a width");
+  Preparation result = {.filter = filter_named(settings["interpolation"]),
+                        .output = {read_side(shape[2]), read_side(shape[1])},
+                        .crop = true,
+                        .crop_at_even = true,
+                        .rescale = 1.0 / 255,
+                        .mean = read_per_channel(settings["mean"]),
+                        .deviation = read_deviation(settings["std"])};
+
+  const JsonValue kept = settings["crop_pct"], mode = settings["crop_mode"];
+  const auto before_crop = [&](size_t side) {
+    const double resized = static_cast<double>(side) / kept.number();
+    if (!(kept.number() > 0 && kept.number() <= 1 && resized <= Preparation::kMaxSide))
+      kept.refuse(kNotImplemented);
+    return static_cast<size_t>(resized);
+  };
+  const ImageSize resized = {before_crop(result.output.width), before_crop(result.output.height)};
+  if (mode.text() == "squash") {
+    result.resized = resized;
+  } else if (mode.text() == "center" && resized.width == resized.height) {
+    result.shortest_side = resized.width;
+  } else {
+    mode.refuse("and enc8 implements only squash, and center for a square");
+  }
+  return result;
+}
+
 }  // namespace
 
 void refuse_unknown_image_steps(const JsonValue& settings, std::string_view harmless) {
@@ -108,6 +166,8 @@ void refuse_unknown_image_steps(const JsonValue& settings, std::string_view harm
 }
 
 Preparation parse_preparation(const json& preprocessor_config) {
+  if (preprocessor_config.contains("pretrained_cfg"))
+    return parse_timm(preprocessor_config["pretrained_cfg"]);
   const JsonValue settings = with_defaults(preprocessor_config);
   Preparation result;
   result.crop = settings["do_center_crop"].flag(false);
@@ -133,9 +193,7 @@ Preparation parse_preparation(const json& preprocessor_config) {
   if (settings["do_rescale"].flag(false)) result.rescale = read_finite(settings["rescale_factor"]);
   if (settings["do_normalize"].flag(false)) {
     result.mean = read_per_channel(settings["image_mean"]);
-    result.deviation = read_per_channel(settings["image_std"]);
-    if (std::ranges::count(result.deviation, 0.0F) > 0)
-      settings["image_std"].refuse("which would divide by zero");
+    result.deviation = read_deviation(settings["image_std"]);
   }
   refuse_unknown_image_steps(settings);
   return result;

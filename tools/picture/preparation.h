@@ -12,8 +12,9 @@ namespace enc8::tools {
 class JsonValue;
 using detail::Preparation;
 
-// Takes the contents of preprocessor_config.json, for Hugging Face's processors of ViT and DeiT. Refuses by
-// name a key that is neither applied nor known to be harmless.
+// Takes the contents of preprocessor_config.json, for Hugging Face's processors of ViT, DeiT and BiT, and
+// refuses by name a key that is neither applied nor known to be harmless. Or takes timm's settings, under the
+// key pretrained_cfg.
 Preparation parse_preparation(const nlohmann::json& preprocessor_config);
 
 // Reads a file with read_picture, and returns (3, height, width) values.

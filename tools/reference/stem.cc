@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "nn/sinusoid.h"
 #include "reference/arithmetic.h"
 #include "reference/tensors.h"
 
@@ -30,22 +31,39 @@ class SampleStem {
       if (type < config_.token_types) row = row + input.types.slice(type, 1).read();
       std::ranges::copy(row.values, x.row(t).begin());
     }
+    if (input.sinusoid) x = x + sinusoid(x.rows);
     return layer_norm(x, input.norm, config_.epsilon);
   }
 
   Matrix embed(const PatchStem& input) const {
     const size_t side = config_.patch_size, across = config_.image_width / side;
     Matrix patches(config_.max_tokens, config_.channels * side * side);
-    for (size_t t = 1; t < patches.rows; ++t) {
-      const size_t top = (t - 1) / across * side, left = (t - 1) % across * side;
+    const size_t prefix = input.prefix_tokens.rows;
+    for (size_t t = prefix; t < patches.rows; ++t) {
+      const size_t top = (t - prefix) / across * side, left = (t - prefix) % across * side;
       for (size_t i = 0; i < patches.columns; ++i) {
         patches.row(t)[i] =
             at(inputs_.src, {index_, i / (side * side), top + i / side % side, left + i % side});
       }
     }
     Matrix x = linear(patches, input.projection);
-    std::ranges::copy(input.class_token.read().values, x.row(0).begin());
-    return x + input.positions.read();
+    std::ranges::copy(input.prefix_tokens.read().values, x.values.begin());
+    x = x + input.positions.read();
+    return input.norm ? layer_norm(x, *input.norm, config_.epsilon) : x;
+  }
+
+  Matrix embed(const FeatureStem& input) const {
+    const auto with_positions = [&](const Matrix& x) {
+      if (input.sinusoid) return x + sinusoid(x.rows);
+      return input.positions.rows != 0 ? x + input.positions.slice(0, x.rows).read() : x;
+    };
+    Matrix x = embed(std::monostate());
+    if (input.projection) x = linear(x, *input.projection);
+    if (input.positions_skip_class_token) x = with_positions(x);
+    const Matrix first = input.class_token.read();
+    x.values.insert(x.values.begin(), first.values.begin(), first.values.end());
+    x.rows += first.rows;
+    return input.positions_skip_class_token ? x : with_positions(x);
   }
 
   static Matrix convolve(const Matrix& frames, const Affine& kernel, size_t stride) {
@@ -67,6 +85,13 @@ class SampleStem {
   }
 
  private:
+  Matrix sinusoid(size_t tokens) const {
+    Matrix positions(tokens, config_.width);
+    for (size_t t = 0; t < tokens; ++t)
+      detail::write_sinusoid(static_cast<double>(t), config_.width, positions.row(t).data());
+    return positions;
+  }
+
   const Config& config_;
   const Inputs& inputs_;
   size_t index_;

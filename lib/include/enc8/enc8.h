@@ -120,7 +120,10 @@ typedef struct enc8_config {
 
   bool gated, rms_norm, rotary, relative_bias;
   size_t window;
-  size_t reserved[16];
+
+  size_t prefix_tokens;
+  bool feature_stage;
+  size_t reserved[14];
 } enc8_config;
 
 // Its text lies in the model's bytes.

@@ -48,7 +48,7 @@ struct Config {
   size_t max_tokens = 0;  // pixels and spectrograms always make exactly this many
   size_t vocabulary = 0;
   size_t token_types = 0;
-  size_t channels = 0;
+  size_t channels = 0;  // of an image; or the number of features, if the model projects them
   size_t image_height = 0;
   size_t image_width = 0;
   size_t patch_size = 0;
@@ -78,6 +78,11 @@ struct Config {
   bool rotary = false;
   bool relative_bias = false;
   size_t window = 0;  // if not 0, some layers attend only to the tokens that are at most this far away
+
+  size_t prefix_tokens = 0;  // class and register tokens, which the model puts before its input's
+  // Whether a model of features projects them, or adds tokens or positions. It then takes no `pos`, and a run
+  // must know the layout.
+  bool feature_stage = false;
 };
 
 // A text that a model was trained to find before the user's, such as "query: ".

@@ -4,6 +4,7 @@
 #include "import/detector.h"
 #include "import/families/bart.h"
 #include "import/heads.h"
+#include "import/own_model.h"
 #include "import/unread_keys.h"
 
 namespace enc8::tools {
@@ -122,11 +123,22 @@ void read_positions(Reading& reading) {
 }
 
 void read_layout(Reading& reading) {
+  const auto name = [](bool batch_first) { return batch_first ? "batch first" : "sequence first"; };
   Agreed<std::string> layout;
+  if (const Layout given = reading.flags.layout; given != Layout::kDefault)
+    layout.state(name(given == Layout::kBatchFirst),
+                 given == Layout::kBatchFirst ? "--batch-first" : "--sequence-first");
   layout.state_keys(reading, "batch_first", "batch_first",
-                    [](const JsonValue& key) { return key.flag(false) ? "batch first" : "sequence first"; });
-  if (!layout.value)
-    return reading.report("layout", "not stated", "sequence first, unless a run says otherwise");
+                    [&](const JsonValue& key) { return name(key.flag(false)); });
+  if (reading.model.config.input != InputKind::kFeatures) return;  // ids always have the batch first
+  if (reading.model.config.layout == Layout::kBatchFirst)
+    layout.assume(name(true), "the shape of the positions");
+  if (!layout.value) {
+    return reading.report("layout", "not stated",
+                          reading.model.config.feature_stage
+                              ? "each run must say, unless you pass --batch-first or --sequence-first"
+                              : "sequence first, unless a run says otherwise");
+  }
   reading.model.config.layout = layout.value == "batch first" ? Layout::kBatchFirst : Layout::kSequenceFirst;
   reading.report("layout", *layout.value, layout.origin);
 }
@@ -136,10 +148,15 @@ void read_detr(Reading& reading, StackKind kind, const DetectorNames& names) {
   kind.epsilon = 1e-5f;
   kind.implied_by_arguments = has_arguments_of_detr(reading);
   read_stack(reading, kind);
-  read_positions(reading);
-  read_layout(reading);
-  read_head(reading);
-  if (reading.model.config.head == HeadKind::kNone) read_detector(reading, names);
+  if (reading.flags.own.any()) {
+    read_own_model(reading);
+    read_layout(reading);
+  } else {
+    read_positions(reading);
+    read_layout(reading);
+    read_head(reading);
+    if (reading.model.config.head == HeadKind::kNone) read_detector(reading, names);
+  }
   account_for_config(reading, kHarmlessKeys);
 }
 

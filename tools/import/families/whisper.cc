@@ -1,4 +1,4 @@
-// Whisper's encoder.
+// Whisper's encoder, under the names of transformers and under OpenAI's own.
 
 #include "import/families/bart.h"
 #include "import/heads.h"
@@ -13,14 +13,23 @@ constexpr std::string_view kHarmlessKeys =
     "feature_*|"
     "classifier_proj_size|use_weighted_layer_sum";
 
-void read_convolutions(Reading& reading) {
+constexpr LayerNames kOriginalLayer = {.query = "attn.query",
+                                       .key = "attn.key",
+                                       .value = "attn.value",
+                                       .out = "attn.out",
+                                       .attention_norm = "attn_ln",
+                                       .up = "mlp.0",
+                                       .down = "mlp.2",
+                                       .feed_forward_norm = "mlp_ln"};
+
+void read_convolutions(Reading& reading, const char* positions) {
   Config& config = reading.model.config;
   const std::string& prefix = reading.location.module;
   config.input = InputKind::kMel;
   auto& stem = reading.model.stem.emplace<MelStem>();
   stem.conv1 = reading.tensors.take_affine(prefix + "conv1", {config.width, Tensors::kAny, 3});
   stem.conv2 = reading.tensors.take_affine(prefix + "conv2", {config.width, config.width, 3});
-  stem.positions = reading.tensors.take(prefix + "embed_positions.weight", {Tensors::kAny, config.width});
+  stem.positions = reading.tensors.take(prefix + positions, {Tensors::kAny, config.width});
   config.mel_bins = reading.confirm("mel bins", stem.conv1.weight.columns / 3, "num_mel_bins");
   config.max_tokens = reading.confirm("positions", stem.positions.rows, "max_source_positions");
   config.mel_frames = 2 * config.max_tokens;
@@ -32,9 +41,30 @@ void read(Reading& reading) {
   read_stack(
       reading,
       {.keys = keys, .pre_norm = true, .activation = "gelu", .epsilon = 1e-5f, .final_norm = "layer_norm"});
-  read_convolutions(reading);
+  read_convolutions(reading, "embed_positions.weight");
   read_head(reading);
   account_for_config(reading, kHarmlessKeys);
+}
+
+// The file holds `dims` and `model_state_dict`.
+void read_original(Reading& reading) {
+  read_stack(reading, {.keys = {.heads = "n_audio_head"},
+                       .pre_norm = true,
+                       .activation = "gelu",
+                       .epsilon = 1e-5f,
+                       .final_norm = "ln_post",
+                       .code_is_known = true});
+  read_convolutions(reading, "positional_embedding");
+  const Config& config = reading.model.config;
+  for (const auto& [key, size] :
+       {std::pair("n_mels", config.mel_bins), std::pair("n_audio_ctx", config.max_tokens),
+        std::pair("n_audio_state", config.width), std::pair("n_audio_layer", config.layers)}) {
+    if (const JsonValue stated = reading.arguments[key].otherwise(reading.config[key]);
+        stated && stated.count() != size)
+      stated.refuse("but the weights have " + std::to_string(size));
+  }
+  read_head(reading);
+  account_for_config(reading, "n_*");
 }
 
 bool is_evident(const Tensors& tensors, const std::string& module, const JsonValue&) {
@@ -51,5 +81,8 @@ extern const Family kWhisper = {.name = "whisper",
                                 .layer = kBartLayer,
                                 .read = read,
                                 .is_evident = is_evident};
+
+extern const Family kOriginalWhisper = {
+    .name = "whisper", .stack = "blocks", .layer = kOriginalLayer, .read = read_original};
 
 }  // namespace enc8::tools
