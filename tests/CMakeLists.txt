@@ -5,7 +5,11 @@ target_include_directories(enc8_catch2 SYSTEM PUBLIC ${enc8_catch2_SOURCE_DIR}/e
 target_include_directories(enc8_catch2 PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 set_source_files_properties(support/data.cc PROPERTIES
   COMPILE_DEFINITIONS ENC8_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
-target_compile_options(enc8_catch2 PRIVATE -O0 -Wno-psabi)
+target_compile_options(enc8_catch2 PRIVATE -Wno-psabi)
+# MinGW's linker takes time by the square of the inline functions that are left in an object.
+target_compile_options(enc8_catch2 PRIVATE $<IF:$<BOOL:${MINGW}>,-O1,-O0>)
+
+set(ENC8_SKIPPED_TESTS "" CACHE STRING "Tests that are neither built nor run")
 
 # enc8_test(<name> SOURCES ... LIBRARIES ...) makes the program test_<name> and the CTest test <name>.
 function(enc8_test name)
@@ -16,6 +20,10 @@ function(enc8_test name)
   target_compile_options(test_${name} PRIVATE -O0)  # Catch2's macros are slow to optimize
   target_link_libraries(test_${name} PRIVATE enc8_catch2 ${test_LIBRARIES})
   add_test(NAME ${name} COMMAND test_${name})
+  if(name IN_LIST ENC8_SKIPPED_TESTS)
+    set_target_properties(test_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+    set_tests_properties(${name} PROPERTIES DISABLED ON)
+  endif()
 endfunction()
 
 add_subdirectory(io)

@@ -19,6 +19,11 @@ add_subdirectory(reference)
 add_subdirectory(engine)
 add_subdirectory(cli)
 
+# With sanitizers, optimizing these takes far longer than it saves their tests.
+foreach(name checkpoint cli engine import vocabulary)
+  target_compile_options(enc8_${name} PRIVATE $<$<CONFIG:Instrumented>:-O0>)
+endforeach()
+
 add_executable(enc8_products EXCLUDE_FROM_ALL benchmarks/products.cc)
 enc8_warnings(enc8_products)
 target_link_libraries(enc8_products PRIVATE enc8_cli)

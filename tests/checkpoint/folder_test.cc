@@ -14,7 +14,7 @@ TEST_CASE("A folder gives its safetensors first, and a file is known by its cont
   fs::copy(kCheckpoints / "types_legacy.pt", folder / "model.safetensors");
   const Checkpoint checkpoint = Checkpoint::open(folder.path());
   CHECK(checkpoint.tensors.contains("f32"));
-  CHECK(checkpoint.files == std::vector{folder / "model.safetensors"});
+  CHECK(checkpoint.files == std::vector<fs::path>{folder / "model.safetensors"});
 }
 
 TEST_CASE("A folder of links, as in Hugging Face's cache, is read through its links") {
@@ -23,9 +23,9 @@ TEST_CASE("A folder of links, as in Hugging Face's cache, is read through its li
     testing::make_link(blob.path(), snapshot.path() / blob.path().filename());
   }
   const Checkpoint checkpoint = Checkpoint::open(snapshot / "model.safetensors.index.json");
-  CHECK(checkpoint.files == std::vector{snapshot / "model.safetensors.index.json",
-                                        snapshot / "model-00001-of-00002.safetensors",
-                                        snapshot / "model-00002-of-00002.safetensors"});
+  CHECK(checkpoint.files == std::vector<fs::path>{snapshot / "model.safetensors.index.json",
+                                                  snapshot / "model-00001-of-00002.safetensors",
+                                                  snapshot / "model-00002-of-00002.safetensors"});
 
   fs::remove(checkpoint.files.back());
   CHECK_REFUSED(Checkpoint::open(snapshot.path()), "\"model-00002-of-00002.safetensors\", which is missing");

@@ -65,7 +65,7 @@ Case one_sample(const Case& whole, size_t index) {
 TEST_CASE("Any run is close to FP32, and its bits depend on nothing but each sample", "[threads]") {
   Random random;
   const std::vector<Isa> isas = supported_isas();
-  for (size_t trial = 0; trial < 60; ++trial) {
+  for (size_t trial = 0; trial < (on_emulated_cpu() ? 12 * isas.size() : 60); ++trial) {
     const Config config = random_config(random);
     const size_t batch = random.between(1, 3), tokens = random.between(1, random.chance(0.3) ? 150 : 20);
     Options options = {isas[trial % isas.size()], random.chance(0.8), random.chance(0.5)};

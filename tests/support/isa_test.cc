@@ -12,7 +12,7 @@ namespace {
 TEST_CASE("The best ISA is chosen, and any other can be forced and read back") {
   const Converted model = fixture("post-relu");
   const Runner automatic(model.file.bytes(), {1, 1});
-  CHECK(automatic.encoder.isa() == supported_isas().back());
+  CHECK(automatic.encoder.isa() == *std::find_if(kAllIsas.rbegin(), kAllIsas.rend(), isa_supported));
   CHECK((automatic.encoder.isa() == Isa::kScalar) == detail::kPlain);
   if (const char* expected = std::getenv("ENC8_EXPECT_ISA")) {
     CHECK(isa_name(automatic.encoder.isa()) == std::string(expected));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <catch_amalgamated.hpp>
+#include <cstdlib>
 #include <cstring>
 #include <span>
 #include <vector>
@@ -43,7 +44,11 @@ inline bool same_bits(std::span<const float> a, std::span<const float> b) {
 
 inline const detail::KernelSet& kernels_for(Isa isa) { return **detail::select_kernels(isa); }
 
+inline bool on_emulated_cpu() { return std::getenv("ENC8_EXPECT_ISA") != nullptr; }
+
+// With $ENC8_BEST_ISA_ONLY, the others are left to a run on an older CPU, or on this one without emulation.
 inline std::vector<Isa> supported_isas() {
+  if (std::getenv("ENC8_BEST_ISA_ONLY")) return {best_isa()};
   std::vector<Isa> isas;
   std::ranges::copy_if(kAllIsas, std::back_inserter(isas), isa_supported);
   return isas;

@@ -9,6 +9,7 @@ namespace enc8::testing {
 struct WordPath : std::filesystem::path {
   WordPath(const std::filesystem::path& other) : path(other) {}
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
   operator std::string() const { return string(); }
   WordPath operator/(const std::filesystem::path& name) const { return path(*this) /= name; }
 };

@@ -57,7 +57,8 @@ TEST_CASE("the description gives each setting's source") {
                  ContainsSubstring("32 tokens (sentence_bert_config.json: max_seq_length)"));
 
   std::multiset<std::string> files;
-  for (const fs::path& file : folder.files_read()) files.insert(file.lexically_relative(fixture("sentence")));
+  for (const fs::path& file : folder.files_read())
+    files.insert(file.lexically_relative(fixture("sentence")).generic_string());
   CHECK(files == std::multiset<std::string>{"config.json", "sentence_bert_config.json", "tokenizer.json",
                                             "tokenizer_config.json"});
 }
