@@ -12,7 +12,6 @@ namespace enc8::tools {
 // Both are in the order of the schema's.
 enum class PoolingMode { kMean, kFirstToken, kMax, kMeanSqrtLength, kWeightedMean, kLastToken, kSecondToken };
 enum class HeadActivation { kTanh, kRelu, kIdentity, kGelu, kGeluTanh, kSilu, kSigmoid };
-using PoolerActivation = HeadActivation;
 
 // y = normalize(norm(activation(linear(x)) + shortcut(x))), of which every part is optional.
 struct HeadStep {
