@@ -20,7 +20,8 @@ bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
 // As BERT has it, each of these is a word of its own.
 bool stands_alone(std::string_view text, size_t offset) {
   while (offset > 0 && continues_character(text[offset])) --offset;
-  const Symbol symbol = Utf8Cursor(text.substr(offset)).next();
+  text.remove_prefix(offset);
+  const Symbol symbol = Utf8Cursor(text).next();
   return symbol.is_character() && (is_punctuation(symbol.character()) || is_ideograph(symbol.character()));
 }
 
@@ -46,7 +47,8 @@ std::string_view cut_text_of(const Texts& texts, size_t index) {
 
 std::string_view Window::text_between(size_t first, size_t last) const {
   const auto start = static_cast<size_t>(pieces[first].start);
-  std::string_view part = text.substr(start, std::max(static_cast<size_t>(pieces[last].end), start) - start);
+  std::string_view part = text.substr(0, static_cast<size_t>(pieces[last].end));
+  part.remove_prefix(std::min(start, part.size()));
   constexpr std::string_view kSpaces = " \t\n\r";
   part.remove_prefix(std::min(part.find_first_not_of(kSpaces), part.size()));
   return part.substr(0, part.find_last_not_of(kSpaces) + 1);
