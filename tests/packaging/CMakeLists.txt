@@ -37,6 +37,28 @@ packaging_test(encoder_alone COMMAND ${CMAKE_NM} --demangle $<TARGET_FILE:c_app_
 set_tests_properties(encoder_alone PROPERTIES
   PASS_REGULAR_EXPRESSION "run_stack" FAIL_REGULAR_EXPRESSION "convolve_|kConvolution|winograd_input|ResNetRun|Resizer")
 
+# app_test(<name> <options of CMake>... [AFTER <tests>...]). A later option prevails over those below.
+function(app_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 app "" "" AFTER)
+  packaging_test(app_${name} AFTER clean_slate app_model ${app_AFTER}
+    COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${here}/app ${work}/${name} --build-generator ${CMAKE_GENERATOR}
+      --build-options --no-warn-unused-cli -DSOURCE=${PROJECT_SOURCE_DIR} -DMODEL=${model} -DCASES=${cases}
+        -DENC8_DOWNLOADS=${ENC8_DOWNLOADS} -DENC8_WERROR=${ENC8_WERROR} ${app_UNPARSED_ARGUMENTS}
+      --test-command ${CMAKE_CTEST_COMMAND} --output-on-failure --no-tests=error)
+endfunction()
+packaging_test(clean_slate COMMAND ${CMAKE_COMMAND} -E rm -rf ${work})
+
+# These apps try other flags on this build's compiler. They compile a sample of enc8, and take the rest from here.
+set(sample -DROUTE=subdirectory -DREST=$<TARGET_FILE:enc8>)
+set(board ${sample} --toolchain ${here}/board.cmake)
+if(NOT CMAKE_CROSSCOMPILING)
+  app_test(subdirectory ${sample} -DCMAKE_C_COMPILER=${CMAKE_C_COMPILER} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})
+elseif(ENC8_ARCHITECTURE STREQUAL "aarch64")
+  app_test(cortex_a53 ${board} -DBOARD=aarch64 -DCPU_FLAGS=-mcpu=cortex-a53)
+elseif(ENC8_ARCHITECTURE STREQUAL "armv7")
+  app_test(cortex_a53 ${board} -DBOARD=arm -DCPU_FLAGS=-mcpu=cortex-a53)
+  app_test(raspberry_pi_os ${board} -DBOARD=arm "-DCPU_FLAGS=-march=armv6 -mfpu=vfp -marm")
+endif()
 if(CMAKE_CROSSCOMPILING)
   return()
 endif()
@@ -49,7 +71,6 @@ target_link_libraries(crowded_app PRIVATE enc8::enc8)
 include(GNUInstallDirs)
 set(package enc8-${PROJECT_VERSION}-${ENC8_ARCHITECTURE})
 set(prefix ${work}/${package})
-packaging_test(clean_slate COMMAND ${CMAKE_COMMAND} -E rm -rf ${work})
 packaging_test(cpack AFTER clean_slate
   COMMAND ${CMAKE_CPACK_COMMAND} --config ${PROJECT_BINARY_DIR}/CPackConfig.cmake -B ${work})
 packaging_test(unpack AFTER cpack COMMAND tar -xf ${work}/${package}.tar.gz -C ${work})
@@ -57,30 +78,13 @@ packaging_test(installed_tool AFTER unpack app_model COMMAND ${prefix}/bin/enc8 
 packaging_test(pkg_config AFTER unpack app_model
   COMMAND ${here}/use_pkg_config.sh ${CMAKE_C_COMPILER} ${prefix}/${CMAKE_INSTALL_LIBDIR} ${model} ${cases})
 
-# app_test(<name> <options of CMake>... [AFTER <tests>...]). A later option prevails over those below.
-function(app_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 app "" "" AFTER)
-  packaging_test(app_${name} AFTER unpack app_model ${app_AFTER}
-    COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${here}/app ${work}/${name} --build-generator ${CMAKE_GENERATOR}
-      --build-options --no-warn-unused-cli -DSOURCE=${PROJECT_SOURCE_DIR} -DMODEL=${model} -DCASES=${cases}
-        -DENC8_DOWNLOADS=${ENC8_DOWNLOADS} -DENC8_WERROR=${ENC8_WERROR} ${app_UNPARSED_ARGUMENTS}
-      --test-command ${CMAKE_CTEST_COMMAND} --output-on-failure --no-tests=error)
-endfunction()
+app_test(installed_c -DROUTE=installed -DCMAKE_PREFIX_PATH=${prefix} AFTER unpack)
+app_test(installed -DROUTE=installed -DCMAKE_PREFIX_PATH=${prefix} -DCROWDED=ON AFTER unpack)
 
-app_test(installed_c -DROUTE=installed -DCMAKE_PREFIX_PATH=${prefix})
-app_test(installed -DROUTE=installed -DCMAKE_PREFIX_PATH=${prefix} -DCROWDED=ON)
-app_test(subdirectory -DROUTE=subdirectory -DCROWDED=ON -DENC8_TEXT=ON -DBUILD_SHARED_LIBS=ON -DCMAKE_UNITY_BUILD=ON)
-# This one clones the last commit, so it does not see uncommitted changes.
-app_test(git_clang -DROUTE=git -DCROWDED=ON -DENC8_TEXT=ON -DCMAKE_BUILD_TYPE=Debug
-  -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++)
-set(board -DROUTE=subdirectory --toolchain ${here}/board.cmake)
-app_test(aarch64_board ${board} -DBOARD=aarch64 -DCPU_FLAGS=-mcpu=cortex-a53)
-app_test(aarch32_board ${board} -DBOARD=arm -DCPU_FLAGS=-mcpu=cortex-a53)
-
-# A machine without Debian's mirrors fetches from upstream. Local repositories stand in for those of the runtime,
+# A machine without Debian's mirrors fetches from upstream. Local repositories stand in for those of the libraries,
 # and git may reach no others, so this fails if the app fetches anything that only the tools or tests need.
 set(upstream ${work}/upstream)
-foreach(name xnnpack pthreadpool flatbuffers highway xxhash)
+foreach(name xnnpack pthreadpool flatbuffers highway xxhash utf8proc)
   enc8_fetch(${name})
   list(SUBLIST enc8_pin_${name} 0 2 repository_and_commit)
   list(APPEND runtime_sources ${repository_and_commit} ${enc8_${name}_SOURCE_DIR})
@@ -88,15 +92,17 @@ endforeach()
 packaging_test(upstream AFTER clean_slate
   COMMAND ${here}/make_upstream.sh ${upstream} ${PROJECT_SOURCE_DIR} ${runtime_sources})
 
-# To save a build, the same app tries the defaults of 32-bit Raspberry Pi OS, which are for ARMv6.
+# The one app that compiles all of enc8 has everything else that is unusual, too.
 get_directory_property(flatc DIRECTORY ${PROJECT_SOURCE_DIR}/schema DEFINITION flatc)
 set(from_upstream -DSOURCE=${upstream}/enc8 -DENC8_DOWNLOADS=${upstream}/downloads -DENC8_FLATC=${flatc})
-app_test(upstream_armv6 ${board} ${from_upstream} -DBOARD=arm "-DCPU_FLAGS=-march=armv6 -mfpu=vfp -marm"
-  AFTER upstream)
+app_test(git_clang -DROUTE=git ${from_upstream} -DCROWDED=ON -DENC8_TEXT=ON -DCMAKE_BUILD_TYPE=Debug
+  -DBUILD_SHARED_LIBS=ON -DCMAKE_UNITY_BUILD=ON -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ AFTER upstream)
 
-packaging_test(upstream_gone AFTER app_upstream_armv6 COMMAND ${CMAKE_COMMAND} -E rm -rf ${upstream}/repositories)
+# With the repositories and the tokenizer's source gone, the runtime still has all that it needs.
+packaging_test(upstream_gone AFTER app_git_clang COMMAND sh -c "rm -r repositories downloads/utf8proc-*")
+set_tests_properties(upstream_gone PROPERTIES WORKING_DIRECTORY ${upstream})
 packaging_test(fetched_once AFTER upstream_gone
   COMMAND ${CMAKE_COMMAND} -S ${here}/app -B ${work}/second_build -DROUTE=subdirectory ${from_upstream})
-set_tests_properties(app_upstream_armv6 fetched_once PROPERTIES
+set_tests_properties(app_git_clang fetched_once PROPERTIES
   ENVIRONMENT "GIT_CONFIG_GLOBAL=${upstream}/gitconfig;GIT_ALLOW_PROTOCOL=file"
   ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:${upstream}/bin;ENC8_ARCHIVES=unset:")

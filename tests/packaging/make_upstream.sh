@@ -4,7 +4,7 @@
 #   repositories/  one for each source tree
 #   gitconfig      sends git there
 #   bin/apt-get    knows no mirror
-#   enc8/          a copy of ENC8 that pins the commits of those repositories, whose hashes cannot be upstream's
+#   enc8/          a repository of ENC8 that pins the commits of the others, whose hashes cannot be upstream's
 set -euo pipefail
 folder=$1 enc8=$2
 shift 2
@@ -37,3 +37,9 @@ while (($#)); do
   git update-ref HEAD "$(git commit-tree -m child -p "$pinned" "$nothing")"
   sed -i "s/$commit/$pinned/" "$folder/enc8/cmake/dependencies.cmake"
 done
+
+unset GIT_DIR
+cd "$folder/enc8"
+git init --quiet --initial-branch=main
+git add --all
+git commit --quiet --message pinned

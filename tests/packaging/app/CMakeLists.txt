@@ -1,4 +1,5 @@
 # Somebody else's project. ROUTE says how it gets enc8. It is a C project, unless it is CROWDED.
+# If REST names an archive, only a sample of enc8 is compiled, and the rest comes from there.
 
 cmake_minimum_required(VERSION 3.25)
 project(app LANGUAGES C)
@@ -28,15 +29,27 @@ endforeach()
 
 add_executable(c_app c_app.c)
 target_compile_options(c_app PRIVATE -std=c99 -pedantic-errors)
-set_target_properties(c_app PROPERTIES LINKER_LANGUAGE C)
-target_link_libraries(c_app PRIVATE enc8::enc8)
 add_test(NAME c_app COMMAND c_app ${MODEL} ${CASES})
-add_test(NAME symbols COMMAND ${SOURCE}/tests/packaging/check_symbols.sh ${CMAKE_NM} $<TARGET_FILE:enc8::enc8>)
+if(REST)
+  keep_a_sample(${SOURCE}/lib)
+  target_link_libraries(c_app PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,enc8::enc8> ${REST} m)
+else()
+  target_link_libraries(c_app PRIVATE enc8::enc8)
+endif()
+
+if(ROUTE STREQUAL "installed")
+  add_executable(shared_app c_app.c)
+  target_compile_definitions(shared_app PRIVATE WITH_TEXT)
+  target_link_libraries(shared_app PRIVATE enc8::shared)
+  add_test(NAME shared_app COMMAND shared_app ${MODEL} ${CASES})
+endif()
 
 if(CROWDED)
   add_executable(crowded_app crowded_app.cc)
   target_link_libraries(crowded_app PRIVATE enc8::text XNNPACK pthreadpool ${CMAKE_DL_LIBS})
   add_test(NAME crowded_app COMMAND crowded_app ${MODEL} ${CASES})
+  add_test(NAME symbols COMMAND ${SOURCE}/tests/packaging/check_symbols.sh
+    ${CMAKE_NM} $<TARGET_FILE:enc8::enc8> $<TARGET_FILE:enc8::text>)
 
   # As for JNI: this links only if the archives are position-independent.
   add_library(plugin SHARED c_app.c)

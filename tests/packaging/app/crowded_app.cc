@@ -16,7 +16,9 @@
 
 // Debian's libraries are shared ones. These stand for static ones, which define the very names that enc8
 // uses.
-extern "C" void xnn_pack_qs8_gemm_goi_w() { expect(false, "enc8 called the app's XNNPACK"); }
+extern "C" void xnn_qd8_f32_qc8w_gemm_minmax_ukernel_4x4__scalar() {
+  expect(false, "enc8 called the app's XNNPACK");
+}
 extern "C" void utf8proc_get_property() { expect(false, "enc8 called the app's utf8proc"); }
 
 namespace {
@@ -51,7 +53,7 @@ T value_of(enc8::Result<T> result) {
   return std::move(*result);
 }
 
-std::vector<float> use_enc8(const File& file) {
+std::vector<float> use_enc8(const File& file, enc8::Isa isa) {
   const auto model = value_of(enc8::Model::open(std::as_bytes(std::span(file.words)).first(file.size)));
   std::array<int32_t, kTokens> ids;
   value_of(value_of(enc8::Tokenizer::open(model)).encode(kText, ids));
@@ -59,7 +61,7 @@ std::vector<float> use_enc8(const File& file) {
   std::vector<std::byte> memory(1 << 21);
   enc8::Arena arena(memory);
   const auto pool = value_of(enc8::ThreadPool::create(2));
-  const auto encoder = value_of(enc8::Encoder::prepare(model, arena));
+  const auto encoder = value_of(enc8::Encoder::prepare(model, arena, {.isa = isa}));
   auto session = value_of(enc8::Session::create(encoder, {.threads = 2}, arena, pool.executor()));
 
   std::vector<float> out(kValues);
@@ -76,7 +78,8 @@ int main(int argc, char** argv) {
   read_file(argv[1], &file);
 
   use_own_xnnpack();
-  expect_pytorchs(use_enc8(file).data(), argv[2]);
+  for (const auto isa : {enc8::Isa::kBest, enc8::Isa::kScalar})
+    expect_pytorchs(use_enc8(file, isa).data(), argv[2]);
   use_own_xnnpack();
   use_own_flatbuffers(file.size);
 }
