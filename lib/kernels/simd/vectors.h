@@ -142,8 +142,8 @@ HWY_INLINE Ints round_to_int(Floats v) {
 #elif HWY_TARGET == HWY_SSE2
   return Ints{_mm_cvtps_epi32(v.raw)};
 #elif ENC8_ONE_LANE
-  const float shifted = (v.raw < -0x1p22f ? -0x1p22f : v.raw) + 0x1.8p23f;
-  return hn::BitCast(kI32, splat(shifted)) - hn::BitCast(kI32, splat(0x1.8p23f));
+  const Ints shifted = hn::BitCast(kI32, v + splat(0x1.8p23f));
+  return hn::Max(shifted, hn::Zero(kI32)) - hn::BitCast(kI32, splat(0x1.8p23f));
 #else
   return hn::NearestInt(v);
 #endif

@@ -17,6 +17,7 @@ HWY_BEFORE_NAMESPACE();
 #define XXH_VECTOR 2  // XXH_AVX2
 #elif ENC8_ONE_LANE
 #define XXH_VECTOR 0  // XXH_SCALAR
+#define XXH_SIZE_OPT 1
 #endif
 #include <xxhash.h>
 
