@@ -18,6 +18,9 @@ add_subdirectory(convert)
 add_subdirectory(reference)
 add_subdirectory(engine)
 add_subdirectory(cli)
+if(ENC8_PYTHON)
+  add_subdirectory(module)
+endif()
 
 # With sanitizers, optimizing these takes far longer than it saves their tests.
 foreach(name checkpoint cli engine import vocabulary)

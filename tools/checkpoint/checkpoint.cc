@@ -17,10 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// In the order that transformers tries them.
-constexpr const char* kWeightFiles[] = {"model.safetensors", "model.safetensors.index.json",
-                                        "pytorch_model.bin", "pytorch_model.bin.index.json"};
-
 fs::path find_weights(const fs::path& folder) {
   std::error_code ignored;
   for (const char* name : kWeightFiles) {

@@ -10,6 +10,10 @@
 
 namespace enc8::tools {
 
+// In the order that transformers tries them.
+inline constexpr const char* kWeightFiles[] = {"model.safetensors", "model.safetensors.index.json",
+                                               "pytorch_model.bin", "pytorch_model.bin.index.json"};
+
 // The tensors of a safetensors or torch file, of a sharded index, or of a Hugging Face folder.
 struct Checkpoint {
   static Checkpoint open(const std::filesystem::path& path);

@@ -9,6 +9,7 @@
 #include "checkpoint/source.h"
 #include "io/error.h"
 #include "io/escape.h"
+#include "io/interruption.h"
 #include "io/limits.h"
 
 namespace enc8::tools {
@@ -76,6 +77,7 @@ void StoredTensor::read(size_t first, std::span<float> out) const {
   constexpr size_t kBlock = size_t{1} << 18;
   for (size_t done = 0; done < out.size(); done += kBlock) {
     const std::span<float> block = out.subspan(done, std::min(kBlock, out.size() - done));
+    interruption_point();
     read_block(first + done, block);
     if (all_finite(block)) continue;
     const auto bad = std::ranges::find_if(block, [](float value) { return !std::isfinite(value); });

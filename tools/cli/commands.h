@@ -2,13 +2,16 @@
 
 // The commands of the enc8 program. Each throws Error to refuse.
 
+#include <functional>
 #include <ostream>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "cli/file_watch.h"
 #include "cli/flags.h"
+#include "io/error.h"
 #include "io/escape.h"
 
 namespace enc8::tools {
@@ -46,7 +49,32 @@ void answer_command(const Flags& flags, const Console& console);
 void detect_command(const Flags& flags, const Console& console);
 void tokenize_command(const Flags& flags, const Console& console);
 
+struct ConversionReport {
+  std::vector<Setting> settings;
+  bool took_standard_output = false;
+};
+
+// The second half of `convert`.
+ConversionReport write_model_files(const FloatModel& source, const Flags& flags);
+
+// A setting of `convert` as Python spells it: skip_zeros=False for --no-skip-zeros.
+struct Keyword {
+  std::string name;
+  std::variant<bool, std::string> value;
+};
+
+class UnknownKeyword : public Error {
+ public:
+  using Error::Error;
+};
+
+Flags parse_conversion(const std::vector<Keyword>& keywords);
+
+// Gives the place of a checkpoint that the user has named, which it may have to download.
+using Fetch = std::function<Path(const Path& named)>;
+
 // The whole program. Returns its exit code: 0, 1 for a refusal, or 2 for wrong usage.
-int run_program(std::vector<std::string> arguments, std::ostream& out, std::ostream& errors);
+int run_program(std::vector<std::string> arguments, std::ostream& out, std::ostream& errors,
+                const Fetch& fetch = {});
 
 }  // namespace enc8::tools

@@ -9,6 +9,7 @@
 #include "cli/text_lines.h"
 #include "cli/verdicts.h"
 #include "engine/engine.h"
+#include "engine/text_parts.h"
 #include "io/npy.h"
 
 namespace enc8::tools {
@@ -24,15 +25,16 @@ struct Answers {
 Answers text_answers(Engine& engine, const TextFlags& flags) {
   const auto lines = std::make_shared<TextLines>(engine.model(), flags);
   lines->check_lengths();
-  // Enough short texts to fill several blocks of rows on every thread.
-  const size_t batch = std::clamp<size_t>(lines->size(), 1, std::min<size_t>(32 * engine.threads(), 256));
-  return {lines->size(), 4 * batch,
-          [lines, session = engine.start_text_session(batch),
-           embeds = engine.config().head == HeadKind::kPooling](size_t first, size_t count,
-                                                                std::span<float> out) mutable {
-            const Texts texts = lines->part(first, count);
-            lines->require_of_part(embeds ? session.embed(texts, out, lines->options())
-                                          : session.classify(texts, out, lines->options()),
+  return {lines->size(), 128 * engine.threads(),
+          [&engine, lines](size_t first, size_t count, std::span<float> out) {
+            const size_t width = engine.config().head_outputs();
+            const auto task = [&](TextSession& session, const Texts& part, size_t start,
+                                  const TextOptions& options) {
+              const std::span<float> rows = out.subspan(start * width, part.size() * width);
+              return engine.config().head == HeadKind::kPooling ? session.embed(part, rows, options)
+                                                                : session.classify(part, rows, options);
+            };
+            lines->require_of_part(run_in_parts(engine, lines->part(first, count), lines->options(), task),
                                    first);
           }};
 }

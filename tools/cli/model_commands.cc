@@ -69,16 +69,11 @@ nlohmann::ordered_json detector_memory(const Model& model, const Flags& flags) {
 
 }  // namespace
 
-void convert_command(const Flags& flags, const Console& console) {
-  if (!exists(flags.checkpoint)) {
-    throw Error(flags.checkpoint,
-                ": no such file or folder. enc8 reads local checkpoints, so download a hub model first");
-  }
+ConversionReport write_model_files(const FloatModel& source, const Flags& flags) {
   if (!flags.output.empty() && !flags.header.empty() &&
       weakly_canonical(absolute(flags.output)) == weakly_canonical(absolute(flags.header))) {
     throw Error("-o and --header name the same file");
   }
-  const FloatModel source = import_model(flags.checkpoint, flags.source);
   std::optional<OutputFile> model_file, header_file;
   if (!flags.output.empty()) model_file.emplace(flags.output, source.files, kModelFile);
   if (!flags.header.empty()) header_file.emplace(flags.header, source.files, kHeaderFile);
@@ -89,16 +84,29 @@ void convert_command(const Flags& flags, const Console& console) {
   if (header_file) header_file->commit();
   if (model_file) model_file->commit();
 
-  std::ostringstream report;
-  for (const Setting& setting : source.settings) print(setting, report);
+  ConversionReport report = {source.settings, (model_file && model_file->is_standard_output()) ||
+                                                  (header_file && header_file->is_standard_output())};
   if (model_file)
-    print({"wrote", flags.output.string(), std::to_string(model.bytes().size()) + " bytes"}, report);
-  if (header_file) print({"wrote", flags.header.string(), "the array " + array_name(flags.header)}, report);
-  if ((model_file && model_file->is_standard_output()) ||
-      (header_file && header_file->is_standard_output())) {
-    std::cerr << report.str();
+    report.settings.push_back(
+        {"wrote", flags.output.string(), std::to_string(model.bytes().size()) + " bytes"});
+  if (header_file)
+    report.settings.push_back({"wrote", flags.header.string(), "the array " + array_name(flags.header)});
+  return report;
+}
+
+void convert_command(const Flags& flags, const Console& console) {
+  if (!exists(flags.checkpoint)) {
+    throw Error(flags.checkpoint,
+                ": no such file or folder. Download a hub model first, or use the Python package's `enc8`, "
+                "which takes its name");
+  }
+  const ConversionReport report = write_model_files(import_model(flags.checkpoint, flags.source), flags);
+  std::ostringstream lines;
+  for (const Setting& setting : report.settings) print(setting, lines);
+  if (report.took_standard_output) {
+    std::cerr << lines.str();
   } else {
-    console.print(report.str());
+    console.print(lines.str());
   }
 }
 

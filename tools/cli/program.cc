@@ -6,6 +6,7 @@
 
 #include "cli/commands.h"
 #include "enc8/detector.h"
+#include "engine/sine_positions.h"
 #include "import/import.h"
 #include "io/escape.h"
 
@@ -61,11 +62,6 @@ CLI::Option* add_arrays(CLI::App* command, CLI::App* choices, ArrayFlags& arrays
     return with_input(command->add_flag_callback(
         name, [&arrays, layout] { arrays.layout = layout; }, help));
   };
-  const auto sine_kind = [](const std::string& value) {
-    return std::regex_match(value, std::regex("1d(-input|-layers)?|[0-9]{1,7}x[0-9]{1,7}"))
-               ? ""
-               : "expected HxW, such as 25x29, or 1d-input or 1d-layers";
-  };
 
   CLI::Option* pos =
       add_array("--pos", arrays.pos,
@@ -75,7 +71,7 @@ CLI::Option* add_arrays(CLI::App* command, CLI::App* choices, ArrayFlags& arrays
           "--sine-pos", arrays.sine_pos,
           "Make the positions: DETR's for a grid, or the 1-D sinusoid, added to the input or in every layer"))
       ->type_name("HxW|1d-input|1d-layers")
-      ->check(sine_kind)
+      ->check(sine_spelling_fault)
       ->excludes(pos);
   add_array("--key-padding-mask", arrays.key_padding_mask,
             "(B,T). True or 1 hides a key; a float is added to its score");
@@ -209,37 +205,7 @@ void add_source(CLI::App* command, ImportFlags& source) {
   add_own_model(command, source.own);
 }
 
-using Command = void (*)(const Flags&, const Console&);
-
-void run_watched(Command command, const Flags& flags, std::ostream& out, std::ostream& errors) {
-  const FileWatch watch(flags.mapped_files());
-  try {
-    command(flags, Console(out, errors, watch));
-  } catch (const std::exception&) {
-    watch.require_unchanged();  // if a file did change, that is the cause of whatever went wrong
-    throw;
-  }
-}
-
-void add_commands(CLI::App& app, Flags& flags, std::ostream& out, std::ostream& errors) {
-  const auto add = [&](const char* name, Command body, const char* help, const char* example) {
-    return app.add_subcommand(name, help)
-        ->footer(std::string("Example: enc8 ") + name + " " + example + "\n")
-        ->callback([&flags, &out, &errors, body] { run_watched(body, flags, out, errors); });
-  };
-  const auto add_json = [&](CLI::App* command) { command->add_flag("--json", flags.json, "Print JSON"); };
-  const auto add_output = [&](CLI::App* command, const char* help) {
-    return add_path(command, "-o,--output", flags.output, help);
-  };
-
-  CLI::App* command = add("convert", convert_command, "Quantize a checkpoint into a model file",
-                          "detr-resnet-50/ -o detr.enc8");
-  add_path(command, "CHECKPOINT", flags.checkpoint,
-           "A Hugging Face folder, or a .safetensors, .pth, .pt or .bin file")
-      ->required();
-  CLI::App* outputs = command->add_option_group("Outputs")->require_option(1, 0);
-  add_output(outputs, "The model file");
-  add_path(outputs, "--header", flags.header, "The model as an array in a C header");
+void add_conversion(CLI::App* command, Flags& flags) {
   command
       ->add_option("--bits", flags.conversion.bits,
                    "Of the weights: 8, or 7 for more speed on many CPUs and less accuracy")
@@ -256,6 +222,60 @@ void add_commands(CLI::App& app, Flags& flags, std::ostream& out, std::ostream& 
           "Record that they are (T,B,D)")
       ->excludes(batch_first);
   add_source(command, flags.source);
+}
+
+// The flag that a keyword stands for, or nothing if it asks for the default.
+std::optional<std::string> flag_for(const CLI::App& app, const Keyword& keyword) {
+  std::string name = keyword.name;
+  std::ranges::replace(name, '_', '-');
+  const std::string yes = "--" + name, no = name == "batch-first" ? "--sequence-first" : "--no-" + name;
+  const CLI::Option *asserted = app.get_option_no_throw(yes), *denied = app.get_option_no_throw(no);
+  if (!asserted && !denied) throw UnknownKeyword("unexpected keyword '", printable(keyword.name), "'");
+
+  const bool takes_value = asserted && asserted->get_items_expected_max() > 0;
+  if (takes_value == std::holds_alternative<bool>(keyword.value))
+    throw Error(yes, takes_value ? " takes a value, not True or False" : " is True or False");
+  if (takes_value) return yes + "=" + std::get<std::string>(keyword.value);
+  if (std::get<bool>(keyword.value)) return asserted ? std::optional(yes) : std::nullopt;
+  return denied ? std::optional(no) : std::nullopt;
+}
+
+using Command = void (*)(const Flags&, const Console&);
+
+void run_watched(Command command, const Flags& flags, std::ostream& out, std::ostream& errors) {
+  const FileWatch watch(flags.mapped_files());
+  try {
+    command(flags, Console(out, errors, watch));
+  } catch (const std::exception&) {
+    watch.require_unchanged();  // if a file did change, that is the cause of whatever went wrong
+    throw;
+  }
+}
+
+void add_commands(CLI::App& app, Flags& flags, std::ostream& out, std::ostream& errors, const Fetch& fetch) {
+  const auto add = [&](const char* name, Command body, const char* help, const char* example) {
+    return app.add_subcommand(name, help)
+        ->footer(std::string("Example: enc8 ") + name + " " + example + "\n")
+        ->callback([&flags, &out, &errors, &fetch, body] {
+          if (fetch && !flags.checkpoint.empty()) flags.checkpoint = fetch(flags.checkpoint);
+          run_watched(body, flags, out, errors);
+        });
+  };
+  const auto add_json = [&](CLI::App* command) { command->add_flag("--json", flags.json, "Print JSON"); };
+  const auto add_output = [&](CLI::App* command, const char* help) {
+    return add_path(command, "-o,--output", flags.output, help);
+  };
+
+  CLI::App* command = add("convert", convert_command, "Quantize a checkpoint into a model file",
+                          "detr-resnet-50/ -o detr.enc8");
+  add_path(command, "CHECKPOINT", flags.checkpoint,
+           std::string(fetch ? "A hub name, a" : "A") +
+               " Hugging Face folder, or a .safetensors, .pth, .pt or .bin file")
+      ->required();
+  CLI::App* outputs = command->add_option_group("Outputs")->require_option(1, 0);
+  add_output(outputs, "The model file");
+  add_path(outputs, "--header", flags.header, "The model as an array in a C header");
+  add_conversion(command, flags);
 
   command =
       add("inspect", inspect_command, "Show a model's settings, and arena sizes that suffice on every CPU",
@@ -374,7 +394,25 @@ void add_commands(CLI::App& app, Flags& flags, std::ostream& out, std::ostream& 
 
 }  // namespace
 
-int run_program(std::vector<std::string> arguments, std::ostream& out, std::ostream& errors) {
+Flags parse_conversion(const std::vector<Keyword>& keywords) {
+  Flags flags;
+  CLI::App app;
+  app.set_help_flag();
+  add_conversion(&app, flags);
+  std::vector<std::string> arguments;
+  for (const Keyword& keyword : keywords) {
+    if (const std::optional<std::string> flag = flag_for(app, keyword)) arguments.push_back(*flag);
+  }
+  try {
+    app.parse(arguments);
+  } catch (const CLI::ParseError& error) {
+    throw Error(error.what());
+  }
+  return flags;
+}
+
+int run_program(std::vector<std::string> arguments, std::ostream& out, std::ostream& errors,
+                const Fetch& fetch) {
   Flags flags;
   CLI::App app("Runs Transformer encoders in int8. `enc8 COMMAND --help` tells more.", "enc8");
   app.set_version_flag("--version", ENC8_VERSION)->description("Print the version and exit");
@@ -384,7 +422,7 @@ int run_program(std::vector<std::string> arguments, std::ostream& out, std::ostr
         failed->get_subcommands().empty() ? failed->help() : "Add --help to see the flags.\n";
     return "enc8: " + printable(error.what()) + "\n" + help;
   });
-  add_commands(app, flags, out, errors);
+  add_commands(app, flags, out, errors, fetch);
   try {
     std::ranges::reverse(arguments);  // as CLI11 takes them
     app.parse(arguments);

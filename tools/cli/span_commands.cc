@@ -1,6 +1,5 @@
 // tag and answer
 
-#include <algorithm>
 #include <sstream>
 
 #include "cli/commands.h"
@@ -9,14 +8,10 @@
 #include "cli/text_lines.h"
 #include "engine/engine.h"
 #include "engine/spans.h"
+#include "engine/text_parts.h"
 
 namespace enc8::tools {
 namespace {
-
-// Even one line may be many windows.
-size_t windows_at_once(const Engine& engine, const TextLines& lines) {
-  return std::min<size_t>(std::clamp(lines.size(), 4 * engine.threads(), 32 * engine.threads()), 256);
-}
 
 nlohmann::ordered_json span_as_json(const TextSpan& span) {
   return {{"score", span.score}, {"start", span.start}, {"end", span.end}, {"text", span.text}};
@@ -50,12 +45,14 @@ void tag_command(const Flags& flags, const Console& console) {
   Engine engine(flags.engine);
   require_head(engine.config(), HeadKind::kTokenClassifier);
   const TextLines lines(engine.model(), flags.texts, /*in_windows=*/true);
-  const size_t batch = windows_at_once(engine, lines);
-  TextSession session = engine.start_text_session(batch);
   JsonList list;
-  in_steps(lines.size(), 4 * batch, [&](size_t first, size_t count) {
+  in_steps(lines.size(), 128 * engine.threads(), [&](size_t first, size_t count) {
     std::vector<std::vector<TextSpan>> found;
-    lines.require_of_part(tag_texts(session, lines.part(first, count).first, flags.tagging, found), first);
+    const Texts texts = lines.part(first, count);
+    const auto task = [&](TextSession& session) {
+      return tag_texts(session, texts.first, flags.tagging, found);
+    };
+    lines.require_of_part(run_in_windows(engine, texts, task), first);
     std::string results;
     for (size_t i = 0; i < count; ++i)
       results += flags.json ? list.entry(entities_as_json(found[i])) : entities_as_lines(found[i], first + i);
@@ -68,13 +65,14 @@ void answer_command(const Flags& flags, const Console& console) {
   Engine engine(flags.engine);
   require_head(engine.config(), HeadKind::kQuestionAnswering);
   const TextLines lines(engine.model(), flags.texts, /*in_windows=*/true);
-  const size_t batch = windows_at_once(engine, lines);
-  TextSession session = engine.start_text_session(batch);
   JsonList list;
-  in_steps(lines.size(), batch, [&](size_t first, size_t count) {
+  in_steps(lines.size(), 32 * engine.threads(), [&](size_t first, size_t count) {
     std::vector<TextSpan> answers;
-    lines.require_of_part(answer_questions(session, lines.part(first, count), flags.answering, answers),
-                          first);
+    const Texts pairs = lines.part(first, count);
+    const auto task = [&](TextSession& session) {
+      return answer_questions(session, pairs, flags.answering, answers);
+    };
+    lines.require_of_part(run_in_windows(engine, pairs, task), first);
     std::string results;
     for (const TextSpan& answer : answers)
       results += flags.json ? list.entry(span_as_json(answer)) : span_as_columns(answer);

@@ -2,18 +2,10 @@
 
 #include <algorithm>
 
-#include "engine/engine.h"
+#include "engine/text_parts.h"
 
 namespace enc8::tools {
 namespace {
-
-Tokenizer tokenizer_of(const Model& model) {
-  if (model.has_tokenizer()) return require(Tokenizer::open(model));
-  const InputKind kind = model.config().input;
-  throw Error("this model has no tokenizer, so it takes no text. Pass ",
-              kind == InputKind::kPixels ? "--image, or " : "",
-              kind == InputKind::kTokens ? "token ids" : "an array", " with --input");
-}
 
 TextFile read_lines(const Path& path) {
   return path == "-" ? TextFile(stdin, "standard input") : TextFile(path);
@@ -22,7 +14,8 @@ TextFile read_lines(const Path& path) {
 }  // namespace
 
 TextLines::TextLines(const Model& model, const TextFlags& flags, bool in_windows)
-    : tokenizer_(tokenizer_of(model)),
+    : model_(model),
+      tokenizer_(tokenizer_of(model)),
       options_{.truncate = flags.truncate},
       in_windows_(in_windows),
       prompt_name_(flags.prompt),
@@ -37,16 +30,8 @@ TextLines::TextLines(const Model& model, const TextFlags& flags, bool in_windows
     throw Error(first_.name(), " has ", firsts, " lines, but ", second_->name(), " has ", seconds);
 }
 
-// A token takes at least a byte of text, apart from a few that a tokenizer adds. So only long lines need a
-// look.
-void TextLines::check_lengths() {
-  constexpr size_t kAddedTokens = 8;
-  const Texts texts = all();
-  for (size_t line = 0; line < size() && !options_.truncate; ++line) {
-    const size_t bytes =
-        prompt_.text.size() + texts.first_of(line).size() + (second_ ? texts.second_of(line).size() : 0);
-    if (bytes + kAddedTokens > ids_.size()) tokenize(line);
-  }
+void TextLines::check_lengths() const {
+  if (!options_.truncate) require_of_part(tools::check_lengths(model_, all()), 0);
 }
 
 TextLines::Tokens TextLines::tokenize(size_t line) {

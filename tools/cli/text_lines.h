@@ -29,7 +29,7 @@ class TextLines {
   size_t prompt_tokens() const { return prompt_.tokens; }
 
   // So that a line that is too long is refused before any time goes into those that precede it.
-  void check_lengths();
+  void check_lengths() const;
 
   // With the prompt. Valid until the next call.
   Tokens tokenize(size_t line);
@@ -43,6 +43,7 @@ class TextLines {
   Texts all() const { return part(0, SIZE_MAX); }
   [[noreturn]] void refuse(size_t line, Code code, const char* cause) const;
 
+  Model model_;
   Tokenizer tokenizer_;
   TextOptions options_;
   bool in_windows_;

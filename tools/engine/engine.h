@@ -2,6 +2,7 @@
 
 // The library's objects, with the memory that they live in, and errors as exceptions.
 
+#include <memory>
 #include <optional>
 
 #include "enc8/detector.h"
@@ -52,13 +53,6 @@ inline Status run_head(Session& session, const Inputs& inputs, std::span<float> 
 // The refusal says what the model is for.
 void require_head(const Config& config, HeadKind head);
 
-struct OpenModel {
-  explicit OpenModel(const Path& path);
-
-  MappedFile file;
-  Model model;
-};
-
 // An arena's buffer. Pages that are never used are never resident.
 class Buffer {
  public:
@@ -68,22 +62,43 @@ class Buffer {
   Buffer& operator=(const Buffer&) = delete;
 
   size_t size() const { return pages_.size(); }
+  std::span<std::byte> bytes() const { return pages_; }
   Arena arena() const { return Arena(pages_); }
 
  private:
   std::span<std::byte> pages_;
 };
 
-// A model whose weights are read in place from its mapped file, and the threads that run it.
+struct OpenModel {
+  // A mapping costs less, and processes share it. Only a copy survives the file being written to.
+  enum class Bytes { kMapped, kCopied };
+
+  explicit OpenModel(const Path& path, Bytes bytes = Bytes::kMapped);
+
+  std::optional<MappedFile> file;
+  std::optional<Buffer> copy;
+  Model model;
+};
+
+// The refusal says what else the model takes.
+Tokenizer tokenizer_of(const Model& model);
+
+// What engines may share, so that several threads can use a model at once. An engine makes what is left out.
+struct SharedParts {
+  std::shared_ptr<const OpenModel> opened;
+  std::shared_ptr<ThreadPool> pool;
+};
+
+// A model whose weights are read in place from its file's bytes, and the threads that run it.
 class EngineBase {
  public:
-  const Model& model() const { return opened_.model; }
+  const Model& model() const { return parts_.opened->model; }
   const Config& config() const { return model().config(); }
   // As many as were asked for, but no more than the cores that this process may use.
   size_t threads() const { return threads_; }
 
  protected:
-  explicit EngineBase(const EngineFlags& flags);
+  EngineBase(const EngineFlags& flags, SharedParts parts);
 
   const Options& options() const { return options_; }
   Executor executor();
@@ -93,31 +108,36 @@ class EngineBase {
  private:
   Options options_;
   size_t threads_;
-  OpenModel opened_;
-  std::optional<ThreadPool> pool_;
+  SharedParts parts_;
   std::optional<Buffer> scratch_;
 };
 
 class Engine : public EngineBase {
  public:
-  explicit Engine(const EngineFlags& flags);
+  explicit Engine(const EngineFlags& flags, SharedParts parts = {});
 
   const Encoder& encoder() const { return encoder_; }
 
   // Each of these ends any earlier session.
   Session start_session(size_t batch, size_t tokens);
-  TextSession start_text_session(size_t batch);
+  // For so many texts of up to so many tokens, or the model's limit. It is the last one, if that will do.
+  TextSession& text_session(size_t texts, size_t tokens);
 
  private:
   Buffer weights_;
   Encoder encoder_;
+  Limits text_limits_;
+  std::optional<TextSession> text_session_;  // for those limits
 };
 
 class DetectorEngine : public EngineBase {
  public:
-  explicit DetectorEngine(const EngineFlags& flags);
+  explicit DetectorEngine(const EngineFlags& flags, SharedParts parts = {});
 
   const Detector& detector() const { return detector_; }
+
+  // As EngineFlags::size.
+  void set_size(size_t size);
 
   // A session with memory for the shape of this image, from the file `photo`. It ends any earlier one.
   DetectorSession& session_for(const Path& photo, const Image& image);

@@ -7,6 +7,15 @@
 namespace enc8::tools {
 namespace {
 
+Arrays read_arrays(const ArrayFlags& flags) {
+  const auto read = [](const Path& path) {
+    return path.empty() ? std::nullopt : std::optional(NpyArray::read(path));
+  };
+  return {read(flags.input),       read(flags.pos),
+          read(flags.token_types), read(flags.key_padding_mask),
+          read(flags.src_mask),    read(flags.attention_mask)};
+}
+
 bool holds_floats(const std::optional<NpyArray>& array) {
   return array && array->kind() == NpyArray::Kind::kFloat;
 }
@@ -55,33 +64,35 @@ void refuse_flags_as_floats(const std::optional<NpyArray>& mask, const char* fla
 
 }  // namespace
 
-InputArrays::File::File(const Path& path) {
-  if (!path.empty()) array = NpyArray::read(path);
-}
-
 template <class T>
 Tensor<T> InputArrays::File::read(const std::optional<Slice>& slice) {
   if (!array) return {};
   Shape shape{std::span(array->shape())};
   if (slice) shape.dims[slice->axis] = slice->count;
   if constexpr (std::is_same_v<T, float>) {
+    if (const auto values = array->floats_in_place(slice); !values.empty()) return {values, shape};
     return {floats = array->floats(slice), shape};
   } else if constexpr (std::is_same_v<T, int32_t>) {
+    // Always a copy, which no other thread can change once it has been checked.
     return {integers = array->integers(slice), shape};
   } else {
+    if (const auto values = array->flags_in_place(slice); !values.empty()) return {values, shape};
     return {flags = array->flags(slice), shape};
   }
 }
 
 InputArrays::InputArrays(const ArrayFlags& flags, const Encoder& encoder)
+    : InputArrays(read_arrays(flags), flags, encoder) {}
+
+InputArrays::InputArrays(const Arrays& arrays, const ArrayFlags& flags, const Encoder& encoder)
     : flags_(flags),
       encoder_(encoder),
-      input_(flags.input),
-      pos_(flags.pos),
-      token_types_(flags.token_types),
-      key_padding_mask_(flags.key_padding_mask),
-      src_mask_(flags.src_mask),
-      attention_mask_(flags.attention_mask) {
+      input_{arrays.input},
+      pos_{arrays.pos},
+      token_types_{arrays.token_types},
+      key_padding_mask_{arrays.key_padding_mask},
+      src_mask_{arrays.src_mask},
+      attention_mask_{arrays.attention_mask} {
   const Config& config = encoder.config();
   for (const File* file : {&input_, &pos_}) {
     // Token ids or raw 0..255 pixels would give a plausible, wrong answer.
@@ -166,7 +177,7 @@ Inputs InputArrays::read(size_t first, size_t count) {
   inputs.causal = flags_.causal;
   inputs.layout = layout_;
   inputs.skip_padded_rows = flags_.skip_padded_rows;
-  if (sine_positions_) sine_positions_->apply(inputs, input_.floats, first);
+  if (sine_positions_) sine_positions_->apply(inputs, first);
 
   const Result<Shape> shape = encoder_.output_shape(inputs);
   if (!shape) throw Error("with --input ", input_.array->name(), ": ", shape.status().message());

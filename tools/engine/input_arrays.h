@@ -12,10 +12,17 @@
 
 namespace enc8::tools {
 
-// The arrays that a command's flags name, checked against a model. Whatever they leave ambiguous is refused.
+// Those that were given; there is always an input.
+struct Arrays {
+  std::optional<NpyArray> input, pos, token_types, key_padding_mask, src_mask, attention_mask;
+};
+
+// The arrays of a run, checked against a model. Whatever they leave ambiguous is refused.
 class InputArrays : public Samples {
  public:
+  // From the files that the flags name, or from `arrays` in their place.
   InputArrays(const ArrayFlags& flags, const Encoder& encoder);
+  InputArrays(const Arrays& arrays, const ArrayFlags& flags, const Encoder& encoder);
 
   size_t size() const override { return input_.array->shape()[sample_axis()]; }
   size_t tokens() const override { return tokens_; }
@@ -24,8 +31,6 @@ class InputArrays : public Samples {
  private:
   // An array, if it was given, and the values of the current batch.
   struct File {
-    explicit File(const Path& path);
-
     template <class T>
     Tensor<T> read(const std::optional<Slice>& slice);
 

@@ -1,6 +1,7 @@
 #include "engine/sine_positions.h"
 
 #include <algorithm>
+#include <regex>
 #include <sstream>
 
 #include "enc8/positions.h"
@@ -21,8 +22,16 @@ bool is_rectangle(const std::vector<size_t>& cells, size_t width) {
 
 }  // namespace
 
+std::string sine_spelling_fault(const std::string& spelling) {
+  static const std::regex kSpellings("1d(-input|-layers)?|[0-9]{1,7}x[0-9]{1,7}");
+  return std::regex_match(spelling, kSpellings) ? ""
+                                                : "expected HxW, such as 25x29, or 1d-input or 1d-layers";
+}
+
 SinePositions::SinePositions(const std::string& spelling, const Config& config, size_t tokens, Layout layout)
     : spelling_(spelling), tokens_(tokens), channels_(config.width) {
+  if (const std::string fault = sine_spelling_fault(spelling); !fault.empty())
+    throw Error("--sine-pos: ", fault);
   if (config.input != InputKind::kFeatures || config.feature_stage)
     throw Error("this model has positions of its own; drop --sine-pos");
   if (config.positions == PositionKind::kLearned2d) {
@@ -56,12 +65,12 @@ SinePositions::SinePositions(const std::string& spelling, const Config& config, 
   }
 }
 
-void SinePositions::apply(Inputs& inputs, std::span<float> features, size_t first_sample) {
+void SinePositions::apply(Inputs& inputs, size_t first_sample) {
   const bool batch_first = inputs.layout == Layout::kBatchFirst;
   const size_t batch = inputs.src.shape[batch_first ? 0 : 1];
   switch (kind_) {
     case Kind::kGrid:
-      values_.resize(features.size());
+      values_.resize(inputs.src.values.size());
       require(sine_positions_2d({batch, grid_height_, grid_width_, channels_}, inputs, values_));
       check_grid_against(inputs, batch, first_sample);
       inputs.pos = {values_, inputs.src.shape};
@@ -70,10 +79,11 @@ void SinePositions::apply(Inputs& inputs, std::span<float> features, size_t firs
       inputs.pos = {values_, batch_first ? Shape{1, tokens_, channels_} : Shape{tokens_, 1, channels_}};
       break;
     case Kind::kAddedToInput:
+      sums_.assign(inputs.src.values.begin(), inputs.src.values.end());
+      inputs.src.values = sums_;
       for (size_t row = 0; row < batch * tokens_; ++row) {
         const size_t token = batch_first ? row % tokens_ : row / batch;
-        for (size_t i = 0; i < channels_; ++i)
-          features[row * channels_ + i] += values_[token * channels_ + i];
+        for (size_t i = 0; i < channels_; ++i) sums_[row * channels_ + i] += values_[token * channels_ + i];
       }
       break;
   }

@@ -66,13 +66,13 @@ std::string family_origin(const Reading& reading) {
 
 }  // namespace
 
-FloatModel import_model(const fs::path& path, const ImportFlags& flags) {
+FloatModel import_model(const fs::path& path, const ImportFlags& flags, const Checkpoint* in_memory) {
   Folder root(is_directory(path) ? path : path.has_parent_path() ? path.parent_path() : ".");
   Folder folder(transformer_folder(root));
   refuse_adapter_file(root);
   refuse_adapter_file(folder);
 
-  const Checkpoint checkpoint = Checkpoint::open(weights_path(path, folder));
+  const Checkpoint checkpoint = in_memory ? *in_memory : Checkpoint::open(weights_path(path, folder));
   Tensors tensors(checkpoint);
   refuse_adapter_tensors(tensors);
 

@@ -10,6 +10,8 @@
 
 namespace enc8::tools {
 
+struct Checkpoint;
+
 // What weights cannot tell.
 struct LayerSettings {
   std::optional<size_t> heads;
@@ -50,7 +52,9 @@ struct ImportFlags {
 // What ImportFlags::family may be.
 std::vector<std::string> family_names();
 
-// Throws Error for anything that the model would not compute as the checkpoint's own library does.
-FloatModel import_model(const std::filesystem::path& checkpoint, const ImportFlags& flags);
+// Throws Error for anything that the model would not compute as the checkpoint's own library does. With
+// `in_memory`, those are the tensors, and `checkpoint` gives only their settings.
+FloatModel import_model(const std::filesystem::path& checkpoint, const ImportFlags& flags,
+                        const Checkpoint* in_memory = nullptr);
 
 }  // namespace enc8::tools

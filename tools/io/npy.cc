@@ -63,6 +63,16 @@ NpyArray NpyArray::parse(std::span<const std::byte> bytes, const std::string& na
   return array;
 }
 
+NpyArray NpyArray::view(std::span<const std::byte> values, const std::string& type, std::vector<size_t> shape,
+                        const std::string& name) {
+  NpyArray array;
+  array.name_ = quote(name);
+  array.set_type(type);
+  array.shape_ = std::move(shape);
+  array.data_ = values;
+  return array;
+}
+
 void NpyArray::set_type(const std::string& descr) {
   std::string_view type = descr;
   big_endian_ = type.starts_with('>');
@@ -117,6 +127,25 @@ std::vector<T> NpyArray::gather(const std::optional<Slice>& slice, Convert conve
     if (file_ && (run % kRunsInMemory == kRunsInMemory - 1 || run == runs - 1)) file_->release(data_);
   }
   return result;
+}
+
+template <class T>
+std::span<const T> NpyArray::in_place(Kind kind, const std::optional<Slice>& slice) const {
+  if (file_ || kind_ != kind || item_size_ != sizeof(T) || big_endian_ || fortran_order_ || count() == 0 ||
+      reinterpret_cast<uintptr_t>(data_.data()) % alignof(T) != 0 || (slice && slice->axis != 0)) {
+    return {};
+  }
+  const std::span all(reinterpret_cast<const T*>(data_.data()), count());
+  const size_t step = slice ? count() / shape_[0] : 0;
+  return slice ? all.subspan(slice->first * step, slice->count * step) : all;
+}
+
+std::span<const float> NpyArray::floats_in_place(const std::optional<Slice>& slice) const {
+  return in_place<float>(Kind::kFloat, slice);
+}
+
+std::span<const uint8_t> NpyArray::flags_in_place(const std::optional<Slice>& slice) const {
+  return in_place<uint8_t>(Kind::kBool, slice);
 }
 
 bool NpyArray::is_zeros_and_ones() const {

@@ -31,6 +31,9 @@ class NpyArray {
   static NpyArray read(const std::filesystem::path& path);
   // `bytes` must outlive the array. Messages call it `name`.
   static NpyArray parse(std::span<const std::byte> bytes, const std::string& name);
+  // Values in C order, which must outlive the array. `type` is as NumPy's dtype.str.
+  static NpyArray view(std::span<const std::byte> values, const std::string& type, std::vector<size_t> shape,
+                       const std::string& name);
 
   const std::string& name() const { return name_; }  // in quotes
   const std::vector<size_t>& shape() const { return shape_; }
@@ -38,6 +41,11 @@ class NpyArray {
 
   // Whether every value is 0 or 1, and at least one is 1.
   bool is_zeros_and_ones() const;
+
+  // What floats() or flags() would give, without a copy, if this is a view that holds just that. Otherwise
+  // these are empty.
+  std::span<const float> floats_in_place(const std::optional<Slice>& slice) const;
+  std::span<const uint8_t> flags_in_place(const std::optional<Slice>& slice) const;
 
   // These read a slice that lies within the array, or all of it. The file's pages do not stay in memory.
 
@@ -54,6 +62,8 @@ class NpyArray {
 
   void set_type(const std::string& descr);
   size_t count() const { return data_.size() / item_size_; }
+  template <class T>
+  std::span<const T> in_place(Kind kind, const std::optional<Slice>& slice) const;
   template <class T, class Convert>
   std::vector<T> gather(const std::optional<Slice>& slice, Convert convert) const;
   double value_at(size_t index) const;

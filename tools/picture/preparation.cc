@@ -199,11 +199,16 @@ Preparation parse_preparation(const json& preprocessor_config) {
   return result;
 }
 
-std::vector<float> load_prepared(const std::filesystem::path& image, const Preparation& steps) {
+std::vector<float> prepare_image(const Image& image, const Preparation& steps,
+                                 const std::filesystem::path& name) {
   std::vector<float> values(Picture::kChannels * steps.output.height * steps.output.width);
-  const Status status = Planned<detail::Preparer>(steps)->prepare(read_picture(image).image(), values);
-  if (!status) throw Error(image, ": ", status.message());
+  const Status status = Planned<detail::Preparer>(steps)->prepare(image, values);
+  if (!status) throw Error(name, ": ", status.message());
   return values;
+}
+
+std::vector<float> load_prepared(const std::filesystem::path& image, const Preparation& steps) {
+  return prepare_image(read_picture(image).image(), steps, image);
 }
 
 }  // namespace enc8::tools

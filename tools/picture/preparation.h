@@ -17,7 +17,11 @@ using detail::Preparation;
 // key pretrained_cfg.
 Preparation parse_preparation(const nlohmann::json& preprocessor_config);
 
-// Reads a file with read_picture, and returns (3, height, width) values.
+// Returns (3, height, width) values. `name` is for messages.
+std::vector<float> prepare_image(const Image& image, const Preparation& steps,
+                                 const std::filesystem::path& name);
+
+// The same for a file, which read_picture reads.
 std::vector<float> load_prepared(const std::filesystem::path& image, const Preparation& steps);
 
 // Refuses the keys of an image processor that were not read and may change the pixels. `harmless` are the
