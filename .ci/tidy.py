@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Runs clang-tidy on every C and C++ file of the project, with the commands of the configured presets.
 
-Most of clang-tidy's time goes into the headers that a file includes. So the files that a build compiles as one
-unit are linted as one. They are joined rather than included, because some checks look only at the main file.
+Most of clang-tidy's time goes into the headers that a file includes. So the files that a build compiles as
+one unit are linted as one. They are joined, not included, because some checks look only at the main file.
 """
 
 import argparse

@@ -32,6 +32,9 @@ function(enc8_shared_library name)
   else()
     target_link_options(${name} PRIVATE LINKER:--version-script,${PROJECT_SOURCE_DIR}/cmake/exports.map)
   endif()
+  if(MINGW)  # or it would need one of MinGW's DLLs beside it
+    target_link_options(${name} PRIVATE -static-libgcc)
+  endif()
   if(ANDROID)  # whose devices may have pages of 16 KB
     target_link_options(${name} PRIVATE LINKER:-z,max-page-size=16384)
   endif()

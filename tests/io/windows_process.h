@@ -15,8 +15,8 @@ inline std::filesystem::path this_program() {
   return path;
 }
 
-// A child process in `folder`. Its standard input is a pipe, and its other streams are the files "out" and
-// "errors" there. No word may hold a quote or end in a backslash.
+// A child process in `folder`. It has a console that is not shown. Its standard input is a pipe, and its
+// other streams are the files "out" and "errors" there. No word may hold a quote or end in a backslash.
 class Process {
  public:
   Process(const std::filesystem::path& folder, const std::vector<std::string>& words) {
@@ -39,8 +39,8 @@ class Process {
                             .hStdOutput = out.get(),
                             .hStdError = errors.get()};
     PROCESS_INFORMATION started{};
-    REQUIRE(CreateProcessW(nullptr, line.data(), nullptr, nullptr, TRUE, 0, nullptr, folder.c_str(), &streams,
-                           &started));
+    REQUIRE(CreateProcessW(nullptr, line.data(), nullptr, nullptr, TRUE, CREATE_NO_WINDOW, nullptr,
+                           folder.c_str(), &streams, &started));
     CloseHandle(started.hThread);
     process_.reset(started.hProcess);
   }

@@ -78,8 +78,6 @@ TEST_CASE("A process that is killed leaves no temporary") {
 }
 
 TEST_CASE("Uses a console of its own", "[.child]") {
-  FreeConsole();
-  REQUIRE(AllocConsole());
   std::FILE* screen = std::fopen("CONOUT$", "w+b");
   std::ostringstream stream;
   {

@@ -1,4 +1,4 @@
-// Inside the program all text is UTF-8, and so are the paths that libstdc++ makes from it.
+// Inside the program all text is UTF-8, paths included.
 
 #include <fcntl.h>
 #include <io.h>
