@@ -7,6 +7,7 @@ one unit are linted as one. They are joined, not included, because some checks l
 
 import argparse
 import bisect
+import functools
 import json
 import os
 import re
@@ -16,15 +17,16 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-CLANG_TIDY = ROOT / "build/llvm/bin/clang-tidy"
+LLVM = ROOT / "build/llvm/bin"
 ANALYZER = ["-Xclang", "-analyzer-config", "-Xclang", "mode=shallow"]
 QUIET = ["-Wno-error", "-Wno-unknown-warning-option", "-fno-caret-diagnostics"]
 # GCC's own flags, and those that only change the code that is generated.
 DROPPED = re.compile(r"-fno-(schedule-insns|loop-unroll-and-jam|gnu-unique)|-Wa,|-f(no-)?sanitize")
+PRECOMPILED = re.compile(r" -Winvalid-pch.* (\S+/cmake_pch\.hxx)(?= )")
 
 
 @dataclass
@@ -32,15 +34,30 @@ class Unit:
     files: list[Path]
     compiler: str
     flags: list[str]
+    precompiled: str | None  # a header
 
 
 def units_of(preset: str) -> Iterator[Unit]:
     for entry in json.loads((ROOT / "build" / preset / "compile_commands.json").read_text()):
         source = Path(entry["file"])
         included = re.findall(r'#include "(.+)"', source.read_text()) if source.parent.name == "Unity" else []
-        compiler, *words = shlex.split(entry["command"])
-        flags = [word for word in words[: words.index("-o")] if not DROPPED.match(word)]
-        yield Unit([Path(name).resolve() for name in included or [source]], compiler, flags)
+        command = entry["command"].rpartition(" -o ")[0] + " "
+        compiler, *words = shlex.split(PRECOMPILED.sub("", command))
+        flags = [*(word for word in words if not DROPPED.match(word)), *QUIET]
+        files = [Path(name).resolve() for name in included or [source]]
+        # A joined unit reads its headers but once anyway, and a cross compiler's are not where Clang looks.
+        header = PRECOMPILED.search(command) if preset == "release" and not included else None
+        yield Unit(files, compiler, flags, header[1] if header else None)
+
+
+@functools.cache
+def precompile(header: str, flags: tuple[str, ...]) -> str:
+    """The build's own precompiled header is for another compiler, so this makes one for clang-tidy."""
+    result = f"{header}.tidy{abs(hash(flags))}"
+    host = ["--no-default-config", "--gcc-toolchain=/usr", "--sysroot=/"]
+    options = ["-fpch-instantiate-templates", "-xc++-header", header, "-o", result]
+    subprocess.run([LLVM / "clang++-22", *host, *flags, *options], check=True)
+    return result
 
 
 def lint(unit: Unit) -> str:
@@ -49,7 +66,7 @@ def lint(unit: Unit) -> str:
         joined = Path(folder) / f"joined{unit.files[0].suffix}"
         texts = [file.read_text() for file in unit.files]
         joined.write_text("".join(texts))
-        flags = [*unit.flags, *(f"-iquote{file.parent}" for file in unit.files), *ANALYZER, *QUIET]
+        flags = [*unit.flags, *(f"-iquote{file.parent}" for file in unit.files), *ANALYZER]
         # The DETR example has generated headers. The compiler's name tells Clang the target.
         command = [unit.compiler, *flags, f"-isystem{ROOT}/build/release/examples", "-c", str(joined)]
         entry = {"directory": folder, "file": str(joined), "arguments": command}
@@ -57,7 +74,15 @@ def lint(unit: Unit) -> str:
         # Following every path through Catch2's macros would double the time.
         checks = ["--checks=-clang-analyzer-*"] if unit.files[0].is_relative_to(ROOT / "tests") else []
         result = subprocess.run(
-            [CLANG_TIDY, "--quiet", f"--config-file={ROOT}/.clang-tidy", *checks, "-p", folder, joined],
+            [
+                LLVM / "clang-tidy",
+                "--quiet",
+                f"--config-file={ROOT}/.clang-tidy",
+                *checks,
+                "-p",
+                folder,
+                joined,
+            ],
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -95,12 +120,16 @@ def main() -> int:
     for preset, _, pattern in (word.partition("=") for word in arguments.presets):
         chosen = wanted | {file for file, name in names.items() if pattern and re.search(pattern, name)}
         found = [
-            Unit(files, unit.compiler, unit.flags)
+            replace(unit, files=files)
             for unit in units_of(preset)
             if (files := [file for file in unit.files if file in chosen])
         ]
         wanted -= {file for unit in found for file in unit.files}
         units += found
+
+    for unit in units:
+        if unit.precompiled:
+            unit.flags += ["-include-pch", precompile(unit.precompiled, tuple(unit.flags))]
 
     failures = [f"No preset compiles {file}\n" for file in sorted(wanted)]
     units.sort(key=lambda unit: -len(unit.files))  # so that no core is left alone with a long one
