@@ -25,7 +25,7 @@ LLVM = ROOT / "build/llvm/bin"
 ANALYZER = ["-Xclang", "-analyzer-config", "-Xclang", "mode=shallow"]
 QUIET = ["-Wno-error", "-Wno-unknown-warning-option", "-fno-caret-diagnostics"]
 # GCC's own flags, and those that only change the code that is generated.
-DROPPED = re.compile(r"-fno-(schedule-insns|loop-unroll-and-jam|gnu-unique)|-Wa,|-f(no-)?sanitize")
+DROPPED = re.compile(r"-fno-(schedule-insns|loop-unroll-and-jam|keep-inline-dll)|-Wa,|-f(no-)?sanitize")
 PRECOMPILED = re.compile(r" -Winvalid-pch.* (\S+/cmake_pch\.hxx)(?= )")
 
 
@@ -37,13 +37,25 @@ class Unit:
     precompiled: str | None  # a header
 
 
+@functools.cache
+def library_headers(compiler: str) -> list[str]:
+    """Clang finds a cross compiler's libraries by itself, except on bare metal."""
+    if "none-eabi" not in compiler:
+        return []
+    report = subprocess.run(
+        [compiler, "-xc++", "-E", "-v", os.devnull], capture_output=True, text=True
+    ).stderr
+    folders = [Path(name).resolve() for name in re.findall(r"^ (/\S+)$", report, re.MULTILINE)]
+    return [f"-isystem{folder}" for folder in folders if "gcc" not in folder.parts]  # Clang has its own
+
+
 def units_of(preset: str) -> Iterator[Unit]:
     for entry in json.loads((ROOT / "build" / preset / "compile_commands.json").read_text()):
         source = Path(entry["file"])
         included = re.findall(r'#include "(.+)"', source.read_text()) if source.parent.name == "Unity" else []
         command = entry["command"].rpartition(" -o ")[0] + " "
         compiler, *words = shlex.split(PRECOMPILED.sub("", command))
-        flags = [*(word for word in words if not DROPPED.match(word)), *QUIET]
+        flags = [*(word for word in words if not DROPPED.match(word)), *QUIET, *library_headers(compiler)]
         files = [Path(name).resolve() for name in included or [source]]
         # A joined unit reads its headers but once anyway, and a cross compiler's are not where Clang looks.
         header = PRECOMPILED.search(command) if preset == "release" and not included else None
@@ -55,7 +67,7 @@ def precompile(header: str, flags: tuple[str, ...]) -> str:
     """The build's own precompiled header is for another compiler, so this makes one for clang-tidy."""
     result = f"{header}.tidy{abs(hash(flags))}"
     host = ["--no-default-config", "--gcc-toolchain=/usr", "--sysroot=/"]
-    options = ["-fpch-instantiate-templates", "-xc++-header", header, "-o", result]
+    options = ["-w", "-fpch-instantiate-templates", "-xc++-header", header, "-o", result]
     subprocess.run([LLVM / "clang++-22", *host, *flags, *options], check=True)
     return result
 

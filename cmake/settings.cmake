@@ -86,6 +86,15 @@ function(enc8_unity target)
   endif()
 endfunction()
 
+# For targets of many small files, which spend most of their time on the same headers. It defeats a compiler cache.
+option(ENC8_PRECOMPILE "Precompile headers: a quicker first build" OFF)
+function(enc8_precompile target)
+  if(ENC8_PRECOMPILE)
+    list(TRANSFORM ARGN REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
+    target_precompile_headers(${target} PRIVATE ${ARGN})
+  endif()
+endfunction()
+
 # Marks a target as code that ships on the device.
 function(enc8_runtime_code target)
   enc8_warnings(${target})

@@ -11,3 +11,4 @@ target_link_libraries(enc8_import PUBLIC enc8 enc8_checkpoint enc8_io enc8_json 
 get_target_property(families enc8_import SOURCES)
 list(FILTER families INCLUDE REGEX ^families/)
 set_source_files_properties(${families} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+enc8_precompile(enc8_import algorithm cmath filesystem functional map set sstream vector)
