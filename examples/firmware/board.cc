@@ -14,6 +14,7 @@ constexpr uint32_t kCoprocessorAccess = 0xe000ed88;
 constexpr uint32_t kTickControl = 0xe000e010, kTickReload = 0xe000e014, kTickValue = 0xe000e018;
 constexpr uint32_t kMostTicks = 0xffffff, kTicksPerMicrosecond = 168;
 
+// NOLINTBEGIN(performance-no-int-to-ptr, clang-analyzer-core.FixedAddressDereference)
 volatile uint32_t& system_register(uint32_t address) {
   return *reinterpret_cast<volatile uint32_t*>(address);
 }
@@ -76,3 +77,4 @@ void start_timer() {
 size_t elapsed_microseconds() { return (kMostTicks - system_register(kTickValue)) / kTicksPerMicrosecond; }
 
 }  // namespace board
+// NOLINTEND(performance-no-int-to-ptr, clang-analyzer-core.FixedAddressDereference)
