@@ -5,6 +5,7 @@
 #include "c/checks.h"
 #include "c/translate.h"
 #include "enc8/enc8.h"
+#include "text/encode.h"
 
 using namespace enc8;
 using namespace enc8::c;
@@ -78,4 +79,39 @@ enc8_status enc8_tokenizer_encode_pair_truncated(const enc8_tokenizer* tokenizer
                                                  size_t* count) {
   return encode_pair(tokenizer, first, first_size, second, second_size, ids, types, capacity, count,
                      {.truncate = true});
+}
+
+enc8_status enc8_tokenizer_tokenize(const enc8_tokenizer* tokenizer, const char* text, size_t size,
+                                    bool truncate, enc8_token* tokens, size_t capacity, size_t* count) {
+  ENC8_REQUIRE(check_handle("tokenizer", tokenizer));
+  ENC8_REQUIRE(check_buffer("text", text, size));
+  ENC8_REQUIRE(check_buffer("tokens", tokens, capacity));
+  ENC8_REQUIRE(check_pointer("count", count));
+  const text::Table table = text::Table::view(load<Tokenizer>(tokenizer));
+  return deliver(text::tokenize(table, {text, size}, std::span(tokens, capacity), {truncate}), count);
+}
+
+enc8_status enc8_tokenizer_count_tokens(const enc8_tokenizer* tokenizer, const char* text, size_t size,
+                                        size_t* count) {
+  ENC8_REQUIRE(check_handle("tokenizer", tokenizer));
+  ENC8_REQUIRE(check_buffer("text", text, size));
+  ENC8_REQUIRE(check_pointer("count", count));
+  return deliver(load<Tokenizer>(tokenizer).count_tokens({text, size}), count);
+}
+
+enc8_status enc8_tokenizer_decode(const enc8_tokenizer* tokenizer, const int32_t* ids, size_t count,
+                                  bool keep_special, char* text, size_t capacity, size_t* size) {
+  ENC8_REQUIRE(check_handle("tokenizer", tokenizer));
+  ENC8_REQUIRE(check_buffer("ids", ids, count));
+  ENC8_REQUIRE(check_buffer("text", text, capacity));
+  ENC8_REQUIRE(check_pointer("size", size));
+  return deliver(load<Tokenizer>(tokenizer).decode({ids, count}, {text, capacity}, {keep_special}), size);
+}
+
+enc8_status enc8_tokenizer_decoded_size(const enc8_tokenizer* tokenizer, const int32_t* ids, size_t count,
+                                        bool keep_special, size_t* size) {
+  ENC8_REQUIRE(check_handle("tokenizer", tokenizer));
+  ENC8_REQUIRE(check_buffer("ids", ids, count));
+  ENC8_REQUIRE(check_pointer("size", size));
+  return deliver(load<Tokenizer>(tokenizer).decoded_size({ids, count}, {keep_special}), size);
 }

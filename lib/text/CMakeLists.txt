@@ -5,10 +5,13 @@ string(REGEX MATCHALL "utf8proc_[A-Za-z0-9_]+[[(]" exported "${declarations}")
 string(REGEX REPLACE "[[(]" "" exported "${exported}")
 enc8_rename(enc8_utf8proc INTERFACE ${exported})
 
-add_library(enc8_text_core OBJECT
-  encode.cc lexicon.cc normalizer.cc table.cc text_batch.cc text_session.cc token_stream.cc tokenizer.cc
-  unicode.cc answers.cc entities.cc prompts.cc windows.cc
-  ../c/text_session.cc ../c/tokenizer.cc ${enc8_utf8proc_SOURCE_DIR}/utf8proc.c)
+set(tokenizer
+  byte_pairs.cc composer.cc decode.cc decomposer.cc encode.cc lexicon.cc locator.cc normalizer.cc rewriter.cc
+  splitter.cc string_list.cc table.cc token_stream.cc tokenizer.cc unicode.cc unigram.cc word.cc word_piece.cc
+  ../c/tokenizer.cc)
+add_library(enc8_text_core OBJECT ${tokenizer}
+  text_batch.cc text_session.cc answers.cc entities.cc prompts.cc windows.cc ../c/text_session.cc
+  ${enc8_utf8proc_SOURCE_DIR}/utf8proc.c)
 enc8_runtime_code(enc8_text_core)
 set_source_files_properties(${enc8_utf8proc_SOURCE_DIR}/utf8proc.c PROPERTIES COMPILE_OPTIONS -w)
 target_link_libraries(enc8_text_core PRIVATE enc8_schema enc8_utf8proc)

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/fail.h"
-#include "text/token_stream.h"
 
 namespace enc8::text {
 namespace {
@@ -19,16 +18,16 @@ Result<size_t> room_for_text(const Table& table, size_t capacity, size_t special
   return std::min(capacity, table.max_tokens) - specials;
 }
 
-Status too_long(const char* name, size_t limit) {
-  return fail(Code::kOverLimit, "{} is longer than the limit of {} tokens; shorten it, or ask to truncate",
-              name, limit);
+void append(const SpecialIds& special, std::span<int32_t> ids, size_t& count) {
+  for (const int32_t id : special) ids[count++] = id;
 }
 
-// Appends at most `limit` tokens and a separator to the `count` ids that there are. Returns false if tokens
-// are left over and may not be cut.
-Result<bool> append_text(const Table& table, const char* name, std::string_view text, size_t limit,
-                         const TextOptions& options, std::span<int32_t> ids, size_t& count) {
-  TokenStream tokens(table, text);
+// Appends at most `limit` tokens to the `count` ids that there are. Returns false if tokens are left over
+// and may not be cut.
+[[gnu::noinline]] Result<bool> append_text(const Table& table, const char* name, std::string_view text,
+                                           size_t limit, const TextOptions& options, std::span<int32_t> ids,
+                                           size_t& count) {
+  TokenStream tokens(table, text, TokenStream::kWithoutOffsets);
   for (size_t length = 0; length < limit || !options.truncate; ++length) {
     const std::optional<Token> token = tokens.next();
     if (!token) break;
@@ -36,16 +35,15 @@ Result<bool> append_text(const Table& table, const char* name, std::string_view 
     ids[count++] = token->id;
   }
   ENC8_TRY(tokens.status(name));
-  ids[count++] = static_cast<int32_t>(table.separator_id);
   return true;
 }
 
 // How many tokens the first text may have under Hugging Face's "longest_first": the shorter text gets up to
 // half of the room, rounded down, and the longer gets the rest. On a tie the first counts as the shorter.
-Result<size_t> share_of_first(const Table& table, std::string_view first, std::string_view second,
-                              size_t room) {
-  TokenStream first_tokens(table, first);
-  TokenStream second_tokens(table, second);
+[[gnu::noinline]] Result<size_t> share_of_first(const Table& table, std::string_view first,
+                                                std::string_view second, size_t room) {
+  TokenStream first_tokens(table, first, TokenStream::kWithoutOffsets);
+  TokenStream second_tokens(table, second, TokenStream::kWithoutOffsets);
   for (size_t length = 0;; ++length) {
     // With an odd room it matters which text is longer, however long both are.
     if (room % 2 == 0 && length == room / 2) return length;
@@ -61,16 +59,23 @@ Result<size_t> share_of_first(const Table& table, std::string_view first, std::s
 
 }  // namespace
 
+Status too_long(const char* name, size_t limit) {
+  return fail(Code::kOverLimit, "{} is longer than the limit of {} tokens; shorten it, or ask to truncate",
+              name, limit);
+}
+
 Result<size_t> encode(const Table& table, std::string_view text, std::span<int32_t> ids,
                       const TextOptions& options) {
-  const Result<size_t> room = room_for_text(table, ids.size(), 2);
+  const Frame& frame = table.frame;
+  const Result<size_t> room = room_for_text(table, ids.size(), frame.size_for_text());
   if (!room) return room.status();
 
   size_t count = 0;
-  ids[count++] = static_cast<int32_t>(table.start_id);
+  append(frame.opening, ids, count);
   const Result<bool> fits = append_text(table, "the text", text, *room, options, ids, count);
   ENC8_TRY(fits.status());
-  if (!*fits) return too_long("the text", *room + 2);
+  if (!*fits) return too_long("the text", *room + frame.size_for_text());
+  append(frame.closing, ids, count);
   return count;
 }
 
@@ -79,24 +84,33 @@ Result<size_t> encode_pair(const Table& table, std::string_view first, std::stri
   if (!types.empty() && types.size() != ids.size()) {
     return fail(Code::kBadArgument, "types has room for {} and ids for {}", types.size(), ids.size());
   }
-  const Result<size_t> room = room_for_text(table, ids.size(), 3);
+  const Frame& frame = table.frame;
+  const Result<size_t> room = room_for_text(table, ids.size(), frame.size_for_pair());
   if (!room) return room.status();
   const Result<size_t> share = options.truncate ? share_of_first(table, first, second, *room) : room;
   if (!share) return share.status();
 
   size_t count = 0;
-  ids[count++] = static_cast<int32_t>(table.start_id);
+  append(frame.opening, ids, count);
   Result<bool> fits = append_text(table, "the first text", first, *share, options, ids, count);
+  const size_t room_left = *room - (count - frame.opening.size());
+  append(frame.between, ids, count);
   const size_t first_count = count;
-  if (fits && *fits) {
-    fits = append_text(table, "the second text", second, *room - (first_count - 2), options, ids, count);
-  }
+  if (fits && *fits) fits = append_text(table, "the second text", second, room_left, options, ids, count);
   ENC8_TRY(fits.status());
-  if (!*fits) return too_long("the pair", *room + 3);
+  if (!*fits) return too_long("the pair", *room + frame.size_for_pair());
+  append(frame.closing, ids, count);
 
-  for (size_t i = 0; i < std::min(count, types.size()); ++i) {
-    types[i] = table.passes_token_types && i >= first_count ? 1 : 0;
-  }
+  for (size_t i = 0; i < std::min(count, types.size()); ++i)
+    types[i] = i < first_count ? 0 : frame.second_type;
+  return count;
+}
+
+Result<size_t> count_tokens(const Table& table, std::string_view text) {
+  TokenStream tokens(table, text, TokenStream::kWithoutOffsets);
+  size_t count = 0;
+  while (tokens.next()) ++count;
+  ENC8_TRY(tokens.status());
   return count;
 }
 

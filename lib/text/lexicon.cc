@@ -2,24 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 #include "base/fail.h"
 #include "text/unicode.h"
-#include "tokenizers_generated.h"
 
 namespace enc8::text {
 namespace {
 
 using detail::fail;
-
-static_assert(std::endian::native == std::endian::little, "the file's integers are read in place");
-
-template <class T, class Stored>
-std::span<const T> view(const flatbuffers::Vector<Stored>* vector) {
-  if (!vector) return {};
-  return {reinterpret_cast<const T*>(vector->Data()), vector->size()};
-}
 
 size_t common_length(std::string_view a, std::string_view b) {
   return std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first - a.begin();
@@ -34,35 +24,43 @@ bool sorts_after(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-Lexicon::Lexicon(const schema::Lexicon* lexicon) {
-  if (!lexicon) return;
-  text_ = view<char>(lexicon->text());
-  ends_ = view<uint32_t>(lexicon->ends());
-  ids_ = view<uint32_t>(lexicon->ids());
-}
-
 Status Lexicon::verify(const char* name, size_t vocabulary, size_t max_bytes) const {
-  if (ends_.size() != ids_.size()) {
-    return fail(Code::kBadModel, "the tokenizer's {} has {} strings but {} ids", name, ends_.size(),
+  ENC8_TRY(strings_.verify(name, max_bytes));
+  if (strings_.size() != ids_.size()) {
+    return fail(Code::kBadModel, "the tokenizer's {} has {} strings but {} ids", name, strings_.size(),
                 ids_.size());
   }
-  size_t start = 0;
-  for (size_t i = 0; i < ends_.size(); start = ends_[i++]) {
-    if (ends_[i] <= start || ends_[i] > text_.size()) {
-      return fail(Code::kBadModel, "the tokenizer's {}[{}] is empty or outside its text", name, i);
-    }
-    if (string(i).size() > max_bytes) {
-      return fail(Code::kBadModel, "the tokenizer's {}[{}] has more than {} bytes", name, i, max_bytes);
-    }
-    if (i > 0 && string(i) <= string(i - 1)) {
-      return fail(Code::kBadModel, "the tokenizer's {}[{}] is out of order", name, i);
+  for (size_t i = 0; i < ids_.size(); ++i) {
+    if (!sorts_after(strings_[i], i > 0 ? strings_[i - 1] : std::string_view())) {
+      return fail(Code::kBadModel, "the tokenizer's {}[{}] is empty or out of order", name, i);
     }
     if (ids_[i] >= vocabulary) {
       return fail(Code::kBadModel, "the tokenizer's {}[{}] has id {}, outside the vocabulary of {}", name, i,
                   ids_[i], vocabulary);
     }
   }
+  for (size_t i = 0; i < by_id_.size(); ++i) {
+    if (by_id_[i] >= ids_.size() || (i > 0 && ids_[by_id_[i]] < ids_[by_id_[i - 1]])) {
+      return fail(Code::kBadModel, "the tokenizer's {}.by_id[{}] is outside the list or out of order", name,
+                  i);
+    }
+  }
+  if (!initials_.empty() && initials_.size() != kInitialsBytes) {
+    return fail(Code::kBadModel, "the tokenizer's {}.initials has {} bytes", name, initials_.size());
+  }
   return {};
+}
+
+std::optional<std::string_view> Lexicon::string_of(uint32_t id) const {
+  size_t index = 0;
+  if (by_id_.empty()) {
+    index = std::ranges::find(ids_, id) - ids_.begin();
+  } else {
+    const auto place = std::ranges::lower_bound(by_id_, id, {}, [&](uint32_t each) { return ids_[each]; });
+    if (place != by_id_.end()) index = *place;
+  }
+  if (index == ids_.size() || ids_[index] != id) return {};
+  return strings_[index];
 }
 
 // The last string that does not sort after the text is the answer if it is a prefix. If it is not, the answer
@@ -73,14 +71,14 @@ std::optional<uint32_t> Lexicon::take_longest_prefix(std::string_view& text) con
     size_t low = 0;
     while (low < end) {
       const size_t middle = low + (end - low) / 2;
-      if (sorts_after(string(middle), wanted)) {
+      if (sorts_after(strings_[middle], wanted)) {
         end = middle;
       } else {
         low = middle + 1;
       }
     }
     if (end == 0) break;
-    const std::string_view found = string(--end);
+    const std::string_view found = strings_[--end];
     wanted = {wanted.data(), common_length(found, wanted)};
     if (wanted.size() == found.size()) {
       text.remove_prefix(found.size());
@@ -90,7 +88,7 @@ std::optional<uint32_t> Lexicon::take_longest_prefix(std::string_view& text) con
   return {};
 }
 
-bool Lexicon::narrow(Candidates& candidates, Symbol symbol) const {
+bool Lexicon::narrow(Candidates& candidates, const Symbol& symbol) const {
   if (!symbol.is_character()) return false;
   std::array<char, kMaxUtf8Bytes> bytes;
   for (const unsigned char byte : std::span(bytes.data(), write_utf8(symbol.character(), bytes.data()))) {
@@ -107,7 +105,7 @@ size_t Lexicon::first_reaching(const Candidates& candidates, unsigned byte) cons
   size_t high = candidates.end;
   while (low < high) {
     const size_t middle = low + (high - low) / 2;
-    const std::string_view text = string(middle);
+    const std::string_view text = strings_[middle];
     if (text.size() > candidates.matched && static_cast<unsigned char>(text[candidates.matched]) >= byte) {
       high = middle;
     } else {

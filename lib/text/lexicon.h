@@ -7,50 +7,52 @@
 #include <string_view>
 
 #include "enc8/status.h"
+#include "text/string_list.h"
 #include "text/symbol.h"
-
-namespace enc8::schema {
-struct Lexicon;
-}
 
 namespace enc8::text {
 
-// A view of sorted strings and their ids. It serves as a trie: each character narrows the range of strings
-// that begin with what has been read.
+// A view of sorted strings and their ids: see Lexicon in schema/tokenizers.fbs. It serves as a trie: each
+// character narrows the range of strings that begin with what has been read.
 class Lexicon {
  public:
+  static constexpr size_t kInitialsBytes = 32;
+
   Lexicon() = default;
-  explicit Lexicon(const schema::Lexicon* lexicon);
+  Lexicon(StringList strings, std::span<const uint32_t> ids, std::span<const uint32_t> by_id,
+          std::span<const uint8_t> initials)
+      : strings_(strings), ids_(ids), by_id_(by_id), initials_(initials) {}
 
   // Must pass before a search. Messages call the lexicon `name`.
   Status verify(const char* name, size_t vocabulary, size_t max_bytes) const;
 
+  std::optional<std::string_view> string_of(uint32_t id) const;
+
   // Removes the longest string that `text` starts with and returns its id, or leaves the text alone.
   std::optional<uint32_t> take_longest_prefix(std::string_view& text) const;
 
-  // False if no string starts as `text` does. It rules out most places in a text without a search.
-  bool may_start(std::string_view text) const {
-    if (ids_.empty() || text.empty()) return false;
-    const auto first_byte = [](std::string_view bytes) { return static_cast<unsigned char>(bytes[0]); };
-    return first_byte(text) >= first_byte(string(0)) &&
-           first_byte(text) <= first_byte(string(ids_.size() - 1));
+  // Rules out most places in a text without a search.
+  bool may_start(char32_t c) const {
+    return initials_.empty() ? !ids_.empty() : (initials_[c / 8 % kInitialsBytes] >> c % 8 & 1) != 0;
   }
 
-  // Moves `cursor` past the longest string that comes next and returns its id, or leaves the cursor alone.
+  // The token of the longest string that begins with `first` and goes on at `cursor`, which is moved past it.
   template <class Cursor>
-  std::optional<uint32_t> take_longest(Cursor& cursor, size_t* end = nullptr) const {
-    if (ids_.empty()) return {};
-    std::optional<uint32_t> id;
+  std::optional<Symbol> take_longest(const Symbol& first, Cursor& cursor) const {
     Candidates candidates{.end = ids_.size()};
-    Symbol symbol;
-    for (Cursor ahead = cursor; narrow(candidates, symbol = ahead.next());) {
-      if (string(candidates.begin).size() == candidates.matched) {
-        id = ids_[candidates.begin];
+    if (!narrow(candidates, first)) return {};
+    std::optional<Symbol> token;
+    Cursor ahead = cursor;
+    Symbol last = first;
+    do {
+      if (strings_[candidates.begin].size() == candidates.matched) {
+        token = {
+            .kind = Symbol::kToken, .value = ids_[candidates.begin], .start = first.start, .end = last.end};
         cursor = ahead;
-        if (end) *end = symbol.end;
       }
-    }
-    return id;
+      last = ahead.next();
+    } while (narrow(candidates, last));
+    return token;
   }
 
  private:
@@ -61,18 +63,14 @@ class Lexicon {
     size_t matched = 0;
   };
 
-  std::string_view string(size_t index) const {
-    const size_t start = index == 0 ? 0 : ends_[index - 1];
-    return {text_.data() + start, ends_[index] - start};
-  }
-
   // False if no candidate goes on with `symbol`.
-  bool narrow(Candidates& candidates, Symbol symbol) const;
+  bool narrow(Candidates& candidates, const Symbol& symbol) const;
   size_t first_reaching(const Candidates& candidates, unsigned byte) const;
 
-  std::span<const char> text_;
-  std::span<const uint32_t> ends_;
+  StringList strings_;
   std::span<const uint32_t> ids_;
+  std::span<const uint32_t> by_id_;
+  std::span<const uint8_t> initials_;
 };
 
 }  // namespace enc8::text

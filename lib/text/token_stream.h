@@ -1,14 +1,15 @@
 #pragma once
 
-#include <array>
-#include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <string_view>
 
-#include "text/normalizer.h"
-#include "text/symbol.h"
+#include "enc8/status.h"
+#include "enc8/tokenizer.h"
+#include "text/byte_pairs.h"
+#include "text/locator.h"
 #include "text/table.h"
+#include "text/unigram.h"
+#include "text/word.h"
 
 namespace enc8::text {
 
@@ -16,7 +17,9 @@ namespace enc8::text {
 // the text must outlive it. A copy goes on from the same place.
 class TokenStream {
  public:
-  TokenStream(const Table& table, std::string_view text);
+  enum Offsets { kWithOffsets, kWithoutOffsets };
+
+  TokenStream(const Table& table, std::string_view text, Offsets offsets = kWithOffsets);
 
   // Empty at the end of the text, and where it is not UTF-8. Ask status() which it was.
   std::optional<Token> next();
@@ -24,19 +27,14 @@ class TokenStream {
   Status status(const char* name = "the text") const;
 
  private:
-  void advance();
-  void read_word();
-  bool spell(std::string_view word, const Symbol* characters);
+  std::optional<Spelled> next_piece(bool first);
 
   const Table* table_;
-  Normalizer text_;
-  Symbol current_;
+  Word word_;
+  BytePairs byte_pairs_;
+  Unigram unigram_;
+  std::optional<Locator> locator_;
   bool ended_ = false;
-
-  // A word is unknown as a whole if any part of it is, so its pieces wait here until the last is found.
-  std::array<Token, kMaxWordLength> pieces_{};
-  size_t piece_count_ = 0;
-  size_t pieces_given_ = 0;
 };
 
 }  // namespace enc8::text

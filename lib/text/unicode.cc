@@ -1,6 +1,6 @@
-// utf8proc has Unicode 15.1. Hugging Face takes categories from Unicode 8, normalization from 9 and case from
-// 17, and a model's ids depend on that. The constants here undo the differences, which were found by asking
-// both about every code point.
+// utf8proc has Unicode 15.1. Hugging Face takes categories from Unicode 8, normalization from 9, the classes
+// of regular expressions from 16, and case and grapheme clusters from 17, and a model's ids depend on that.
+// The constants here undo the differences, which were found by asking both about every code point.
 
 #include "text/unicode.h"
 
@@ -35,7 +35,31 @@ constexpr Range kNewerClasses[] = {
     {0x10D24, 0x10F85}, {0x11070, 0x11070}, {0x1133B, 0x1133B}, {0x1145E, 0x1145E}, {0x11839, 0x11A99},
     {0x11D42, 0x11F42}, {0x16FF0, 0x16FF1}, {0x1E08F, 0x1E4EF}};
 
-constexpr char32_t kNewerComposite = 0x11938;
+// No character in these ranges had a decomposition in Unicode 9.
+constexpr Range kNewerDecompositions[] = {{0x32FF, 0x32FF},   {0xA7F2, 0xA7F4},   {0xAB69, 0xAB69},
+                                          {0x10781, 0x107BA}, {0x11938, 0x11938}, {0x1E030, 0x1E06D},
+                                          {0x1F16C, 0x1F16C}, {0x1FBF0, 0x1FBF9}};
+
+// Letters and numbers that utf8proc does not know yet.
+constexpr Range kNewerLetters[] = {
+    {0x1C89, 0x1C8A},   {0xA7CB, 0xA7CD},   {0xA7DA, 0xA7DC},   {0x105C0, 0x105F3}, {0x10D4A, 0x10D65},
+    {0x10D6F, 0x10D85}, {0x10EC2, 0x10EC4}, {0x11380, 0x11389}, {0x1138B, 0x1138B}, {0x1138E, 0x1138E},
+    {0x11390, 0x113B5}, {0x113B7, 0x113B7}, {0x113D1, 0x113D1}, {0x113D3, 0x113D3}, {0x11BC0, 0x11BE0},
+    {0x13460, 0x143FA}, {0x16100, 0x1611D}, {0x16D40, 0x16D6C}, {0x18CFF, 0x18CFF}, {0x1E5D0, 0x1E5ED},
+    {0x1E5F0, 0x1E5F0}};
+constexpr Range kNewerNumbers[] = {{0x10D40, 0x10D49}, {0x116D0, 0x116E3}, {0x11BF0, 0x11BF9},
+                                   {0x16130, 0x16139}, {0x16D70, 0x16D79}, {0x1CCF0, 0x1CCF9},
+                                   {0x1E5F1, 0x1E5FA}};
+
+// Marks that it does not know yet, which go on a grapheme cluster.
+constexpr Range kNewerMarks[] = {
+    {0x0897, 0x0897},   {0x1ACF, 0x1ADD},   {0x1AE0, 0x1AEB},   {0x10D69, 0x10D6D}, {0x10EFA, 0x10EFC},
+    {0x113B8, 0x113C0}, {0x113C2, 0x113C2}, {0x113C5, 0x113C5}, {0x113C7, 0x113CA}, {0x113CC, 0x113D0},
+    {0x113D2, 0x113D2}, {0x113E1, 0x113E2}, {0x11B60, 0x11B67}, {0x11F5A, 0x11F5A}, {0x1611E, 0x1612F},
+    {0x1E5EE, 0x1E5EF}, {0x1E6E3, 0x1E6E3}, {0x1E6E6, 0x1E6E6}, {0x1E6EE, 0x1E6EF}, {0x1E6F5, 0x1E6F5}};
+
+// Nothing below this combines with what comes before it.
+constexpr char32_t kFirstMark = 0x0300;
 
 // Capitals that utf8proc does not know yet, and the small letter of each range's first.
 struct Capitals {
@@ -72,30 +96,30 @@ int category(char32_t c) {
   return contains(kNewerCategories, c) ? int{UTF8PROC_CATEGORY_CN} : properties(c).category;
 }
 
-}  // namespace
-
-Symbol Utf8Cursor::next() {
-  if (offset_ == text_.size()) return {Symbol::kEnd};
-  if (const auto byte = static_cast<unsigned char>(text_[offset_]); byte < 0x80) {
-    ++offset_;
-    return {Symbol::kCharacter, byte};
-  }
-  const auto available = static_cast<utf8proc_ssize_t>(std::min(text_.size() - offset_, kMaxUtf8Bytes));
-  int32_t c = 0;
-  const auto length =
-      utf8proc_iterate(reinterpret_cast<const uint8_t*>(text_.data() + offset_), available, &c);
-  if (length < 0) return {Symbol::kInvalid, offset_};
-  offset_ += length;
-  return {Symbol::kCharacter, static_cast<size_t>(c)};
+// A character that utf8proc clusters as Unicode 17 clusters `c`.
+int32_t clustered_as(char32_t c) {
+  if (c == 0x113D1) return 0x0600;  // since made to join what follows
+  if (c == 0x11A3A) return 'a';     // since made not to
+  return static_cast<int32_t>(
+      properties(c).category == UTF8PROC_CATEGORY_CN && contains(kNewerMarks, c) ? kFirstMark : c);
 }
 
-size_t write_utf8(char32_t c, char* bytes) {
-  return utf8proc_encode_char(static_cast<int32_t>(c), reinterpret_cast<uint8_t*>(bytes));
+}  // namespace
+
+Symbol Utf8Cursor::next_not_ascii() {
+  const size_t start = offset_;
+  if (start == text_.size()) return {.kind = Symbol::kEnd, .start = start, .end = start};
+  const auto available = static_cast<utf8proc_ssize_t>(std::min(text_.size() - start, kMaxUtf8Bytes));
+  int32_t c = 0;
+  const auto length = utf8proc_iterate(reinterpret_cast<const uint8_t*>(text_.data() + start), available, &c);
+  if (length < 0) return {.kind = Symbol::kInvalid, .start = start, .end = start};
+  offset_ += length;
+  return {.kind = Symbol::kCharacter, .value = static_cast<uint32_t>(c), .start = start, .end = offset_};
 }
 
 bool is_space(char32_t c) {
-  if ((c >= '\t' && c <= '\r') || c == 0x85) return true;
-  const int kind = category(c);
+  if (c <= 0x85) return c == ' ' || (c >= '\t' && c <= '\r') || c == 0x85;
+  const int kind = properties(c).category;
   return kind == UTF8PROC_CATEGORY_ZS || kind == UTF8PROC_CATEGORY_ZL || kind == UTF8PROC_CATEGORY_ZP;
 }
 
@@ -116,16 +140,48 @@ bool is_punctuation(char32_t c) {
 
 bool is_accent(char32_t c) { return category(c) == UTF8PROC_CATEGORY_MN; }
 
-int combining_class(char32_t c) { return contains(kNewerClasses, c) ? 0 : properties(c).combining_class; }
+int combining_class(char32_t c) {
+  if (c < kFirstMark) return 0;
+  const int known = properties(c).combining_class;
+  return known != 0 && contains(kNewerClasses, c) ? 0 : known;
+}
 
-size_t decompose(char32_t c, std::span<char32_t, kMaxDecomposition> parts) {
-  std::array<int32_t, kMaxDecomposition> found{static_cast<int32_t>(c)};
+CharacterClass character_class(char32_t c) {
+  const int kind = properties(c).category;
+  const bool unassigned = kind == UTF8PROC_CATEGORY_CN;
+  if (unassigned ? contains(kNewerLetters, c) : kind >= UTF8PROC_CATEGORY_LU && kind <= UTF8PROC_CATEGORY_LO)
+    return CharacterClass::kLetter;
+  if (unassigned ? contains(kNewerNumbers, c) : kind >= UTF8PROC_CATEGORY_ND && kind <= UTF8PROC_CATEGORY_NO)
+    return CharacterClass::kNumber;
+  return is_space(c) ? CharacterClass::kSpace : CharacterClass::kOther;
+}
+
+bool ends_cluster(char32_t before, char32_t after, int32_t& state) {
+  if (std::max(before, after) < kFirstMark) return before != '\r' || after != '\n';
+  return utf8proc_grapheme_break_stateful(clustered_as(before), clustered_as(after), &state);
+}
+
+size_t decompose(char32_t c, bool compatibility, std::span<char32_t, kMaxDecomposition> parts) {
+  parts[0] = c;
+  if (contains(kNewerDecompositions, c)) return 1;
+  std::array<int32_t, kMaxDecomposition> found;
+  const auto options =
+      static_cast<utf8proc_option_t>(UTF8PROC_DECOMPOSE | (compatibility ? UTF8PROC_COMPAT : 0));
   const size_t count =
-      c == kNewerComposite
-          ? 1
-          : utf8proc_decompose_char(found[0], found.data(), kMaxDecomposition, UTF8PROC_DECOMPOSE, nullptr);
-  std::copy(found.begin(), found.end(), parts.begin());
+      utf8proc_decompose_char(static_cast<int32_t>(c), found.data(), kMaxDecomposition, options, nullptr);
+  std::copy_n(found.begin(), count, parts.begin());
   return count;
+}
+
+std::optional<char32_t> compose(char32_t first, char32_t second) {
+  if (second < kFirstMark) return {};
+  std::array<int32_t, 2> pair = {static_cast<int32_t>(first), static_cast<int32_t>(second)};
+  const auto options = static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_STABLE);
+  if (utf8proc_normalize_utf32(pair.data(), 2, options) != 1) return {};
+  // utf8proc lets a Hangul syllable swallow the vowel U+11A7.
+  const auto composite = static_cast<char32_t>(pair[0]);
+  if (composite == first || contains(kNewerDecompositions, composite)) return {};
+  return composite;
 }
 
 char32_t to_lower(char32_t c) {

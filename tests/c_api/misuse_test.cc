@@ -63,6 +63,12 @@ TEST_CASE("Tokenizing refuses null pointers and empty handles") {
   check_each_argument(enc8_tokenizer_padding_id, &tokenizer, ids);
   check_each_argument(enc8_tokenizer_encode, &tokenizer, "cat", 3, ids, 8, &count);
   check_each_argument(enc8_tokenizer_encode_pair, &tokenizer, "cat", 3, "dog", 3, ids, nullptr, 8, &count);
+  enc8_token token;
+  char text[8];
+  check_each_argument(enc8_tokenizer_tokenize, &tokenizer, "cat", 3, false, &token, 1, &count);
+  check_each_argument(enc8_tokenizer_count_tokens, &tokenizer, "cat", 3, &count);
+  check_each_argument(enc8_tokenizer_decode, &tokenizer, ids, 2, false, text, sizeof text, &count);
+  check_each_argument(enc8_tokenizer_decoded_size, &tokenizer, ids, 2, false, &count);
 
   require_ok(enc8_tokenizer_encode(&tokenizer, nullptr, 0, ids, 8, &count));
   CHECK(count == 2);

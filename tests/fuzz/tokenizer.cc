@@ -7,9 +7,11 @@
 #include <cstdlib>
 #include <cstring>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
+#include "text/decode.h"
 #include "text/encode.h"
 #include "text/table.h"
 #include "tokenizers_generated.h"
@@ -20,6 +22,8 @@ namespace {
 constexpr int32_t kVocabulary = 1 << 16;
 constexpr size_t kPositions = 512;
 constexpr TextOptions kTruncate = {.truncate = true};
+
+using Ids = std::vector<int32_t>;
 
 struct Header {
   uint16_t table_size;
@@ -32,21 +36,21 @@ void require(bool condition) {
 }
 
 void check_ids(const Table& table, std::span<const int32_t> ids, size_t count) {
-  require(count >= 2 && count <= std::min(ids.size(), table.max_tokens));
+  require(count >= table.frame.size_for_text() && count <= std::min(ids.size(), table.max_tokens));
   for (const int32_t id : ids.first(count)) require(id >= 0 && id < kVocabulary);
 }
 
 void check_text(const Table& table, std::string_view text, size_t capacity) {
-  std::vector<int32_t> ids(capacity);
+  Ids ids(capacity);
   const Result<size_t> count = encode(table, text, ids, kTruncate);
   if (count) check_ids(table, ids, *count);
 
   // Less room only ever cuts off the end.
-  std::vector<int32_t> all_ids(kPositions);
+  Ids all_ids(kPositions);
   const Result<size_t> all_count = encode(table, text, all_ids, kTruncate);
-  if (!all_count || capacity < 2) return;
+  if (!all_count || capacity < table.frame.size_for_text()) return;
   require(count && *count == std::min(*all_count, capacity));
-  for (size_t i = 0; i + 1 < *count; ++i) require(ids[i] == all_ids[i]);
+  for (size_t i = 0; i + table.frame.closing.size() < *count; ++i) require(ids[i] == all_ids[i]);
 
   // Unasked, nothing is cut.
   const Result<size_t> whole = encode(table, text, ids);
@@ -54,18 +58,49 @@ void check_text(const Table& table, std::string_view text, size_t capacity) {
 }
 
 void check_pair(const Table& table, std::string_view first, std::string_view second, size_t capacity) {
-  std::vector<int32_t> ids(capacity);
-  std::vector<int32_t> types(capacity);
+  Ids ids(capacity);
+  Ids types(capacity);
   const Result<size_t> count = encode_pair(table, first, second, ids, types, kTruncate);
   if (!count) return;
   check_ids(table, ids, *count);
   types.resize(*count);
-  require(types.front() == 0 && types.back() == (table.passes_token_types ? 1 : 0) &&
-          std::is_sorted(types.begin(), types.end()));
+  require(std::is_sorted(types.begin(), types.end()) && types.front() >= 0 &&
+          types.back() <= table.frame.second_type);
 
   // A pair that fits has the same ids whether or not it may be cut.
-  std::vector<int32_t> whole_ids(capacity);
+  Ids whole_ids(capacity);
   if (encode_pair(table, first, second, whole_ids, {})) require(whole_ids == ids);
+}
+
+bool is_utf8(std::string_view text) {
+  Utf8Cursor cursor(text);
+  while (cursor.next().is_character()) continue;
+  return cursor.offset() == text.size();
+}
+
+void check_decoding(const Table& table, const Ids& ids) {
+  for (const bool keep_special : {false, true}) {
+    const Result<size_t> size = decoded_size(table, ids, {keep_special});
+    if (!size) continue;
+    std::vector<char> text(*size);
+    require(decode(table, ids, text, {keep_special}).ok() && is_utf8({text.data(), text.size()}));
+    if (!text.empty()) require(!decode(table, ids, std::span(text).subspan(1), {keep_special}));
+  }
+}
+
+// Every token covers whole characters of the text, and finding that out changes no id.
+void check_tokens(const Table& table, std::string_view text) {
+  TokenStream located(table, text);
+  TokenStream plain(table, text, TokenStream::kWithoutOffsets);
+  Ids ids;
+  while (const std::optional<Token> token = located.next()) {
+    require(token->id >= 0 && token->id < kVocabulary && token->id == plain.next().value_or(Token{-1}).id);
+    require(token->start <= token->end && token->end <= text.size() && (token->starts_word || !ids.empty()));
+    require(is_utf8(text.substr(token->start, token->end - token->start)));
+    ids.push_back(token->id);
+  }
+  require(!plain.next() && located.status().ok() == is_utf8(text));
+  check_decoding(table, ids);
 }
 
 void fuzz(std::span<const uint8_t> input) {
@@ -78,14 +113,23 @@ void fuzz(std::span<const uint8_t> input) {
   // A copy, so that it is aligned and a read past its end is caught.
   const std::vector<uint8_t> bytes(input.begin(), input.begin() + header.table_size);
   if (!flatbuffers::Verifier(bytes.data(), bytes.size()).VerifyBuffer<schema::WordPiece>()) return;
-  const Table table = Table::view(*flatbuffers::GetRoot<schema::WordPiece>(bytes.data()));
-  if (!table.verify(kVocabulary, kPositions)) return;
+  const auto& stored = *flatbuffers::GetRoot<schema::WordPiece>(bytes.data());
+  if (!Table::verify(stored, kVocabulary, kPositions)) return;
+  const Table table = Table::view(stored);
 
   input = input.subspan(header.table_size);
   const std::string_view text(reinterpret_cast<const char*>(input.data()), input.size());
   const size_t split = std::min<size_t>(header.split, text.size());
   check_text(table, text, header.capacity);
   check_pair(table, text.substr(0, split), text.substr(split), header.capacity);
+  check_tokens(table, text);
+  check_decoding(table, Ids(input.begin(), input.end()));
+
+  // Now and then, with a word that may be longer than a window.
+  if (header.capacity % 8 != 7 || split == 0) return;
+  std::string longer;
+  while (longer.size() < 3 * kWindowBytes) longer += text.substr(0, split);
+  check_tokens(table, longer.append(text));
 }
 
 }  // namespace

@@ -161,5 +161,28 @@ TEST_CASE("C's tokenizer cuts only when asked") {
   CHECK(ids == std::vector<int32_t>{kCls, kDog, kSep, kCat, kSep});
 }
 
+TEST_CASE("C gets offsets, and texts from ids") {
+  const CRunner runner("bert");
+  enc8_tokenizer tokenizer;
+  require_ok(enc8_tokenizer_open(&runner.model, &tokenizer));
+  enc8_token tokens[3];
+  size_t count = 0;
+  require_ok(enc8_tokenizer_count_tokens(&tokenizer, " dog Cats", 9, &count));
+  CHECK(count == 3);
+  check_fails(enc8_tokenizer_tokenize(&tokenizer, " dog Cats", 9, false, tokens, 2, &count), ENC8_OVER_LIMIT,
+              "2 tokens");
+  require_ok(enc8_tokenizer_tokenize(&tokenizer, " dog Cats", 9, true, tokens, 2, &count));
+  require_ok(enc8_tokenizer_tokenize(&tokenizer, " dog Cats", 9, false, tokens, 3, &count));
+  CHECK((tokens[1].starts_word && tokens[1].start == 5 && tokens[1].end == 8));
+  CHECK((!tokens[2].starts_word && tokens[2].start == 8 && tokens[2].end == 9));
+
+  const int32_t ids[] = {2, tokens[0].id, tokens[1].id, tokens[2].id};
+  char text[16];
+  require_ok(enc8_tokenizer_decode(&tokenizer, ids, 4, false, text, sizeof text, &count));
+  CHECK(std::string(text, count) == "dog cats");
+  require_ok(enc8_tokenizer_decoded_size(&tokenizer, ids, 4, true, &count));
+  CHECK(count == std::string_view("[CLS] dog cats").size());
+}
+
 }  // namespace
 }  // namespace enc8::testing

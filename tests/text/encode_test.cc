@@ -127,8 +127,11 @@ TEST_CASE("invalid UTF-8 is an error at its byte") {
 
 TEST_CASE("a word that invalid UTF-8 cuts short gives no ids") {
   Ids ids(3);
-  const Packed packed(read_table(fixture("uncased")));
+  const Packed packed(read_table(fixture(GENERATE("uncased", kBytePairs, kUnigram))));
   check_failure(encode(packed.table(), "cat\xFF", ids, kTruncate).status(), Code::kBadArgument, "byte 3");
+  CHECK(encode(packed.table(), "cat \xFF", ids, kTruncate).ok());
+  const std::string giant = repeat("a", 3 * kWindowBytes) + "\xFF";
+  check_failure(count_tokens(packed.table(), giant).status(), Code::kBadArgument, "byte 3072");
 }
 
 TEST_CASE("reading stops once the ids are full") {
@@ -139,7 +142,7 @@ TEST_CASE("reading stops once the ids are full") {
   repeat("cat ", pages.usable().size()).copy(start, pages.usable().size());
   const std::string_view text(start, kSize);
 
-  const Packed packed(read_table(fixture("generic")));
+  const Packed packed(read_table(fixture(GENERATE("generic", kBytePairs, kUnigram))));
   CHECK(packed.ids(text).size() == kPositions);
   Ids ids(kPositions);
   CHECK(encode_pair(packed.table(), text, "the cat", ids, {}, kTruncate).ok());

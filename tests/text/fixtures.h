@@ -7,7 +7,10 @@
 #include <vector>
 
 #include "convert/word_piece.h"
+#include "io/json.h"
+#include "io/scratch.h"
 #include "support/data.h"
+#include "text/decode.h"
 #include "text/encode.h"
 #include "text/table.h"
 #include "vocabulary/vocabulary.h"
@@ -18,7 +21,10 @@ namespace enc8::text::testing {
 inline std::filesystem::path fixture(const char* name) {
   return data_path("tokenizers" / std::filesystem::path(name));
 }
-inline constexpr size_t kVocabulary = 128;
+// Their names as fixtures. tests/scripts/make_subwords.py writes them.
+inline constexpr const char* kBytePairs = "../subwords/bpe";
+inline constexpr const char* kUnigram = "../subwords/unigram";
+inline constexpr size_t kVocabulary = 512;
 inline constexpr size_t kPositions = 48;
 
 inline constexpr TextOptions kTruncate = {.truncate = true};
@@ -30,11 +36,32 @@ inline tools::Vocabulary read_vocabulary(const std::filesystem::path& path, size
   return tools::read_vocabulary(folder, {kVocabulary, positions});
 }
 
+// A copy of a fixture, to change.
+class Copy : public enc8::testing::Scratch {
+ public:
+  explicit Copy(const char* name) { std::filesystem::copy(fixture(name), path()); }
+
+  void set(const std::string& file, const std::string& pointer, const nlohmann::json& value) const {
+    nlohmann::json content =
+        exists(path() / file) ? tools::read_json(path() / file) : nlohmann::json::object();
+    content[nlohmann::json::json_pointer(pointer)] = value;
+    write(file, content.dump());
+  }
+
+  tools::Vocabulary read() const { return read_vocabulary(path()); }
+};
+
 inline schema::WordPieceT read_table(const std::filesystem::path& folder) {
   tools::Vocabulary vocabulary = read_vocabulary(folder);
   INFO(vocabulary.description);
   REQUIRE(vocabulary.table);
   return tools::word_piece_table(*vocabulary.table);
+}
+
+inline size_t counted(const Result<size_t>& count) {
+  INFO(count.status().message());
+  REQUIRE(count.ok());
+  return *count;
 }
 
 // A table as a model file holds it.
@@ -44,23 +71,43 @@ class Packed {
     builder_.Finish(schema::WordPiece::Pack(builder_, &table));
   }
 
-  Table table() const {
-    return Table::view(*flatbuffers::GetRoot<schema::WordPiece>(builder_.GetBufferPointer()));
-  }
-  Status verify() const { return table().verify(kVocabulary, kPositions); }
+  Table table() const { return Table::view(stored()); }
+  Status verify() const { return Table::verify(stored(), kVocabulary, kPositions); }
 
   Ids ids(std::string_view text, size_t capacity = 2 * kPositions) const {
     Ids ids(capacity);
-    const Result<size_t> count = encode(table(), text, ids, kTruncate);
-    INFO(count.status().message());
-    REQUIRE(count.ok());
-    ids.resize(*count);
+    ids.resize(counted(encode(table(), text, ids, kTruncate)));
     return ids;
   }
 
+  std::vector<Token> tokens(std::string_view text) const {
+    std::vector<Token> tokens(counted(count_tokens(table(), text)));
+    CHECK(counted(tokenize(table(), text, std::span(tokens))) == tokens.size());
+    return tokens;
+  }
+
+  std::string decoded(const Ids& ids, const DecodeOptions& options = {}) const {
+    std::string text(counted(decoded_size(table(), ids, options)), '\0');
+    CHECK(counted(decode(table(), ids, text, options)) == text.size());
+    return text;
+  }
+
  private:
+  const schema::WordPiece& stored() const {
+    return *flatbuffers::GetRoot<schema::WordPiece>(builder_.GetBufferPointer());
+  }
+
   flatbuffers::FlatBufferBuilder builder_;
 };
+
+inline uint32_t crc32(std::string_view text) {
+  uint32_t crc = UINT32_MAX;
+  for (const unsigned char byte : text) {
+    crc ^= byte;
+    for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ (crc & 1 ? 0xEDB88320 : 0);
+  }
+  return ~crc;
+}
 
 inline void check_failure(const Status& status, Code code, const std::string& message) {
   CHECK(status.code() == code);

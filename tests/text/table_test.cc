@@ -1,4 +1,5 @@
 #include <string>
+#include <tuple>
 
 #include "fixtures.h"
 
@@ -40,7 +41,7 @@ Ids verified_ids(const WordPieceT& table, std::string_view text) {
 TEST_CASE("a table's settings are verified") {
   WordPieceT table = bare_table();
   SECTION("max_tokens") {
-    table.max_tokens = GENERATE(as<uint32_t>{}, 0, kMinTokens - 1, kPositions + 1, UINT32_MAX);
+    table.max_tokens = GENERATE(as<uint32_t>{}, 0, 2, kPositions + 1, UINT32_MAX);
     check_refused(table, "max_tokens");
   }
   SECTION("max_word_length") {
@@ -66,13 +67,57 @@ TEST_CASE("every lexicon is verified") {
   CHECK(Packed(with(lexicon("aab\xC3\xA9", {1, 3, 5}, {4, 5, kVocabulary - 1}))).verify().ok());
   check_refused(with(lexicon("ab", {1, 2}, {4})), "2 strings but 1 ids");
   check_refused(with(lexicon("ab", {}, {4})), "0 strings but 1 ids");
-  check_refused(with(lexicon("", {1}, {4})), "[0] is empty or outside");
-  check_refused(with(lexicon("ab", {0, 2}, {4, 5})), "[0] is empty or outside");
-  check_refused(with(lexicon("ab", {2, 1}, {4, 5})), "[1] is empty or outside");
-  check_refused(with(lexicon("ab", {1, UINT32_MAX}, {4, 5})), "[1] is empty or outside");
-  check_refused(with(lexicon("ba", {1, 2}, {4, 5})), "[1] is out of order");
-  check_refused(with(lexicon("aa", {1, 2}, {4, 5})), "[1] is out of order");
+  check_refused(with(lexicon("", {1}, {4})), "[0] is outside");
+  check_refused(with(lexicon("ab", {0, 2}, {4, 5})), "[0] is empty");
+  check_refused(with(lexicon("ab", {2, 1}, {4, 5})), "[1] is outside");
+  check_refused(with(lexicon("ab", {1, UINT32_MAX}, {4, 5})), "[1] is outside");
+  check_refused(with(lexicon("ba", {1, 2}, {4, 5})), "[1] is empty or out of order");
+  check_refused(with(lexicon("aa", {1, 2}, {4, 5})), "[1] is empty or out of order");
   check_refused(with(lexicon("ab", {1, 2}, {4, kVocabulary})), "outside the vocabulary");
+}
+
+TEST_CASE("the tables of byte pairs and Unigram are verified") {
+  using Damage = void (*)(WordPieceT&);
+  const std::tuple<const char*, Damage, const char*> cases[] = {
+      {kBytePairs, [](WordPieceT& t) { t.kind = static_cast<schema::TokenizerKind>(3); }, "kind is 3"},
+      {kBytePairs, [](WordPieceT& t) { t.normalization = static_cast<schema::Normalization>(5); },
+       "normalization is 5"},
+      {kBytePairs,
+       [](WordPieceT& t) {
+         t.between = {1, 2, 3};
+       },
+       "in a row is 3"},
+      {kBytePairs, [](WordPieceT& t) { t.closing = {UINT32_MAX}; }, "outside the vocabulary"},
+      {kBytePairs, [](WordPieceT& t) { t.joined_spaces = 0x110000; }, "joined_spaces"},
+      {kBytePairs, [](WordPieceT& t) { t.lookahead = kMaxLookahead + 1; }, "lookahead"},
+      {kBytePairs, [](WordPieceT& t) { t.ranks.pop_back(); }, "ranks"},
+      {kBytePairs, [](WordPieceT& t) { t.pieces->text.pop_back(); }, "outside its text"},
+      {kBytePairs, [](WordPieceT& t) { t.pieces->ends.resize(kVocabulary + 1, t.pieces->ends.back()); },
+       "number of pieces"},
+      {kBytePairs,
+       [](WordPieceT& t) {
+         t.special_ids = {1, 0};
+       },
+       "out of order"},
+      {kBytePairs, [](WordPieceT& t) { t.verbatim_tokens->by_id[0] = 99; }, "by_id[0]"},
+      {kBytePairs, [](WordPieceT& t) { t.verbatim_tokens->initials.pop_back(); }, "initials has 31"},
+      {kUnigram, [](WordPieceT& t) { t.scores.pop_back(); }, "scores"},
+      {kUnigram, [](WordPieceT& t) { t.rules->ends[0] = kMaxClusterBytes + 1; }, "more than 5 bytes"},
+      {kUnigram, [](WordPieceT& t) { t.replacements->ends.pop_back(); }, "replacements"},
+  };
+  for (const auto& [name, damage, message] : cases) {
+    WordPieceT table = read_table(fixture(name));
+    damage(table);
+    check_refused(table, message);
+  }
+}
+
+TEST_CASE("a damaged trie leads nowhere outside the table") {
+  WordPieceT table = read_table(fixture(GENERATE(kBytePairs, kUnigram)));
+  const uint32_t noise = GENERATE(0x100U, 0x200U, 0x400U, 0x40000U, 0xFFFFFC00U);
+  for (size_t i = 1; i < table.pieces->trie.size(); i += 2) table.pieces->trie[i] ^= noise;
+  for (const int32_t id : verified_ids(table, "the cat aaa --- ... baba 中中"))
+    CHECK(static_cast<size_t>(id) < table.pieces->ends.size());
 }
 
 TEST_CASE("added tokens have a limit on their length") {

@@ -5,7 +5,7 @@
 
 #include "fixtures.h"
 #include "io/json.h"
-#include "text/normalizer.h"
+#include "text/splitter.h"
 
 namespace enc8::text::testing {
 namespace {
@@ -15,38 +15,69 @@ std::string utf8(char32_t c) {
   return {bytes.data(), write_utf8(c, bytes.data())};
 }
 
-uint32_t crc32(std::string_view text) {
-  uint32_t crc = UINT32_MAX;
-  for (const unsigned char byte : text) {
-    crc ^= byte;
-    for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ (crc & 1 ? 0xEDB88320 : 0);
-  }
-  return ~crc;
-}
-
-// The marks around the character are out of order, and change places unless it ends their run.
-std::string treatment(const Table& table, char32_t c) {
-  const std::string text = "\U0001D16D" + utf8(c) + "\u1B44";
+std::string normalize(const Table& table, const std::string& text) {
   std::string normalized;
   Normalizer cursor(table, text);
   for (Symbol symbol = cursor.next(); symbol.is_character(); symbol = cursor.next())
     normalized += utf8(symbol.character());
-  return normalized + (is_punctuation(c) ? "1" : "0");
+  return normalized;
+}
+
+size_t count_words(const Table& table, const std::string& text) {
+  size_t count = 0;
+  Splitter cursor(table, text);
+  for (Symbol symbol = cursor.next(); symbol.is_character(); symbol = cursor.next())
+    count += symbol.starts_word;
+  return count;
+}
+
+// Each block is its first code point, and a digest of the treatments of 4096.
+template <class Treatment>
+void check_blocks(const nlohmann::json& blocks, Treatment treatment) {
+  for (const nlohmann::json& block : blocks) {
+    const auto first = block[0].get<uint32_t>();
+    std::string text;
+    for (char32_t c = first; c < first + 0x1000; ++c) {
+      if (c < 0xD800 || c >= 0xE000) text += treatment(c);
+    }
+    CAPTURE(first);
+    CHECK(crc32(text) == block[1].get<uint32_t>());
+  }
+}
+
+Table table_of(Kind kind, Normalization normalization) {
+  Table table;
+  table.kind = kind;
+  table.normalization = normalization;
+  return table;
 }
 
 TEST_CASE("every character is normalized and classed as Hugging Face does it") {
   const bool uncased = GENERATE(false, true);
-  const Table table{.isolate_ideographs = true, .strip_accents = uncased, .lowercase = uncased};
-  const nlohmann::json digests = tools::read_json(fixture("characters.json"));
-  for (const nlohmann::json& block : digests.at(uncased ? "uncased" : "cased")) {
-    const auto first = block[0].get<uint32_t>();
-    std::string text;
-    for (char32_t c = first; c < first + 0x1000; ++c) {
-      if (c < 0xD800 || c >= 0xE000) text += treatment(table, c);
-    }
-    CAPTURE(uncased, first);
-    CHECK(crc32(text) == block[1].get<uint32_t>());
-  }
+  CAPTURE(uncased);
+  Table table = table_of(Kind::kWordPiece, Normalization::kBert);
+  table.isolate_ideographs = true;
+  table.strip_accents = table.lowercase = uncased;
+  // The marks around the character are out of order, and change places unless it ends their run.
+  check_blocks(tools::read_json(fixture("characters.json")).at(uncased ? "uncased" : "cased"),
+               [&](char32_t c) {
+                 return normalize(table, "\U0001D16D" + utf8(c) + "\u1B44") + (is_punctuation(c) ? "1" : "0");
+               });
+}
+
+TEST_CASE("every character is composed, clustered and put into words as Hugging Face does it") {
+  const Packed unigram(read_table(fixture(kUnigram)));
+  const Table rules = unigram.table();
+  const Table nfc = table_of(Kind::kBytePairs, Normalization::kNfc);
+  const Table nfkc = table_of(Kind::kBytePairs, Normalization::kNfkc);
+  const Table plain = table_of(Kind::kBytePairs, Normalization::kNone);
+  // The rule for "ª" swallows its accent, unless the character makes their cluster longer.
+  check_blocks(tools::read_json(data_path("subwords/characters.json")), [&](char32_t code) {
+    const std::string c = utf8(code);
+    return normalize(nfc, "a\u0345" + c + "\u0323") + normalize(nfkc, c) +
+           normalize(rules, "ª\u0301" + c + "\n" + c + "ª\u0301") +
+           std::to_string(count_words(plain, "a" + c + "a1" + c + "." + c + "."));
+  });
 }
 
 }  // namespace

@@ -14,20 +14,6 @@ namespace fs = std::filesystem;
 using Catch::Matchers::ContainsSubstring;
 using nlohmann::json;
 
-// A copy of a fixture, to change.
-class Copy : public enc8::testing::Scratch {
- public:
-  explicit Copy(const char* name) { fs::copy(fixture(name), path()); }
-
-  void set(const char* file, const char* pointer, const json& value) const {
-    json content = fs::exists(path() / file) ? tools::read_json(path() / file) : json::object();
-    content[json::json_pointer(pointer)] = value;
-    write(file, content.dump());
-  }
-
-  tools::Vocabulary read() const { return read_vocabulary(path()); }
-};
-
 struct Change {
   const char* folder;
   const char* file;
@@ -104,10 +90,11 @@ TEST_CASE("a setting that is not reproduced gives no table, and is named") {
   constexpr const char* kConfig = "tokenizer_config.json";
   constexpr const char* kFile = "tokenizer.json";
   const Change changes[] = {
-      {"uncased", "config.json", "/model_type", R"("roberta")", "roberta"},
+      {"uncased", "config.json", "/model_type", R"("albert")", "albert"},
+      {"uncased", "config.json", "/model_type", R"("xlm-roberta")", "no tokenizer.json"},
       {"uncased", "config.json", "/model_type", "null", "model_type"},
       {"uncased", "config.json", "/tokenizer_class", R"("BertJapaneseTokenizer")", "BertJapaneseTokenizer"},
-      {"uncased", kConfig, "/tokenizer_class", R"("MPNetTokenizer")", "MPNetTokenizer"},
+      {"uncased", kConfig, "/tokenizer_class", R"("AlbertTokenizer")", "AlbertTokenizer"},
       {"uncased", kConfig, "/tokenizer_class", R"("PreTrainedTokenizerFast")", "needs tokenizer.json"},
       {"uncased", kConfig, "/auto_map", R"({"AutoTokenizer": ["own.Own", null]})", "auto_map"},
       {"uncased", kConfig, "/chat_template", R"("{{ messages }}")", "chat_template"},
@@ -128,20 +115,40 @@ TEST_CASE("a setting that is not reproduced gives no table, and is named") {
       {"uncased", "added_tokens.json", "", R"({"ab": 200, "AB": 201})", "same as another"},
       {"uncased", "added_tokens.json", "", R"({"\u0301": 200})", "is empty"},
       {"decoder", kFile, "/model/type", R"("BPE")", "BPE"},
-      {"generic", kFile, "/model/type", R"("Unigram")", "Unigram"},
+      {"generic", kFile, "/model/type", R"("WordLevel")", "WordLevel"},
       {"decoder", kFile, "/model/continuing_subword_prefix", R"("@")", "continuing_subword_prefix"},
       {"generic", kFile, "/model/max_input_chars_per_word", "257", "max_input_chars_per_word"},
-      {"generic", kFile, "/model/vocab/far", "128", "the id 128"},
+      {"generic", kFile, "/model/vocab/far", "512", "the id 512"},
       {"generic", kFile, "/normalizer/type", R"("NFKC")", "normalizer.type"},
       {"generic", kFile, "/normalizer/clean_text", "false", "clean_text"},
       {"generic", kFile, "/pre_tokenizer/type", R"("Whitespace")", "pre_tokenizer.type"},
       {"generic", kFile, "/post_processor", "null", "post_processor.type"},
       {"decoder", kFile, "/post_processor/single", "[]", "post_processor.single"},
       {"decoder", kFile, "/post_processor/pair/3/Sequence/type_id", "0", "post_processor.pair"},
-      {"decoder", kFile, "/post_processor/special_tokens/[CLS]/ids", "[3, 4]", "[CLS].ids"},
+      {"decoder", kFile, "/post_processor",
+       R"({"type": "RobertaProcessing", "cls": ["", 1], "sep": ["", 2]})", "does not frame"},
+      {"decoder", kFile, "/post_processor/special_tokens/[CLS]/ids", "[3, 4, 5]", "post_processor.single"},
       {"generic", kFile, "/truncation/direction", R"("Left")", "truncation.direction"},
       {"generic", kFile, "/added_tokens/2/single_word", "true", "single_word"},
-      {"generic", kFile, "/added_tokens/2/content", R"(" york")", "lstrip"},
+      {"generic", kFile, "/added_tokens/6/content", R"(" york")", "rstrip"},
+      {kBytePairs, kFile, "/model/dropout", "0.1", "dropout"},
+      {kBytePairs, kFile, "/model/continuing_subword_prefix", R"("##")", "continuing_subword_prefix"},
+      {kBytePairs, kFile, "/model/end_of_word_suffix", R"("</w>")", "end_of_word_suffix"},
+      {kBytePairs, kFile, "/model/merges", R"(["th e", "t h"])", "out of order"},
+      {kBytePairs, kFile, "/model/vocab/x", "5", "two pieces"},
+      {kBytePairs, kFile, "/normalizer/type", R"("NFD")", "NFD"},
+      {kBytePairs, kFile, "/pre_tokenizer/type", R"("Split")", "Split"},
+      {kBytePairs, kFile, "/pre_tokenizer/use_regex", "false", "use_regex"},
+      {kBytePairs, kFile, "/post_processor/pair/0/SpecialToken/id", R"("</s>")", "post_processor.pair"},
+      {kBytePairs, kConfig, "/tokenizer_class", R"("T5Tokenizer")", "does not go with"},
+      {kUnigram, kFile, "/model/byte_fallback", "true", "byte_fallback"},
+      {kUnigram, kFile, "/model/unk_id", "null", "unk_id"},
+      {kUnigram, kFile, "/normalizer/normalizers/1", R"({"type": "Lowercase"})", "Lowercase"},
+      {kUnigram, kFile, "/normalizer", R"({"type": "Replace", "pattern": {"String": "``"}, "content": " "})",
+       "pattern"},
+      {kUnigram, kFile, "/pre_tokenizer/replacement", R"("_")", "replacement"},
+      {kUnigram, kFile, "/pre_tokenizer/prepend_scheme", R"("first")", "prepend_scheme"},
+      {kUnigram, kFile, "/pre_tokenizer/split", "false", "split"},
   };
   for (const Change& change : changes) {
     CAPTURE(change.pointer, change.value);
@@ -161,6 +168,40 @@ TEST_CASE("other reasons for no table") {
   check_none(scratch.read(), "neither tokenizer.json nor vocab.txt");
 }
 
+TEST_CASE("pieces that break a limit give no table") {
+  const Copy unigram(kUnigram), byte_pairs(kBytePairs);
+  unigram.set("tokenizer.json", "/model/vocab/5/0", std::string(kMaxUnigramBytes + 1, 'a'));
+  check_none(unigram.read(), "more than 96 bytes");
+  byte_pairs.set("tokenizer.json", "/model/vocab/" + std::string(kMaxLookahead + 1, 'a'), 400);
+  check_none(byte_pairs.read(), "more than 768 bytes");
+  check_none(read_vocabulary(fixture("bpe")), "no piece for the byte 0");
+}
+
+TEST_CASE("RoBERTa's older files give the same ids, with CRLF too") {
+  const Copy scratch(kBytePairs);
+  scratch.set("tokenizer_config.json", "",
+              {{"tokenizer_class", "RobertaTokenizer"}, {"mask_token", nullptr}});
+  const Ids expected = Packed(read_table(scratch.path())).ids("the cat's baba");
+  const json model = tools::read_json(scratch.path() / "tokenizer.json")["model"];
+  std::string merges = "#version: 0.2\r\n";
+  for (const json& merge : model["merges"])
+    merges += merge[0].get<std::string>() + " " + merge[1].get<std::string>() + "\r\n";
+  scratch.write("merges.txt", merges);
+  scratch.write("vocab.json", model["vocab"].dump());
+  fs::remove(scratch.path() / "tokenizer.json");
+  CHECK(Packed(read_table(scratch.path())).ids("the cat's baba") == expected);
+}
+
+TEST_CASE("a special token that the model has no word for is left out, and reported") {
+  const Copy scratch(kUnigram);
+  const size_t size = read_table(scratch.path()).scores.size();
+  scratch.set("tokenizer_config.json", "/tokenizer_class", "CamembertTokenizer");
+  tools::Folder folder(scratch.path());
+  const tools::Vocabulary vocabulary = tools::read_vocabulary(folder, {size + 2, kPositions});
+  CHECK(vocabulary.table);
+  CHECK_THAT(vocabulary.description, ContainsSubstring("1 left out, such as <unk>NOTUSED"));
+}
+
 TEST_CASE("a value of the wrong type is an error that names it") {
   const Change changes[] = {
       {"cased", "tokenizer_config.json", "", "[]", "tokenizer_config.json must be an object"},
@@ -173,6 +214,12 @@ TEST_CASE("a value of the wrong type is an error that names it") {
       {"generic", "tokenizer.json", "/model/vocab/a", "4294967296", "model.vocab.a must be"},
       {"generic", "tokenizer.json", "/added_tokens", "{}", "must be a list"},
       {"generic", "tokenizer.json", "/post_processor/cls", "[]", "a token and an id"},
+      {kBytePairs, "tokenizer.json", "/model/merges/1", R"("a b c")", "merges[1] must be two pieces"},
+      {kBytePairs, "tokenizer.json", "/model/merges/1", R"("x y")", R"(needs "xy")"},
+      {kUnigram, "tokenizer.json", "/model/vocab/5", R"(["a"])", "vocab[5] must be a piece and its score"},
+      {kUnigram, "tokenizer.json", "/normalizer/normalizers/0/precompiled_charsmap", R"("A*")", "not Base64"},
+      {kUnigram, "tokenizer.json", "/normalizer/normalizers/0/precompiled_charsmap", R"("AAQAAAAA")",
+       "is damaged"},
   };
   for (const Change& change : changes) {
     CAPTURE(change.pointer, change.value);

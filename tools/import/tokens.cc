@@ -10,10 +10,9 @@ namespace {
 // What tokenizer_config.json may have that leaves the ids of a text alone, or that another key overrules.
 constexpr std::string_view kHarmlessTokenizerKeys =
     "*_token|*_special_tokens|name_or_path|*_file|is_local|local_files_only|backend|processor_class|verbose|"
-    "clean_up_tokenization_spaces*|chat_template|response_*|padding_side|pad_to_multiple_of|pad_token_type_"
-    "id|max_length|stride|"
-    "truncation_strategy|do_basic_tokenize|never_split|add_prefix_space|do_lower_case|strip_accents|tokenize_"
-    "chinese_chars";
+    "clean_up_tokenization_spaces*|chat_template|response_*|padding_side|pad_to_multiple_of|"
+    "pad_token_type_id|max_length|stride|truncation_strategy|do_basic_tokenize|never_split|add_prefix_space|"
+    "do_lower_case|strip_accents|tokenize_chinese_chars|trim_offsets|errors|legacy|sp_model_kwargs|extra_ids";
 
 // A tied matrix may have been saved under the head's name alone.
 std::string words_name(const Reading& reading, const std::string& own, std::string_view tied_words) {

@@ -7,7 +7,7 @@
 #include <set>
 #include <vector>
 
-namespace enc8::tools::wordpiece {
+namespace enc8::tools::tokenizing {
 namespace {
 
 constexpr std::array kStandardRoles = {"bos_token", "eos_token", "unk_token", "sep_token",
@@ -19,11 +19,14 @@ struct Declaration {
 };
 
 Declaration declare(const JsonValue& token, bool special) {
-  if (!token.is_object()) return {token.text(), {.normalized = !special}};
+  if (!token.is_object()) return {token.text(), {.normalized = !special, .special = special}};
   if (token["single_word"].flag(false)) unsupported(token["single_word"]);
+  special = special || token["special"].flag(false);
   return {text_of(token),
-          {.normalized = token["normalized"].flag(!special && !token["special"].flag(false)),
-           .takes_spaces = token["lstrip"].flag(false) || token["rstrip"].flag(false)}};
+          {.normalized = token["normalized"].flag(!special),
+           .special = special,
+           .strips_left = token["lstrip"].flag(false),
+           .strips_right = token["rstrip"].flag(false)}};
 }
 
 struct SpecialTokens {
@@ -31,6 +34,7 @@ struct SpecialTokens {
   std::vector<JsonValue> listed;
   // transformers learns of these only after it has read added_tokens.json.
   std::vector<JsonValue> listed_late;
+  bool has_list = false;
 
   // A null takes a role away. Keys such as add_bos_token only look like roles.
   void name_from(const JsonValue& object, const char* suffix) {
@@ -43,24 +47,21 @@ struct SpecialTokens {
 
   void add_extras(const JsonValue& extras) {
     if (extras.is_object()) return name_from(extras, "");
+    has_list = has_list || extras.is_list();
     for (const JsonValue& token : extras.elements()) listed.push_back(token);
   }
 };
 
-SpecialTokens read_special_tokens(Folder& folder, bool generic) {
-  static const nlohmann::json bert_defaults = {{"unk_token", "[UNK]"},
-                                               {"sep_token", "[SEP]"},
-                                               {"pad_token", "[PAD]"},
-                                               {"cls_token", "[CLS]"},
-                                               {"mask_token", "[MASK]"}};
+SpecialTokens read_special_tokens(Folder& folder, const Pipeline& pipeline) {
   const JsonValue config = folder.json("tokenizer_config.json");
   const JsonValue extras = config["extra_special_tokens"].otherwise(config["additional_special_tokens"]);
 
   SpecialTokens special;
-  if (!generic) {
-    special.name_from(JsonValue(bert_defaults, "BERT's defaults"), "_token");
-  } else if (const JsonValue padding = folder.json("tokenizer.json")["padding"]["pad_token"]) {
-    special.named.emplace("pad_token", padding);
+  special.name_from(
+      JsonValue(nlohmann::json::parse(pipeline.tokenizer_class.default_roles), "the class's defaults"),
+      "_token");
+  if (const JsonValue padding = folder.json("tokenizer.json")["padding"]["pad_token"]) {
+    special.named.try_emplace("pad_token", padding);
   }
   for (const auto& [key, token] : config.members()) {
     // transformers takes an object without this mark for something other than a token.
@@ -77,8 +78,9 @@ SpecialTokens read_special_tokens(Folder& folder, bool generic) {
     unsupported(other);
   special.name_from(map, "_token");
   special.add_extras(map["extra_special_tokens"]);
-  if (!extras.is_list() && !map["extra_special_tokens"].is_list()) {
+  if (!special.has_list) {
     special.listed_late = map["additional_special_tokens"].elements();
+    special.has_list = map["additional_special_tokens"].is_list();
   }
   return special;
 }
@@ -99,7 +101,8 @@ std::map<uint32_t, Declaration> read_numbered_tokens(Folder& folder, const Speci
   }
   for (const JsonValue& token : special.listed) special_texts.insert(text_of(token));
   for (const auto& [text, id] : folder.json("added_tokens.json").members()) {
-    numbered[id.count()] = {text, {.normalized = !special_texts.contains(text)}};
+    numbered[id.count()] = {
+        text, {.normalized = !special_texts.contains(text), .special = special_texts.contains(text)}};
   }
   for (const JsonValue& token : folder.json("tokenizer.json")["added_tokens"].elements()) {
     numbered[token["id"].count()] = declare(token, false);
@@ -111,8 +114,8 @@ std::map<uint32_t, Declaration> read_numbered_tokens(Folder& folder, const Speci
 // from the size of the vocabulary.
 class Registry {
  public:
-  explicit Registry(const TokenIds& pieces)
-      : pieces_(pieces), next_id_(static_cast<uint32_t>(pieces.size())) {}
+  explicit Registry(const Pipeline& pipeline)
+      : pieces_(pipeline.pieces.value), next_id_(static_cast<uint32_t>(pipeline.piece_count)) {}
 
   void add(Declaration declared) {
     if (declared.text.empty()) return;
@@ -130,13 +133,16 @@ class Registry {
   }
 
   // Hugging Face would make up an id for a token that has none, but the model never saw that one.
-  void add_special(const JsonValue& token, bool has_role) {
+  void add_special(const JsonValue& token, bool has_role, bool strips_left = false) {
     const std::string& text = text_of(token);
+    if (has_role && tokens_.contains(text)) tokens_.at(text).special = true;
     if (text.empty() || tokens_.contains(text)) return;
     if (!pieces_.contains(text)) throw Unsupported(token.name(), " is \"", text, "\", which has no id");
     // The default depends on the file and the key that declare it.
     if (token.is_object() && !token["normalized"] && !has_role) unsupported(token);
-    add(declare(token, true));
+    Declaration declared = declare(token, true);
+    if (!token.is_object()) declared.token.strips_left = strips_left;
+    add(declared);
   }
 
   const std::map<std::string, AddedToken>& tokens() const { return tokens_; }
@@ -147,6 +153,17 @@ class Registry {
   std::map<std::string, AddedToken> tokens_;
   std::map<uint32_t, std::string> texts_;
 };
+
+// The special tokens that a class lists if no file lists any.
+std::vector<std::string> default_extras(const JsonValue& config, const Pipeline& pipeline) {
+  if (pipeline.is(TokenizerClass::kCamembert)) return {"<s>NOTUSED", "</s>NOTUSED", "<unk>NOTUSED"};
+  if (!pipeline.is(TokenizerClass::kT5)) return {};
+  const JsonValue given = config["extra_ids"];
+  if (given && given.count() > pipeline.piece_count) unsupported(given);
+  std::vector<std::string> extras(given ? given.count() : 100);
+  for (size_t i = 0; i < extras.size(); ++i) extras[i] = "<extra_id_" + std::to_string(i) + ">";
+  return extras;
+}
 
 }  // namespace
 
@@ -163,23 +180,27 @@ uint32_t parse_id(const std::string& key, const JsonValue& token) {
 }
 
 AddedTokens read_added_tokens(Folder& folder, const Pipeline& pipeline) {
-  const SpecialTokens special = read_special_tokens(folder, pipeline.is_generic());
-  Registry registry(pipeline.pieces.value);
-  if (pipeline.is_generic()) {
+  const SpecialTokens special = read_special_tokens(folder, pipeline);
+  Registry registry(pipeline);
+  if (pipeline.is(TokenizerClass::kGeneric)) {
     for (const JsonValue& token : folder.json("tokenizer.json")["added_tokens"].elements())
       registry.add(declare(token, false));
   }
   for (const auto& [id, declared] : read_numbered_tokens(folder, special)) registry.add(declared);
 
   AddedTokens added;
+  const bool mask_strips = pipeline.is(TokenizerClass::kMpnet) || pipeline.is(TokenizerClass::kCamembert);
   for (const auto& [role, token] : special.named) {
-    registry.add_special(token, true);
+    registry.add_special(token, true, mask_strips && role == "mask_token");
     added.roles[role] = text_of(token);
   }
   for (const JsonValue& token : special.listed) registry.add_special(token, false);
   for (const JsonValue& token : special.listed_late) registry.add_special(token, false);
+  for (const std::string& text : default_extras(folder.json("tokenizer_config.json"), pipeline)) {
+    if (!special.has_list && !registry.tokens().contains(text)) registry.add({text, {.special = true}});
+  }
   added.by_text = registry.tokens();
   return added;
 }
 
-}  // namespace enc8::tools::wordpiece
+}  // namespace enc8::tools::tokenizing

@@ -6,13 +6,15 @@
 
 #include "vocabulary/pipeline.h"
 
-namespace enc8::tools::wordpiece {
+namespace enc8::tools::tokenizing {
 
 // A token that is found in a text before it is cut into words.
 struct AddedToken {
   uint32_t id = 0;
-  bool normalized = false;    // looked for in the normalized text, not in the raw one
-  bool takes_spaces = false;  // lstrip or rstrip
+  bool normalized = false;  // looked for in the normalized text, not in the raw one
+  bool special = false;
+  bool strips_left = false;
+  bool strips_right = false;
 };
 
 struct AddedTokens {
@@ -30,4 +32,4 @@ uint32_t parse_id(const std::string& key, const JsonValue& token);
 // Merges the four files that can declare them, as AutoTokenizer does.
 AddedTokens read_added_tokens(Folder& folder, const Pipeline& pipeline);
 
-}  // namespace enc8::tools::wordpiece
+}  // namespace enc8::tools::tokenizing

@@ -5,42 +5,32 @@
 #include <string>
 #include <string_view>
 
+#include "io/names.h"
 #include "text/normalizer.h"
-#include "text/table.h"
-#include "text/unicode.h"
+#include "vocabulary/dictionary.h"
+#include "vocabulary/pack_pieces.h"
 
-namespace enc8::tools::wordpiece {
+namespace enc8::tools::tokenizing {
 namespace {
 
-// Punctuation is a word on its own, so entries such as "[unused7]" and "##ing" never begin one.
-bool fits_in_word(std::string_view piece) {
-  size_t length = 0;
-  bool punctuation = false;
-  text::Utf8Cursor cursor(piece);
-  for (text::Symbol symbol = cursor.next(); symbol.is_character(); symbol = cursor.next()) {
-    ++length;
-    punctuation = punctuation || text::is_punctuation(symbol.character());
+void pack_rules(const Rules& rules, TokenizerTable& table) {
+  std::vector<std::string> keys;
+  std::vector<std::string> replacements;
+  TokenIds numbers;
+  for (const auto& [key, replacement] : rules) {
+    numbers.emplace(key, static_cast<uint32_t>(keys.size()));
+    keys.push_back(key);
+    replacements.push_back(replacement);
   }
-  return length == 1 || (length > 1 && !punctuation);
+  table.rules = pack_dictionary(keys, numbers);
+  table.replacements = pack_dictionary(replacements);
 }
 
-void pack_pieces(const Pipeline& pipeline, WordPiece& table) {
-  TokenIds first;
-  TokenIds later;
-  for (const auto& [piece, id] : pipeline.pieces.value) {
-    if (fits_in_word(piece)) first.emplace(piece, id);
-    if (!piece.starts_with(pipeline.continuation_prefix)) continue;
-    const std::string rest = piece.substr(pipeline.continuation_prefix.size());
-    if (fits_in_word(rest)) later.emplace(rest, id);
-  }
-  table.first_pieces = std::move(first);
-  table.later_pieces = std::move(later);
-}
-
-std::string normalize(std::string_view token, const Pipeline& pipeline, bool isolate_ideographs) {
-  const text::Table steps{.isolate_ideographs = isolate_ideographs,
-                          .strip_accents = pipeline.strip_accents.value,
-                          .lowercase = pipeline.lowercase.value};
+std::string normalize(std::string_view token, const TokenizerTable& table) {
+  text::Table steps;
+  static_cast<text::Settings&>(steps) = table;
+  steps.rules = {{table.rules.text, table.rules.ends}, table.rules.trie};
+  steps.replacements = {table.replacements.text, table.replacements.ends};
   std::string normalized;
   text::Normalizer cursor(steps, token);
   for (text::Symbol symbol = cursor.next(); symbol.is_character(); symbol = cursor.next()) {
@@ -50,87 +40,127 @@ std::string normalize(std::string_view token, const Pipeline& pipeline, bool iso
   return normalized;
 }
 
-// The spaces that lstrip and rstrip take make no ids, so the table leaves both out. That fails only if
-// another token would have matched those spaces.
-void check_spaces(const Pipeline& pipeline, const AddedTokens& added) {
-  const auto takes_spaces = [](const auto& entry) { return entry.second.takes_spaces; };
-  if (std::none_of(added.by_text.begin(), added.by_text.end(), takes_spaces)) return;
-  for (const auto& [text, token] : added.by_text) {
-    const std::string normalized = normalize(text, pipeline, false);
-    if (normalized.starts_with(' ') || normalized.ends_with(' ')) {
-      throw Unsupported("lstrip and rstrip are not supported beside the added token \"", text,
-                        "\", which has a space at one end");
+// Hugging Face would find such a token in the very spaces that rstrip has taken.
+void check_right_stripping(const TokenIds& tokens, const TokenizerTable& table) {
+  const auto strips = [&](const auto& token) {
+    return std::ranges::binary_search(table.right_stripping_ids, token.second);
+  };
+  if (std::ranges::none_of(tokens, strips)) return;
+  for (const auto& [token, id] : tokens) {
+    if (text::is_space(text::Utf8Cursor(token).next())) {
+      throw Unsupported("rstrip is not supported beside the added token \"", token,
+                        "\", which starts with white space");
     }
   }
 }
 
-void pack_added_tokens(const Pipeline& pipeline, const AddedTokens& added, WordPiece& table) {
-  check_spaces(pipeline, added);
-  TokenIds verbatim;
-  TokenIds normalized;
-  for (const auto& [text, token] : added.by_text) {
-    const std::string pattern =
-        token.normalized ? normalize(text, pipeline, pipeline.isolate_ideographs.value) : text;
+void pack_added_tokens(const Pipeline& pipeline, const AddedTokens& added, TokenizerTable& table) {
+  // A piece that is listed twice is special under both ids.
+  for (uint32_t id = 0; id < pipeline.scored_pieces.size(); ++id) {
+    const auto token = added.by_text.find(pipeline.scored_pieces[id].first);
+    if (token != added.by_text.end() && token->second.special && token->second.id != id)
+      table.special_ids.push_back(id);
+  }
+  for (const auto& [content, token] : added.by_text) {
+    const std::string pattern = token.normalized ? normalize(content, table) : content;
     if (pattern.size() > text::kMaxAddedTokenBytes) {
       throw Unsupported("the added token with id ", token.id, " has more than ", text::kMaxAddedTokenBytes,
                         " bytes");
     }
-    if (pattern.empty() || !(token.normalized ? normalized : verbatim).emplace(pattern, token.id).second) {
-      throw Unsupported("the added token \"", text, "\", once normalized, is empty or the same as another");
+    TokenIds& tokens = token.normalized ? table.normalized_tokens : table.verbatim_tokens;
+    if (pattern.empty() || !tokens.emplace(pattern, token.id).second) {
+      throw Unsupported("the added token \"", content,
+                        "\", once normalized, is empty or the same as another");
     }
+    if (token.special) table.special_ids.push_back(token.id);
+    if (token.strips_left) table.left_stripping_ids.push_back(token.id);
+    if (token.strips_right) table.right_stripping_ids.push_back(token.id);
   }
-  table.verbatim_tokens = std::move(verbatim);
-  table.normalized_tokens = std::move(normalized);
+  for (auto* ids : {&table.special_ids, &table.left_stripping_ids, &table.right_stripping_ids})
+    std::sort(ids->begin(), ids->end());
+  check_right_stripping(table.verbatim_tokens, table);
+  check_right_stripping(table.normalized_tokens, table);
 }
 
-void pack_special_ids(const Pipeline& pipeline, const AddedTokens& added, WordPiece& table) {
-  const auto has = [&](const char* role) {
-    return added.roles.contains(role) && !added.roles.at(role).empty();
-  };
-  const auto role_text = [&](const char* role) {
-    if (!has(role)) throw Unsupported("the tokenizer has no ", role);
-    return added.roles.at(role);
-  };
-  const auto id_of = [&](const char* role) { return added.by_text.at(role_text(role)).id; };
-
-  const auto& frame = pipeline.frame;
-  table.start_id = frame ? frame->start_id : id_of("cls_token");
-  table.separator_id = frame ? frame->separator_id : id_of("sep_token");
-  table.padding_id = has("pad_token") ? id_of("pad_token") : 0;  // Padding is masked, so any id serves.
-
-  const std::string unknown = frame ? frame->unknown_token : role_text("unk_token");
-  const auto piece = pipeline.pieces.value.find(unknown);
-  if (piece == pipeline.pieces.value.end())
-    throw Unsupported("unk_token is \"", unknown, "\", which is not in ", pipeline.pieces.source);
-  table.unknown_id = piece->second;
+bool has_role(const AddedTokens& added, const std::string& role) {
+  return added.roles.contains(role) && !added.roles.at(role).empty();
 }
 
-uint32_t highest_id(const WordPiece& table) {
-  uint32_t highest = std::max({table.start_id, table.separator_id, table.unknown_id, table.padding_id});
-  for (const auto* lexicon :
-       {&table.first_pieces, &table.later_pieces, &table.verbatim_tokens, &table.normalized_tokens}) {
-    for (const auto& [text, id] : *lexicon) highest = std::max(highest, id);
+const std::string& text_of_role(const AddedTokens& added, const std::string& role) {
+  if (!has_role(added, role)) throw Unsupported("the tokenizer has no ", role);
+  return added.roles.at(role);
+}
+
+text::SpecialIds ids_of_roles(const AddedTokens& added, std::string_view roles) {
+  text::SpecialIds special;
+  if (roles.empty()) return special;
+  for (const std::string& role : alternatives(roles)) {
+    special.ids.at(special.count++) = static_cast<int32_t>(added.by_text.at(text_of_role(added, role)).id);
   }
-  return highest;
+  return special;
+}
+
+uint32_t find_unknown_id(const Pipeline& pipeline, const AddedTokens& added) {
+  if (pipeline.settings.kind == text::Kind::kWordPiece) {
+    const std::string& unknown =
+        pipeline.is(TokenizerClass::kGeneric) ? pipeline.unknown_token : text_of_role(added, "unk_token");
+    const auto piece = pipeline.pieces.value.find(unknown);
+    if (piece == pipeline.pieces.value.end())
+      throw Unsupported("unk_token is \"", unknown, "\", which is not in ", pipeline.pieces.source);
+    return piece->second;
+  }
+  if (pipeline.is(TokenizerClass::kCamembert)) {  // Its vocabulary may list the token twice.
+    const auto& pieces = pipeline.scored_pieces;
+    const auto piece =
+        std::ranges::find(pieces, text_of_role(added, "unk_token"), &std::pair<std::string, double>::first);
+    return piece != pieces.end() ? static_cast<uint32_t>(piece - pieces.begin()) : 0;
+  }
+  return pipeline.is(TokenizerClass::kXlmRoberta) ? 3
+         : pipeline.is(TokenizerClass::kT5)       ? 2
+                                                  : pipeline.settings.unknown_id;
+}
+
+void pack_special_ids(const Pipeline& pipeline, const AddedTokens& added, TokenizerTable& table) {
+  if (!pipeline.is(TokenizerClass::kGeneric)) {
+    table.frame.opening = ids_of_roles(added, pipeline.tokenizer_class.opening);
+    table.frame.between = ids_of_roles(added, pipeline.tokenizer_class.between);
+    table.frame.closing = ids_of_roles(added, pipeline.tokenizer_class.closing);
+  }
+  // Padding is masked, so any id serves.
+  table.padding_id = has_role(added, "pad_token") ? added.by_text.at(text_of_role(added, "pad_token")).id : 0;
+  table.unknown_id = find_unknown_id(pipeline, added);
+}
+
+void check_ids(const Pipeline& pipeline, const TokenizerTable& table, size_t vocabulary_size) {
+  uint32_t highest = std::max(table.unknown_id, table.padding_id);
+  for (const text::SpecialIds& ids : {table.frame.opening, table.frame.between, table.frame.closing}) {
+    for (const int32_t id : ids) highest = std::max(highest, static_cast<uint32_t>(id));
+  }
+  for (const TokenIds* tokens : {&pipeline.pieces.value, &table.verbatim_tokens, &table.normalized_tokens}) {
+    for (const auto& [token, id] : *tokens) highest = std::max(highest, id);
+  }
+  if (highest >= vocabulary_size) {
+    throw Unsupported("the tokenizer has the id ", highest, ", but the model's vocabulary has ",
+                      vocabulary_size, " words");
+  }
 }
 
 }  // namespace
 
-WordPiece pack(const Pipeline& pipeline, const AddedTokens& added, size_t vocabulary_size) {
-  WordPiece table;
-  table.max_word_length = pipeline.max_word_length;
-  table.isolate_ideographs = pipeline.isolate_ideographs.value;
-  table.strip_accents = pipeline.strip_accents.value;
-  table.lowercase = pipeline.lowercase.value;
+TokenizerTable pack(const Pipeline& pipeline, const AddedTokens& added, size_t vocabulary_size) {
+  TokenizerTable table;
+  static_cast<text::Settings&>(table) = pipeline.settings;
   table.passes_token_types = pipeline.passes_token_types.value;
   pack_special_ids(pipeline, added, table);
-  pack_pieces(pipeline, table);
+  pack_rules(pipeline.rules, table);
   pack_added_tokens(pipeline, added, table);
-  if (const uint32_t id = highest_id(table); id >= vocabulary_size) {
-    throw Unsupported("the tokenizer has the id ", id, ", but the model's vocabulary has ", vocabulary_size,
-                      " words");
+  check_ids(pipeline, table, vocabulary_size);
+  switch (table.kind) {
+    case text::Kind::kWordPiece: pack_word_pieces(pipeline, table); break;
+    case text::Kind::kBytePairs: pack_byte_pairs(pipeline, table); break;
+    case text::Kind::kUnigram: pack_unigram(pipeline, table); break;
   }
   return table;
 }
 
-}  // namespace enc8::tools::wordpiece
+}  // namespace enc8::tools::tokenizing

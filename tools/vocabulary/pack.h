@@ -4,11 +4,11 @@
 
 #include "vocabulary/added_tokens.h"
 #include "vocabulary/pipeline.h"
-#include "vocabulary/word_piece.h"
+#include "vocabulary/tokenizer_table.h"
 
-namespace enc8::tools::wordpiece {
+namespace enc8::tools::tokenizing {
 
 // Fills in all but its max_tokens.
-WordPiece pack(const Pipeline& pipeline, const AddedTokens& added, size_t vocabulary_size);
+TokenizerTable pack(const Pipeline& pipeline, const AddedTokens& added, size_t vocabulary_size);
 
-}  // namespace enc8::tools::wordpiece
+}  // namespace enc8::tools::tokenizing

@@ -5,7 +5,7 @@
 
 #include "io/names.h"
 #include "vocabulary/added_tokens.h"
-#include "vocabulary/pipeline.h"
+#include "vocabulary/pieces.h"
 #include "vocabulary/vocabulary.h"
 
 namespace enc8::tools {
@@ -30,7 +30,7 @@ Found find_piece(const JsonValue& vocab, const std::string& token) {
 Found find_in_vocabulary(Folder& folder, const std::string& token) {
   if (folder.has("tokenizer.json")) return find_piece(folder.json("tokenizer.json")["model"]["vocab"], token);
   if (!folder.has("vocab.txt")) return find_piece(folder.json("vocab.json"), token);
-  const TokenIds pieces = wordpiece::read_text_pieces(folder.lines("vocab.txt"));
+  const TokenIds pieces = tokenizing::read_text_pieces(folder.lines("vocab.txt"));
   return pieces.contains(token) ? Found({pieces.at(token), "vocab.txt"}) : std::nullopt;
 }
 
@@ -38,11 +38,11 @@ Found find_token(Folder& folder, const std::string& token) {
   if (Found piece = find_in_vocabulary(folder, token)) return piece;
   const JsonValue decoder = folder.json("tokenizer_config.json")["added_tokens_decoder"];
   for (const auto& [key, added] : decoder.members()) {
-    if (wordpiece::text_of(added) == token) return {{wordpiece::parse_id(key, added), decoder.name()}};
+    if (tokenizing::text_of(added) == token) return {{tokenizing::parse_id(key, added), decoder.name()}};
   }
   const JsonValue list = folder.json("tokenizer.json")["added_tokens"];
   for (const JsonValue& added : list.elements()) {
-    if (wordpiece::text_of(added) == token) return {{added["id"].count(), list.name()}};
+    if (tokenizing::text_of(added) == token) return {{added["id"].count(), list.name()}};
   }
   return find_piece(folder.json("added_tokens.json"), token);
 }
@@ -55,7 +55,7 @@ JsonValue special_token(Folder& folder, const std::string& role) {
 
 bool occurs_in_texts(Folder& folder, const std::string& token) {
   for (const std::string& role : alternatives("cls_token|sep_token|unk_token|bos_token|eos_token")) {
-    if (const JsonValue other = special_token(folder, role); other && wordpiece::text_of(other) == token)
+    if (const JsonValue other = special_token(folder, role); other && tokenizing::text_of(other) == token)
       return true;
   }
   return matches(token, "[CLS]|[SEP]|[UNK]|<s>|</s>|<unk>");
@@ -74,7 +74,7 @@ std::optional<Sourced<uint32_t>> read_padding_id(Folder& folder) {
   const JsonValue named =
       special_token(folder, "pad_token").otherwise(folder.json("tokenizer.json")["padding"]["pad_token"]);
   if (named) {
-    const std::string& token = wordpiece::text_of(named);
+    const std::string& token = tokenizing::text_of(named);
     return occurs_in_texts(folder, token) ? std::nullopt : find_token(folder, token);
   }
   // The default of BERT's classes, then that of RoBERTa's.

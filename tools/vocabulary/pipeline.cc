@@ -2,61 +2,23 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <string_view>
 
 #include "io/names.h"
-#include "text/table.h"
-#include "text/unicode.h"
+#include "vocabulary/pieces.h"
 #include "vocabulary/sentence_settings.h"
+#include "vocabulary/stages.h"
 
-namespace enc8::tools::wordpiece {
+namespace enc8::tools::tokenizing {
 namespace {
 
-using nlohmann::json;
-
-struct TokenizerClass {
-  std::string_view names;
-  bool generic;
-  bool passes_token_types;
-};
-
-// In transformers 4, the generic class passed token types too.
-constexpr TokenizerClass kClasses[] = {
-    {"BertTokenizer|BertTokenizerFast|ElectraTokenizer|ElectraTokenizerFast", false, true},
-    {"DistilBertTokenizer|DistilBertTokenizerFast", false, false},
-    {"PreTrainedTokenizerFast|TokenizersBackend", true, false}};
-
-void require(const JsonValue& setting, const json& value) {
-  if (setting.json() != value) unsupported(setting);
-}
-
-void require_if_present(const JsonValue& setting, const json& value) {
-  if (setting) require(setting, value);
-}
-
-Sourced<TokenizerClass> read_class(Folder& folder, const std::string& model_type) {
-  const JsonValue model = folder.json("config.json");
-  if (const JsonValue name =
-          folder.json("tokenizer_config.json")["tokenizer_class"].otherwise(model["tokenizer_class"])) {
-    for (const TokenizerClass& known : kClasses) {
-      if (matches(name.text(), known.names)) return {known, name.name()};
-    }
-    unsupported(name);
-  }
-  const std::string type = model["model_type"] ? model["model_type"].text() : model_type;
-  if (type.empty()) throw Unsupported("no file gives a tokenizer_class or a model_type");
-  if (!matches(type, "bert|distilbert|electra"))
-    throw Unsupported("the tokenizer of the model_type ", type, " is not BERT's WordPiece");
-  return {kClasses[0], "BERT's tokenizer"};
-}
-
-Sourced<bool> read_passes_token_types(const JsonValue& inputs, const Sourced<TokenizerClass>& kind) {
+Sourced<bool> read_passes_token_types(const JsonValue& inputs, const Sourced<TokenizerClass>& chosen) {
   if (inputs) {
     const auto is_types = [](const JsonValue& input) { return input.text() == "token_type_ids"; };
     return {std::ranges::any_of(inputs.elements(), is_types), inputs.name()};
   }
   const char* change = " (transformers 4 passed them; to do so, list them in model_input_names)";
-  return {kind.value.passes_token_types, kind.source + (kind.value.generic ? change : "")};
+  return {chosen.value.passes_token_types,
+          chosen.source + (chosen.value.family == TokenizerClass::kGeneric ? change : "")};
 }
 
 void check_options(const JsonValue& config, const JsonValue& file) {
@@ -64,143 +26,180 @@ void check_options(const JsonValue& config, const JsonValue& file) {
   const JsonValue code = config["auto_map"];
   if (code.is_list() || code["AutoTokenizer"]) unsupported(code);
   // Each of these takes the place of a file, or of a part of one.
-  for (const std::string& key : alternatives(
-           "fast_tokenizer_files|gguf_file|vocab|post_processor|tokenizer_truncation|tokenizer_padding")) {
-    require(config[key], nullptr);
+  for (const std::string& key : alternatives("fast_tokenizer_files|gguf_file|vocab|merges|post_processor|"
+                                             "tokenizer_truncation|tokenizer_padding")) {
+    require_value(config[key], "null");
   }
-  require_if_present(file["version"], "1.0");
-  require_if_present(config["init_inputs"], json::array());
-  require_if_present(config["split_special_tokens"], false);
-  require_if_present(config["truncation_side"], "right");
-  if (!config["truncation_side"]) require_if_present(file["truncation"]["direction"], "Right");
+  require_if_present(file["version"], R"("1.0")");
+  require_if_present(config["init_inputs"], "[]");
+  require_if_present(config["split_special_tokens"], "false");
+  require_if_present(config["fix_mistral_regex"], "false");
+  require_if_present(config["truncation_side"], R"("right")");
+  if (!config["truncation_side"]) require_if_present(file["truncation"]["direction"], R"("Right")");
 }
 
 // sentence-transformers wraps each text in a chat template, unless its own settings say what the model takes.
 void check_chat_template(Folder& folder) {
   if (sentence_settings(folder)) return;
-  require(folder.json("tokenizer_config.json")["chat_template"], nullptr);
+  require_value(folder.json("tokenizer_config.json")["chat_template"], "null");
   if (folder.has("chat_template.jinja")) throw Unsupported("chat_template.jinja is not supported");
-}
-
-// BERT's class is held to this too: transformers 4 would run other stages, where 5 ignores them.
-void check_stages(const JsonValue& file) {
-  const JsonValue model = file["model"];
-  // Early files do not name the kind of model. Only WordPiece has this field.
-  if (model["type"] || !model["max_input_chars_per_word"]) require(model["type"], "WordPiece");
-  require(file["normalizer"]["type"], "BertNormalizer");
-  require_if_present(file["normalizer"]["clean_text"], true);
-  require(file["pre_tokenizer"]["type"], "BertPreTokenizer");
-}
-
-// The one id of a special token in a template.
-uint32_t template_id(const JsonValue& processor, const std::string& token) {
-  const JsonValue ids = processor["special_tokens"][token]["ids"];
-  if (ids.elements().size() != 1) unsupported(ids);
-  return ids.elements()[0].count();
-}
-
-Pipeline::Frame read_frame(const JsonValue& file) {
-  const JsonValue processor = file["post_processor"];
-  const std::string unknown = file["model"]["unk_token"].text();
-  if (processor["type"].json() == "BertProcessing") {
-    const auto start = processor["cls"].elements();
-    const auto separator = processor["sep"].elements();
-    if (start.size() != 2 || separator.size() != 2)
-      throw Error(processor.name(), " must give a token and an id for cls and sep");
-    return {start[1].count(), separator[1].count(), unknown};
-  }
-
-  require(processor["type"], "TemplateProcessing");
-  const auto single = processor["single"].elements();
-  if (single.size() != 3 || !single[0]["SpecialToken"] || !single[2]["SpecialToken"])
-    unsupported(processor["single"]);
-  const std::string start = single[0]["SpecialToken"]["id"].text();
-  const std::string separator = single[2]["SpecialToken"]["id"].text();
-  const auto item = [](const char* kind, const std::string& id, int type) {
-    return json{{kind, {{"id", id}, {"type_id", type}}}};
-  };
-  json expected = {item("SpecialToken", start, 0), item("Sequence", "A", 0),
-                   item("SpecialToken", separator, 0)};
-  require(processor["single"], expected);
-  expected.push_back(item("Sequence", "B", 1));
-  expected.push_back(item("SpecialToken", separator, 1));
-  require(processor["pair"], expected);
-  return {template_id(processor, start), template_id(processor, separator), unknown};
-}
-
-TokenIds read_json_pieces(const JsonValue& vocab) {
-  if (!vocab) throw Error(vocab.name(), " is missing");
-  TokenIds pieces;
-  for (const auto& [piece, id] : vocab.members()) pieces.emplace(piece, id.count());
-  return pieces;
-}
-
-std::string_view without_trailing_space(std::string_view line) {
-  size_t end = 0;
-  text::Utf8Cursor cursor(line);
-  for (text::Symbol symbol = cursor.next(); symbol.is_character(); symbol = cursor.next()) {
-    if (!text::is_space(symbol.character())) end = cursor.offset();
-  }
-  return line.substr(0, end);
 }
 
 Sourced<bool> read_flag(const JsonValue& setting, const Sourced<bool>& if_absent = {true, "the default"}) {
   return setting ? Sourced<bool>{setting.flag(false), setting.name()} : if_absent;
 }
 
-}  // namespace
-
-TokenIds read_text_pieces(const std::vector<std::string>& lines) {
-  TokenIds pieces;
-  uint32_t id = 0;
-  for (const std::string& line : lines) pieces[std::string(without_trailing_space(line))] = id++;
-  return pieces;
+bool choose(Pipeline& pipeline, const Sourced<bool>& flag, const char* on, const char* off) {
+  pipeline.choices.push_back({flag.value ? on : off, flag.source});
+  return flag.value;
 }
 
-Pipeline read_pipeline(Folder& folder, const std::string& model_type) {
-  if (!folder.has("tokenizer.json") && !folder.has("vocab.txt")) {
-    throw Unsupported("the checkpoint has neither tokenizer.json nor vocab.txt");
+// sentence-transformers lowers the case in a step of its own, which leaves accents alone.
+void choose_case(Folder& folder, Pipeline& pipeline, const Sourced<bool>& own) {
+  const JsonValue lowered = sentence_settings(folder)["do_lower_case"];
+  pipeline.settings.lowercase =
+      choose(pipeline, lowered.flag(false) ? read_flag(lowered) : own, "uncased", "cased");
+}
+
+// BERT's classes are held to the file's stages too: transformers 4 would run others, where 5 ignores them.
+void check_bert_file(const JsonValue& file, const Pipeline& pipeline) {
+  require_value(file["model"]["continuing_subword_prefix"], R"("##")");
+  text::Settings own;
+  read_post_processor(file["post_processor"], own);
+  const bool bert = pipeline.is(TokenizerClass::kBert);
+  const text::Frame& frame = own.frame;
+  if (frame.opening.size() != 1 || frame.closing.size() != 1 || frame.between.size() != (bert ? 1 : 2) ||
+      (bert && frame.second_type != 1)) {
+    throw Unsupported(file["post_processor"].name(),
+                      " does not frame a text or a pair as its tokenizer_class does");
   }
-  const Sourced<TokenizerClass> kind = read_class(folder, model_type);
-  const bool generic = kind.value.generic;
+}
+
+void read_word_piece(Folder& folder, Pipeline& pipeline) {
+  const JsonValue file = folder.json("tokenizer.json");
+  const bool generic = pipeline.is(TokenizerClass::kGeneric);
+  text::Settings& settings = pipeline.settings;
+  if (file) check_word_piece_stages(file);
+  if (generic) {
+    const JsonValue model = file["model"];
+    pipeline.unknown_token = model["unk_token"].text();
+    pipeline.continuation_prefix = model["continuing_subword_prefix"].text();
+    settings.max_word_length = model["max_input_chars_per_word"].count();
+    if (settings.max_word_length > text::kMaxWordLength) unsupported(model["max_input_chars_per_word"]);
+  } else {
+    if (file) check_bert_file(file, pipeline);
+    settings.max_word_length = 100;
+    settings.trim_offsets = pipeline.is(TokenizerClass::kMpnet);
+  }
+
+  const JsonValue options = generic ? file["normalizer"] : folder.json("tokenizer_config.json");
+  const Sourced<bool> lowercase = read_flag(options[generic ? "lowercase" : "do_lower_case"]);
+  choose_case(folder, pipeline, lowercase);
+  settings.strip_accents =
+      choose(pipeline, read_flag(options["strip_accents"], {lowercase.value, "follows the case"}),
+             "accents stripped", "accents kept");
+  settings.isolate_ideographs =
+      choose(pipeline, read_flag(options[generic ? "handle_chinese_chars" : "tokenize_chinese_chars"]),
+             "CJK split", "CJK not split");
+}
+
+// Every byte must be a piece, so what BPE does about unknown ones is of no concern.
+void read_generic_stages(const JsonValue& file, Pipeline& pipeline) {
+  const JsonValue model = file["model"];
+  if (pipeline.settings.kind == text::Kind::kBytePairs) {
+    require_if_present(model["dropout"], "0");
+    require_if_present(model["continuing_subword_prefix"], R"("")");
+    require_if_present(model["end_of_word_suffix"], R"("")");
+    pipeline.ignores_merges = model["ignore_merges"].flag(false);
+  } else {
+    require_if_present(model["byte_fallback"], "false");
+    if (!model["unk_id"]) unsupported(model["unk_id"]);
+    pipeline.settings.unknown_id = model["unk_id"].count();
+  }
+  read_normalizer(file["normalizer"], pipeline);
+  read_pre_tokenizer(file["pre_tokenizer"], pipeline);
+}
+
+// Returns whether a space is added. Of the file's normalizer, SentencePiece's classes keep only the rules.
+Sourced<bool> rebuild_stages(Folder& folder, Pipeline& pipeline) {
+  const JsonValue config = folder.json("tokenizer_config.json");
+  const JsonValue prefix = config["add_prefix_space"];
+  text::Settings& settings = pipeline.settings;
+  settings.normalization = text::Normalization::kNone;
+  if (pipeline.is(TokenizerClass::kRoberta)) {
+    settings.trim_offsets = config["trim_offsets"].flag(true);
+    settings.keep_first_space = prefix.flag(false);
+    return read_flag(prefix, {false, "the default"});
+  }
+
+  settings.drop_spaces = true;
+  for (const JsonValue& step : steps_of(folder.json("tokenizer.json")["normalizer"], "normalizers")) {
+    if (step["type"].json() != "Precompiled") continue;
+    settings.normalization = text::Normalization::kRules;
+    pipeline.rules = read_rules(step["precompiled_charsmap"]);
+    break;
+  }
+  if (pipeline.is(TokenizerClass::kT5)) return {true, "T5's class"};
+  // A null counts as false.
+  return config.json().contains("add_prefix_space") ? Sourced<bool>{prefix.flag(false), prefix.name()}
+                                                    : read_flag(prefix);
+}
+
+void read_subword_stages(Folder& folder, Pipeline& pipeline, const std::string& class_source) {
+  text::Settings& settings = pipeline.settings;
+  const bool generic = pipeline.is(TokenizerClass::kGeneric);
+  if (generic) read_generic_stages(folder.json("tokenizer.json"), pipeline);
+  const std::string source = generic ? "tokenizer.json" : class_source;
+  const Sourced<bool> prefix =
+      generic ? Sourced<bool>{settings.add_prefix_space, source} : rebuild_stages(folder, pipeline);
+
+  constexpr const char* kNormalizations[] = {"BERT's normalization", "not normalized", "NFC", "NFKC",
+                                             "SentencePiece's normalization"};
+  pipeline.choices.push_back({kNormalizations[static_cast<size_t>(settings.normalization)], source});
+  choose_case(folder, pipeline, {settings.lowercase, source});
+  settings.add_prefix_space = choose(pipeline, prefix, "a space added before a text", "no space added");
+}
+
+text::Kind kind_of(TokenizerClass::Family family) {
+  if (family == TokenizerClass::kBert || family == TokenizerClass::kMpnet) return text::Kind::kWordPiece;
+  return family == TokenizerClass::kRoberta ? text::Kind::kBytePairs : text::Kind::kUnigram;
+}
+
+}  // namespace
+
+Pipeline read_pipeline(Folder& folder, const std::string& model_type) {
+  if (!has_tokenizer(folder)) throw Unsupported("the checkpoint has neither tokenizer.json nor vocab.txt");
+  const Sourced<TokenizerClass> chosen = read_class(folder, model_type);
   const JsonValue config = folder.json("tokenizer_config.json");
   const JsonValue file = folder.json("tokenizer.json");
   check_options(config, file);
   check_chat_template(folder);
 
   Pipeline pipeline;
-  pipeline.passes_token_types = read_passes_token_types(config["model_input_names"], kind);
-  if (folder.has("tokenizer.json")) {
-    check_stages(file);
-    const Pipeline::Frame frame = read_frame(file);
-    const JsonValue model = file["model"];
-    pipeline.pieces = {read_json_pieces(model["vocab"]), "tokenizer.json"};
-    if (generic) {
-      pipeline.frame = frame;
-      pipeline.continuation_prefix = model["continuing_subword_prefix"].text();
-      pipeline.max_word_length = model["max_input_chars_per_word"].count();
-      if (pipeline.max_word_length > text::kMaxWordLength) unsupported(model["max_input_chars_per_word"]);
-    } else {
-      require(model["continuing_subword_prefix"], pipeline.continuation_prefix);
-    }
-  } else if (generic) {
-    throw Unsupported("a generic tokenizer_class needs tokenizer.json");
+  pipeline.tokenizer_class = chosen.value;
+  text::Settings& settings = pipeline.settings;
+  if (pipeline.is(TokenizerClass::kGeneric)) {
+    if (!file) throw Unsupported("a generic tokenizer_class needs tokenizer.json");
+    settings.kind = read_kind(file["model"]);
+    read_post_processor(file["post_processor"], settings);
   } else {
-    pipeline.pieces = {read_text_pieces(folder.lines("vocab.txt")), "vocab.txt"};
+    settings.kind = kind_of(chosen.value.family);
+    if (file && read_kind(file["model"]) != settings.kind) {
+      throw Unsupported(file["model"]["type"].statement(), ", which does not go with ", chosen.source);
+    }
+    settings.frame.second_type = pipeline.is(TokenizerClass::kBert) ? 1 : 0;
   }
-  if (pipeline.pieces.value.empty()) throw Error("the vocabulary in ", pipeline.pieces.source, " is empty");
+  const Sourced<bool> passes = read_passes_token_types(config["model_input_names"], chosen);
+  pipeline.passes_token_types =
+      settings.frame.second_type == 1 ? passes : Sourced<bool>{false, "the tokenizer's template"};
 
-  const JsonValue options = generic ? file["normalizer"] : config;
-  pipeline.lowercase = read_flag(options[generic ? "lowercase" : "do_lower_case"]);
-  pipeline.strip_accents =
-      read_flag(options["strip_accents"], {pipeline.lowercase.value, "follows the case"});
-  pipeline.isolate_ideographs =
-      read_flag(options[generic ? "handle_chinese_chars" : "tokenize_chinese_chars"]);
-
-  // sentence-transformers lowers the case in a step of its own, which leaves accents alone.
-  const JsonValue lowered = sentence_settings(folder)["do_lower_case"];
-  if (lowered.flag(false)) pipeline.lowercase = read_flag(lowered);
+  if (settings.kind == text::Kind::kWordPiece) {
+    read_word_piece(folder, pipeline);
+  } else {
+    read_subword_stages(folder, pipeline, chosen.source);
+  }
+  read_pieces(folder, pipeline);
   return pipeline;
 }
 
-}  // namespace enc8::tools::wordpiece
+}  // namespace enc8::tools::tokenizing

@@ -1,41 +1,40 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "vocabulary/rules.h"
+#include "vocabulary/tokenizer_class.h"
 #include "vocabulary/unsupported.h"
 #include "vocabulary/vocabulary.h"
 
-namespace enc8::tools::wordpiece {
+namespace enc8::tools::tokenizing {
 
-// A tokenizer apart from its special and added tokens.
+// A tokenizer apart from its special and added tokens, with its pieces as the files write them.
 struct Pipeline {
-  // What a generic class takes from tokenizer.json, and BERT's class from its special tokens.
-  struct Frame {
-    uint32_t start_id;
-    uint32_t separator_id;
-    std::string unknown_token;
-  };
+  TokenizerClass tokenizer_class;
+  // Only the generic class has its frame and its unknown token by now. The others find them by their roles.
+  text::Settings settings;
+  Sourced<bool> passes_token_types;
+  Rules rules;
+  // The settings that are worth reporting, each with where it came from.
+  std::vector<Sourced<std::string>> choices;
 
   Sourced<TokenIds> pieces;
-  std::string continuation_prefix = "##";
-  uint32_t max_word_length = 100;
-  Sourced<bool> lowercase;
-  Sourced<bool> strip_accents;
-  Sourced<bool> isolate_ideographs;
-  Sourced<bool> passes_token_types;
-  std::optional<Frame> frame;
+  size_t piece_count = 0;  // where the ids of added tokens begin
 
-  bool is_generic() const { return frame.has_value(); }
+  std::string continuation_prefix = "##";                     // of WordPiece
+  std::string unknown_token;                                  // of WordPiece
+  std::vector<std::pair<uint32_t, uint32_t>> merges;          // of byte pairs, by rank
+  bool ignores_merges = false;                                // for a word that is a piece
+  std::vector<std::pair<std::string, double>> scored_pieces;  // of Unigram, by id
+
+  bool is(TokenizerClass::Family family) const { return tokenizer_class.family == family; }
 };
 
-// Follows AutoTokenizer of transformers 5. BERT's class takes only the vocabulary from tokenizer.json, and
-// its settings from tokenizer_config.json; the generic class takes everything from tokenizer.json.
+// Follows AutoTokenizer of transformers 5.
 Pipeline read_pipeline(Folder& folder, const std::string& model_type);
 
-// The lines of vocab.txt. A piece that is listed twice has the later id.
-TokenIds read_text_pieces(const std::vector<std::string>& lines);
-
-}  // namespace enc8::tools::wordpiece
+}  // namespace enc8::tools::tokenizing

@@ -1,9 +1,9 @@
 #include "vocabulary/vocabulary.h"
 
+#include <algorithm>
 #include <sstream>
 
 #include "io/escape.h"
-#include "text/table.h"
 #include "vocabulary/added_tokens.h"
 #include "vocabulary/pack.h"
 #include "vocabulary/pipeline.h"
@@ -12,10 +12,10 @@
 namespace enc8::tools {
 namespace {
 
-using namespace wordpiece;
+using namespace tokenizing;
 
-Sourced<size_t> read_max_tokens(Folder& folder, size_t max_positions) {
-  if (max_positions < text::kMinTokens) throw Unsupported("the model has only ", max_positions, " positions");
+Sourced<size_t> read_max_tokens(Folder& folder, size_t min_tokens, size_t max_positions) {
+  if (max_positions < min_tokens) throw Unsupported("the model has only ", max_positions, " positions");
   const JsonValue config = folder.json("tokenizer_config.json");
   const JsonValue sentence = sentence_settings(folder);
   const JsonValue limit = tokenizer_arguments(sentence)["model_max_length"]
@@ -25,20 +25,33 @@ Sourced<size_t> read_max_tokens(Folder& folder, size_t max_positions) {
   // "No limit" is written as 10^30.
   if (!limit || limit.number() > static_cast<double>(max_positions))
     return {max_positions, "the model's positions"};
-  if (!(limit.number() >= text::kMinTokens)) unsupported(limit);
+  if (!(limit.number() >= static_cast<double>(min_tokens))) unsupported(limit);
   return {static_cast<size_t>(limit.number()), limit.name()};
 }
 
-std::string describe(const Pipeline& pipeline, const AddedTokens& added, const Sourced<size_t>& max_tokens) {
+// An error in the model's own library is all that such a token can lead to. CamemBERT's class adds one.
+std::vector<std::string> drop_tokens_beyond(AddedTokens& added, size_t vocabulary_size) {
+  std::vector<std::string> dropped;
+  for (const auto& [text, token] : added.by_text) {
+    const auto has_role = [&wanted = text](const auto& role) { return role.second == wanted; };
+    if (token.special && token.id >= vocabulary_size && std::ranges::none_of(added.roles, has_role))
+      dropped.push_back(text);
+  }
+  for (const std::string& text : dropped) added.by_text.erase(text);
+  return dropped;
+}
+
+std::string describe(const Pipeline& pipeline, const AddedTokens& added,
+                     const std::vector<std::string>& dropped, const Sourced<size_t>& max_tokens) {
+  constexpr const char* kKinds[] = {"WordPiece", "byte-level BPE", "Unigram"};
   std::ostringstream line;
-  const auto choice = [&](const Sourced<bool>& flag, const char* on, const char* off) {
-    line << ", " << (flag.value ? on : off) << " (" << flag.source << ")";
-  };
-  line << "WordPiece, " << pipeline.pieces.value.size() << " pieces (" << pipeline.pieces.source << "), "
-       << added.by_text.size() << " special or added tokens";
-  choice(pipeline.lowercase, "uncased", "cased");
-  choice(pipeline.strip_accents, "accents stripped", "accents kept");
-  choice(pipeline.isolate_ideographs, "CJK split", "CJK not split");
+  line << kKinds[static_cast<size_t>(pipeline.settings.kind)] << ", " << pipeline.piece_count << " pieces ("
+       << pipeline.pieces.source << "), " << added.by_text.size() << " special or added tokens";
+  if (!dropped.empty())
+    line << " (and " << dropped.size() << " left out, such as " << printable(dropped[0])
+         << ", that the model has no word for)";
+  for (const Sourced<std::string>& choice : pipeline.choices)
+    line << ", " << choice.value << " (" << choice.source << ")";
   line << ", at most " << max_tokens.value << " tokens (" << max_tokens.source << ")";
   return line.str();
 }
@@ -48,11 +61,14 @@ std::string describe(const Pipeline& pipeline, const AddedTokens& added, const S
 Vocabulary read_vocabulary(Folder& folder, const TokenModel& model) {
   try {
     const Pipeline pipeline = read_pipeline(folder, model.model_type);
-    const AddedTokens added = read_added_tokens(folder, pipeline);
-    const Sourced<size_t> max_tokens = read_max_tokens(folder, model.max_positions);
-    WordPiece table = pack(pipeline, added, model.vocabulary_size);
-    table.max_tokens = static_cast<uint32_t>(max_tokens.value);
-    return {std::move(table), describe(pipeline, added, max_tokens), pipeline.passes_token_types.source};
+    AddedTokens added = read_added_tokens(folder, pipeline);
+    const std::vector<std::string> dropped = drop_tokens_beyond(added, model.vocabulary_size);
+    TokenizerTable table = pack(pipeline, added, model.vocabulary_size);
+    const Sourced<size_t> max_tokens =
+        read_max_tokens(folder, table.frame.size_for_pair(), model.max_positions);
+    table.max_tokens = max_tokens.value;
+    return {std::move(table), describe(pipeline, added, dropped, max_tokens),
+            pipeline.passes_token_types.source};
   } catch (const Unsupported& reason) {
     return {std::nullopt, printable(reason.what()), ""};
   }

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "checkpoint/folder.h"
-#include "vocabulary/word_piece.h"
+#include "vocabulary/tokenizer_table.h"
 
 namespace enc8::tools {
 
@@ -24,11 +24,11 @@ struct TokenModel {
 };
 
 struct Vocabulary {
-  // Absent if the folder has no WordPiece tokenizer that enc8 reproduces exactly.
-  std::optional<WordPiece> table;
+  // Absent if the folder has no tokenizer that enc8 reproduces exactly.
+  std::optional<TokenizerTable> table;
   // One line: the settings and where they came from, or why there is no table.
   std::string description;
-  // What decided WordPiece::passes_token_types.
+  // What decided TokenizerTable::passes_token_types.
   std::string token_types_source;
 };
 

@@ -34,6 +34,26 @@ enc8_status enc8_tokenizer_encode_pair_truncated(const enc8_tokenizer* tokenizer
                                                  int32_t* ids, int32_t* types, size_t capacity,
                                                  size_t* count);
 
+// A token, and the bytes of the text that it stands for.
+typedef struct enc8_token {
+  int32_t id;
+  bool starts_word;
+  size_t start;
+  size_t end;
+} enc8_token;
+
+// Writes the tokens of a text of any length, without special ones. More than `capacity` are cut, or get
+// ENC8_OVER_LIMIT.
+enc8_status enc8_tokenizer_tokenize(const enc8_tokenizer* tokenizer, const char* text, size_t size,
+                                    bool truncate, enc8_token* tokens, size_t capacity, size_t* count);
+enc8_status enc8_tokenizer_count_tokens(const enc8_tokenizer* tokenizer, const char* text, size_t size,
+                                        size_t* count);
+// Writes the UTF-8 text that `count` ids spell, without a NUL, and its size.
+enc8_status enc8_tokenizer_decode(const enc8_tokenizer* tokenizer, const int32_t* ids, size_t count,
+                                  bool keep_special, char* text, size_t capacity, size_t* size);
+enc8_status enc8_tokenizer_decoded_size(const enc8_tokenizer* tokenizer, const int32_t* ids, size_t count,
+                                        bool keep_special, size_t* size);
+
 // ---- From texts to answers: text_session.h
 
 typedef struct enc8_strings {

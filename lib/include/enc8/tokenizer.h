@@ -28,8 +28,13 @@ struct TextOptions {
   bool truncate = false;
 };
 
-// A model's WordPiece tokenizer. It reads the vocabulary in place, so the model's bytes must outlive it.
-// Immutable: any number of threads may share it. No call allocates.
+struct DecodeOptions {
+  // Write special tokens such as [CLS], <pad> and <unk> too.
+  bool keep_special = false;
+};
+
+// A model's tokenizer: WordPiece, byte-level BPE or Unigram. It reads the vocabulary in place, so the model's
+// bytes must outlive it. Immutable: any number of threads may share it. No call allocates.
 class Tokenizer {
  public:
   // Fails with Code::kUnsupported for a model that has no tokenizer.
@@ -48,6 +53,20 @@ class Tokenizer {
   // may be read as far as the shorter goes.
   Result<size_t> encode_pair(std::string_view first, std::string_view second, std::span<int32_t> ids,
                              std::span<int32_t> types, const TextOptions& options = {}) const;
+
+  // Writes the tokens of a text of any length with their offsets, and returns their number. Unlike encode(),
+  // it adds no special tokens, and its only limit is the size of `tokens`.
+  Result<size_t> tokenize(std::string_view text, std::span<Token> tokens,
+                          const TextOptions& options = {}) const;
+  // How many tokens that takes.
+  Result<size_t> count_tokens(std::string_view text) const;
+
+  // Writes the UTF-8 text that the ids spell, without a NUL, and returns its size. What normalization changed
+  // stays changed, and a broken character becomes U+FFFD. Fails with Code::kOverLimit if `text` is too short.
+  Result<size_t> decode(std::span<const int32_t> ids, std::span<char> text,
+                        const DecodeOptions& options = {}) const;
+  // How many bytes that takes.
+  Result<size_t> decoded_size(std::span<const int32_t> ids, const DecodeOptions& options = {}) const;
 
  private:
   friend struct text::Table;

@@ -1,0 +1,15 @@
+#pragma once
+
+// Each of these fills in what the table has for one kind of tokenizer. All ids are within the vocabulary.
+
+#include "vocabulary/pipeline.h"
+
+namespace enc8::tools::tokenizing {
+
+void pack_word_pieces(const Pipeline& pipeline, TokenizerTable& table);
+
+// These two take the added tokens from the table, to decode them with the pieces.
+void pack_byte_pairs(const Pipeline& pipeline, TokenizerTable& table);
+void pack_unigram(const Pipeline& pipeline, TokenizerTable& table);
+
+}  // namespace enc8::tools::tokenizing
