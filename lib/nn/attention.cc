@@ -99,9 +99,12 @@ void store_keys(const Attention& attention, const SublayerInput& y, const Masks&
                 Worker& worker) {
   const auto with_position = [&](size_t i) { return y.row_with_position(i); };
   const auto without_position = [&](size_t i) { return y.row(i); };
-  apply(attention.key, with_position, y.size(), scratch.heads, linear, worker, Stage::kQkv);
+  const std::optional<ByteRows> kept = keys.inputs(y.tile());
+  const LinearScratch input = kept ? linear.with_rows(*kept) : linear;
+  apply(attention.key, with_position, y.size(), scratch.heads, input, worker, Stage::kQkv);
   rotate(attention, y.tile(), scratch.heads, worker);
-  apply(attention.value, without_position, y.size(), spare, linear, worker, Stage::kQkv);
+  if (!kept) quantize_tokens(attention.value, without_position, y.size(), input, worker);
+  multiply_rows(attention.value, input, 0, y.size(), spare, worker, Stage::kQkv);
 
   zero_huge_rows(scratch.heads, y.size(), attention.sizes.width(), worker);
   zero_huge_rows(spare, y.size(), attention.sizes.width(), worker);
@@ -112,7 +115,10 @@ void store_keys(const Attention& attention, const SublayerInput& y, const Masks&
 void attend(const Attention& attention, const SublayerInput& x, const KeyStore& keys, const Masks& masks,
             Rows<float> out, const AttentionScratch& scratch, const LinearScratch& linear, Worker& worker) {
   const auto with_position = [&](size_t i) { return x.row_with_position(i); };
-  apply(attention.query, with_position, x.size(), scratch.heads, linear, worker, Stage::kQkv);
+  const std::optional<ByteRows> kept = keys.inputs(x.tile());
+  if (!kept) quantize_tokens(attention.query, with_position, x.size(), linear, worker);
+  multiply_rows(attention.query, kept ? linear.with_rows(*kept) : linear, 0, x.size(), scratch.heads, worker,
+                Stage::kQkv);
   rotate(attention, x.tile(), scratch.heads, worker);
   zero_huge_rows(scratch.heads, x.size(), attention.sizes.width(), worker);
 

@@ -5,12 +5,23 @@
 
 namespace enc8::detail {
 
-KeyStore::KeyStore(MemoryPlan& memory, const HeadSizes& sizes, size_t batch, size_t tokens)
+KeyStore::KeyStore(MemoryPlan& memory, const HeadSizes& sizes, size_t batch, size_t tokens,
+                   size_t input_width)
     : sizes_(sizes), list_(memory, batch, tokens) {
   const size_t count = batch * divide_up(tokens, kBlockKeys);
   const size_t block_bytes = KeyBlock::bytes(sizes.head_size);
   blocks_ = {memory.array<std::byte>(block_bytes * sizes.heads, count), block_bytes};
   arrived_ = memory.objects(count, [](size_t) { return std::atomic<uint32_t>(0); });
+  if (input_width != 0)
+    inputs_ = {memory.padded_rows<uint8_t>(batch * tokens, input_width),
+               memory.array<RowScale>(batch * tokens)};
+}
+
+std::optional<ByteRows> KeyStore::inputs(TokenTile tile) const {
+  const std::span<const Token> keys = list_.all();
+  if (!inputs_.scales || tile.offset + tile.size() > keys.size()) return std::nullopt;
+  if (!std::ranges::equal(tile.tokens, keys.subspan(tile.offset, tile.size()))) return std::nullopt;
+  return inputs_.from(tile.offset);
 }
 
 void KeyStore::store(TokenTile tile, Rows<const float> keys, Rows<const float> values, const Masks& masks,

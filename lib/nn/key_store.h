@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "base/memory_plan.h"
 #include "kernels/kernel_set.h"
@@ -22,8 +23,9 @@ struct HeadSizes {
 // One layer's keys and values in int8: a KeyBlock for each head of each 64 entries of a KeyList.
 class KeyStore {
  public:
-  // For up to `batch` samples of `tokens` keys.
-  KeyStore(MemoryPlan& memory, const HeadSizes& sizes, size_t batch, size_t tokens);
+  // For up to `batch` samples of `tokens` keys. With an `input_width`, it also keeps the bytes that each key
+  // was made from, so that the same token's value and query can be made from them too.
+  KeyStore(MemoryPlan& memory, const HeadSizes& sizes, size_t batch, size_t tokens, size_t input_width = 0);
 
   // To be filled before any key is stored.
   KeyList& list() { return list_; }
@@ -33,6 +35,9 @@ class KeyStore {
   // `kernel_scratch` is the attention kernel's.
   void store(TokenTile tile, Rows<const float> keys, Rows<const float> values, const Masks& masks,
              std::byte* kernel_scratch, const KernelSet& kernels);
+
+  // Where those bytes are for a tile of any list, if they are kept and its tokens are these very keys.
+  std::optional<ByteRows> inputs(TokenTile tile) const;
 
   // A sample's blocks for one head, once all of its keys are stored.
   Rows<const std::byte> blocks(size_t sample, size_t head) const {
@@ -47,6 +52,7 @@ class KeyStore {
   HeadSizes sizes_;
   KeyList list_;
   Rows<std::byte> blocks_;
+  ByteRows inputs_;
   std::span<std::atomic<uint32_t>> arrived_;  // for each 64 keys, how many are stored so far
 };
 

@@ -16,9 +16,12 @@
 namespace enc8::detail {
 
 struct LayerSizes {
+  size_t kept_input_width() const { return shared_input ? width : 0; }
+
   size_t width = 0;
   HeadSizes attention;
   FeedForwardSizes feed;
+  bool shared_input = false;  // queries, keys and values are all made from the same bytes
 };
 
 struct CrossAttention {

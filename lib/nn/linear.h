@@ -44,6 +44,13 @@ struct LinearScratch : ProductScratch {
                         [&] { plan_spare(plan, inputs); });
   }
 
+  // The same, with its quantized rows elsewhere.
+  LinearScratch with_rows(const ByteRows& others) const {
+    LinearScratch copy = *this;
+    copy.rows = others;
+    return copy;
+  }
+
   Rows<float> transformed;
 };
 

@@ -9,9 +9,16 @@ namespace {
 template <class Table>
 Attention load_attention(Loader& load, const Table& from, const LayerSizes& sizes) {
   const size_t width = sizes.width, all_heads = sizes.attention.width();
-  return {.key = load_linear(load, *from.key(), all_heads, width, "key"),
-          .value = load_linear(load, *from.value(), all_heads, width, "value"),
-          .query = load_linear(load, *from.query(), all_heads, width, "query"),
+  const Linear key = load_linear(load, *from.key(), all_heads, width, "key");
+  const auto beside_key = [&](const schema::Linear& linear, const char* name) -> Linear {
+    if (!sizes.shared_input) return load_linear(load, linear, all_heads, width, name);
+    load.require(!linear.gains() && !linear.corrections() == !from.key()->corrections(), name,
+                 "does not take the keys' input");
+    return {key.hadamard, load.matrix(linear, all_heads, width, /*rectified=*/false, name)};
+  };
+  return {.key = key,
+          .value = beside_key(*from.value(), "value"),
+          .query = beside_key(*from.query(), "query"),
           .value_bias = load.floats(from.value_bias(), all_heads, 1, "value_bias"),
           .out = load_linear(load, *from.out(), width, all_heads, "out"),
           .sizes = sizes.attention};

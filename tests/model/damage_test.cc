@@ -141,6 +141,7 @@ TEST_CASE("Rotary positions, windows, gates and a relative bias that make no sen
   refused([](auto& layer) { layer.rotary->frequencies[2] = NAN; }, "NaN");
   refused([](auto& layer) { layer.rotary->gains.pop_back(); }, "does not fit its shape");
   refused([](auto& layer) { layer.rotary->rotation = 32; }, "Hadamard block");
+  refused([](auto& layer) { layer.value->gains.assign(32, 1); }, "value does not take the keys' input");
   refused([](auto& layer) { layer.window = UINT32_MAX; }, "the window");
   refused([](auto& layer) { layer.down->gains.assign(48, 1); }, "gains after a gate");
   check_refused(

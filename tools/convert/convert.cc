@@ -55,9 +55,9 @@ ModelFile write_model(const FloatModel& source, const ConvertOptions& options) {
   const auto detector = source.detector ? write_detector(writer, source, options) : 0;
   const auto [head_kind, head] = write_head(writer, source);
   const auto final_norm = config.final_norm ? writer.norm(source.final_norm) : 0;
+  const LayerForm form = {config.head_size, config.activation, config.input == InputKind::kFeatures};
   std::vector<Offset<schema::Layer>> layers(source.layers.size());
-  for (size_t i = layers.size(); i-- > 0;)
-    layers[i] = write_layer(writer, source.layers[i], config.head_size, config.activation, options);
+  for (size_t i = layers.size(); i-- > 0;) layers[i] = write_layer(writer, source.layers[i], form, options);
   const auto bias = config.relative_bias ? write_relative_bias(writer, source.relative_bias) : 0;
   const auto [stem_kind, stem] = write_stem(writer, source);
 

@@ -11,6 +11,26 @@
 namespace enc8::tools {
 namespace {
 
+// For weights that are equalized by `gains`. The Hadamard transform is its own inverse, apart from a factor
+// of the block's size.
+QuantizedLinear spread_and_round(FloatLinear linear, std::vector<float> gains, size_t bits) {
+  Matrix& weights = linear.weights;
+  const size_t block = hadamard_block_for(weights.columns);
+  std::vector<float> factors(gains.size());
+  for (size_t i = 0; i < gains.size(); ++i) {
+    gains[i] *= scrambling_sign(i);
+    factors[i] = scrambling_sign(i) / static_cast<float>(block);
+  }
+  for (size_t row = 0; row < weights.rows; ++row) {
+    std::ranges::transform(weights.row(row), factors, weights.row(row).begin(), std::multiplies());
+    hadamard(weights.row(row), block);
+  }
+  QuantizedLinear result = round_weights(std::move(linear), bits);
+  result.gains = std::move(gains);
+  result.hadamard_block = block;
+  return result;
+}
+
 // Scales are positive, so the weights take the sign.
 void scale_output(QuantizedLinear& linear, size_t output, float factor) {
   linear.scales[output] =
@@ -52,41 +72,37 @@ QuantizedLinear quantize_after_relu(FloatLinear linear, size_t bits) {
   return result;
 }
 
-// The Hadamard transform is its own inverse, apart from a factor of the block's size.
 QuantizedLinear quantize_linear(FloatLinear linear, Feed feed, size_t bits) {
-  Matrix& weights = linear.weights;
-  const size_t block = hadamard_block_for(weights.columns);
-  std::vector<float> gains = equalize(weights, feed), factors(gains.size());
-  for (size_t i = 0; i < gains.size(); ++i) {
-    gains[i] *= scrambling_sign(i);
-    factors[i] = scrambling_sign(i) / static_cast<float>(block);
-  }
-  for (size_t row = 0; row < weights.rows; ++row) {
-    std::ranges::transform(weights.row(row), factors, weights.row(row).begin(), std::multiplies());
-    hadamard(weights.row(row), block);
-  }
-  QuantizedLinear result = round_weights(std::move(linear), bits);
-  result.gains = std::move(gains);
-  result.hadamard_block = block;
-  return result;
+  const std::vector<float> gains = equalize({{&linear.weights}}, feed);
+  return spread_and_round(std::move(linear), gains, bits);
 }
 
-QuantizedAttention quantize_attention(const FloatAttention& attention, size_t head_size, size_t bits) {
+QuantizedAttention quantize_attention(const FloatAttention& attention, const LayerForm& form, size_t bits) {
   QuantizedAttention result;
-  FloatLinear query(attention.query), key(attention.key);
+  FloatLinear query(attention.query), key(attention.key), value(attention.value), out(attention.out);
   if (attention.frequencies.empty()) {
-    fold_scores(query, key, head_size);
+    fold_scores(query, key, form.head_size);
   } else {
-    result.rotary_gains = fold_rotary_scores(query, key, head_size);
+    result.rotary_gains = fold_rotary_scores(query, key, form.head_size);
   }
-  result.query = quantize_linear(std::move(query), Feed::kResidualStream, bits);
-  result.key = quantize_linear(std::move(key), Feed::kResidualStream, bits);
-
-  FloatLinear value(attention.value), out(attention.out);
-  fold_values(value, out, head_size);
+  fold_values(value, out, form.head_size);
   result.value_bias = std::exchange(value.bias, std::vector<float>(value.bias.size()));
-  result.value = quantize_linear(std::move(value), Feed::kResidualStream, bits);
   result.out = quantize_linear(std::move(out), Feed::kOther, bits);
+
+  if (form.takes_pos) {
+    result.query = quantize_linear(std::move(query), Feed::kResidualStream, bits);
+    result.key = quantize_linear(std::move(key), Feed::kResidualStream, bits);
+    result.value = quantize_linear(std::move(value), Feed::kResidualStream, bits);
+    return result;
+  }
+  // With the same gains for all three, a run transforms and rounds each token once. The values have the most
+  // say, because their noise reaches the output undamped.
+  const std::vector<float> gains =
+      equalize({{&query.weights}, {&key.weights}, {&value.weights, 3}}, Feed::kResidualStream);
+  result.query = spread_and_round(std::move(query), gains, bits);
+  result.key = spread_and_round(std::move(key), gains, bits);
+  result.value = spread_and_round(std::move(value), gains, bits);
+  result.query.gains = result.value.gains = {};
   return result;
 }
 
@@ -105,7 +121,7 @@ QuantizedFeedForward quantize_feed_forward(const FloatFeedForward& feed, Activat
             quantize_linear(std::move(down), Feed::kOther, bits)};
   }
   // ReLU commutes with positive gains, so `up` can apply them. A Hadamard transform would destroy its zeros.
-  const std::vector<float> gains = equalize(down.weights, Feed::kOther);
+  const std::vector<float> gains = equalize({{&down.weights}}, Feed::kOther);
   for (size_t i = 0; i < gains.size(); ++i) up.scale_output(i, gains[i]);
   return {quantize_linear(std::move(up), Feed::kResidualStream, bits),
           quantize_after_relu(std::move(down), bits)};

@@ -40,8 +40,14 @@ struct QuantizedFeedForward {
   QuantizedLinear up, down;
 };
 
-// Both hold two float matrices at a time.
-QuantizedAttention quantize_attention(const FloatAttention& attention, size_t head_size, size_t bits);
+// What a layer's weights do not tell.
+struct LayerForm {
+  size_t head_size = 0;
+  Activation activation = Activation::kRelu;
+  bool takes_pos = true;  // if so, values have another input than queries and keys
+};
+
+QuantizedAttention quantize_attention(const FloatAttention& attention, const LayerForm& form, size_t bits);
 QuantizedFeedForward quantize_feed_forward(const FloatFeedForward& feed, Activation activation, size_t bits);
 
 }  // namespace enc8::tools

@@ -4,23 +4,35 @@
 #include <cmath>
 #include <cstdint>
 #include <numbers>
+#include <numeric>
 
 namespace enc8::tools {
 namespace {
 
-// (norm / other) to the power of `quarters` / 4, within 1/16 to 16.
-float damped_ratio(double norm, double other, int quarters) {
-  if (norm == other) return 1;
-  if (other == 0) return 16;
-  double power = 1;
-  for (int i = 0; i < quarters; ++i) power *= std::sqrt(std::sqrt(norm / other));
-  return static_cast<float>(std::clamp(power, 1.0 / 16, 16.0));
+// Within 1/16 to 16.
+float bounded_ratio(double value, double other) {
+  if (value == other) return 1;
+  return other == 0 ? 16 : static_cast<float>(std::clamp(value / other, 1.0 / 16, 16.0));
+}
+
+// The factor for queries, and the divisor for keys, that makes their norms equal.
+float balance_of(double query_norm, double key_norm) {
+  return bounded_ratio(std::sqrt(key_norm), std::sqrt(query_norm));
 }
 
 double norm_of(std::span<const float> values) {
   double squares = 0;
   for (const double value : values) squares += value * value;
   return std::sqrt(squares);
+}
+
+std::vector<double> column_squares(const Matrix& weights) {
+  std::vector<double> squares(weights.columns);
+  for (size_t row = 0; row < weights.rows; ++row) {
+    const std::span<const float> values = weights.row(row);
+    for (size_t i = 0; i < values.size(); ++i) squares[i] += static_cast<double>(values[i]) * values[i];
+  }
+  return squares;
 }
 
 // Sums and differences of the values 1, 2, 4 and so on `units` apart.
@@ -65,22 +77,27 @@ float scrambling_sign(size_t index) {
   return hash >> 63 ? -1 : 1;
 }
 
-std::vector<float> equalize(Matrix& weights, Feed feed) {
-  std::vector<double> squares(weights.columns);
-  for (size_t row = 0; row < weights.rows; ++row) {
-    const std::span<const float> values = weights.row(row);
-    for (size_t i = 0; i < values.size(); ++i) squares[i] += static_cast<double>(values[i]) * values[i];
+std::vector<float> equalize(std::initializer_list<Reader> readers, Feed feed) {
+  std::vector<double> roots(readers.begin()->weights->columns);
+  for (const auto& [weights, say] : readers) {
+    const std::vector<double> squares = column_squares(*weights);
+    const double total = std::accumulate(squares.begin(), squares.end(), 0.0);
+    for (size_t i = 0; total > 0 && i < roots.size(); ++i)
+      roots[i] += say * std::sqrt(std::sqrt(squares[i] / total));
   }
-  std::vector<double> sorted = squares;
+  std::vector<double> sorted = roots;
   std::ranges::sort(sorted);
-  const double median = std::sqrt(sorted[sorted.size() / 2]);
+  const double median = sorted[sorted.size() / 2];
 
-  std::vector<float> gains(weights.columns);
-  const int quarters = feed == Feed::kResidualStream ? 3 : 2;
-  for (size_t i = 0; i < gains.size(); ++i) gains[i] = damped_ratio(std::sqrt(squares[i]), median, quarters);
-  for (size_t row = 0; row < weights.rows; ++row) {
-    const std::span<float> values = weights.row(row);
-    for (size_t i = 0; i < values.size(); ++i) values[i] /= gains[i];
+  std::vector<float> gains(roots.size());
+  for (size_t i = 0; i < gains.size(); ++i) {
+    gains[i] = feed == Feed::kResidualStream ? bounded_ratio(roots[i] * roots[i], median * median)
+                                             : bounded_ratio(roots[i], median);
+  }
+  for (const Reader& reader : readers) {
+    Matrix& weights = *reader.weights;
+    for (size_t row = 0; row < weights.rows; ++row)
+      std::ranges::transform(weights.row(row), gains, weights.row(row).begin(), std::divides());
   }
   return gains;
 }
@@ -94,7 +111,7 @@ void fold_scores(FloatLinear& query, FloatLinear& key, size_t head_size) {
   const float to_base_2 = base_2_scale(head_size);
   std::ranges::fill(key.bias, 0.0f);
   for (size_t row = 0; row < query.weights.rows; ++row) {
-    const float balance = damped_ratio(norm_of(key.weights.row(row)), norm_of(query.weights.row(row)), 2);
+    const float balance = balance_of(norm_of(query.weights.row(row)), norm_of(key.weights.row(row)));
     query.scale_output(row, balance * to_base_2);
     key.scale_output(row, 1 / balance);
   }
@@ -113,7 +130,7 @@ std::vector<float> fold_rotary_scores(FloatLinear& query, FloatLinear& key, size
                    second = norm_of(linear.weights.row(row + pairs));
       return std::sqrt(first * first + second * second);
     };
-    const float balance = damped_ratio(norm_of_pair(key), norm_of_pair(query), 2);
+    const float balance = balance_of(norm_of_pair(query), norm_of_pair(key));
     for (const size_t channel : {row, row + pairs}) {
       query.scale_output(channel, balance * base_2_scale(head_size));
       key.scale_output(channel, 1 / balance);

@@ -4,6 +4,7 @@
 // +, -, *, / and sqrt, which IEEE 754 fixes to the bit, so every machine writes the same file.
 
 #include <cstddef>
+#include <initializer_list>
 #include <span>
 #include <vector>
 
@@ -24,9 +25,16 @@ float scrambling_sign(size_t index);
 // What a product reads. In the residual stream, a few channels are huge and their weights are small.
 enum class Feed { kResidualStream, kOther };
 
-// Divides each column by its norm over the median norm, to the power 3/4 for the residual stream and 1/2
-// otherwise, within 1/16 to 16. Returns the divisors, by which the input must be multiplied.
-std::vector<float> equalize(Matrix& weights, Feed feed);
+// One of the matrices that read an input, and how much say it has in that input's gains.
+struct Reader {
+  Matrix* weights = nullptr;
+  double say = 1;
+};
+
+// Divides each column by its norm over the median norm, or outside the residual stream by the square root of
+// that, within 1/16 to 16. Returns the divisors, by which the input must be multiplied. The norms of several
+// matrices are averaged as square roots: a plain mean lets the largest decide, which costs up to 1 dB.
+std::vector<float> equalize(std::initializer_list<Reader> readers, Feed feed);
 
 struct FloatLinear {
   // All zeros.

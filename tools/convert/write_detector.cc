@@ -61,7 +61,7 @@ Offset<schema::Detector> write_detector(Writer& writer, const FloatModel& model,
   const size_t head_size = config.width / detector.heads;
   const auto final_norm = writer.norm(detector.final_norm);
   const auto layers = write_each(writer, detector.layers, [&](const FloatLayer& layer) {
-    return write_layer(writer, layer, head_size, config.activation, {.skip_zeros = false});
+    return write_layer(writer, layer, {head_size, config.activation}, {.skip_zeros = false});
   });
   const auto queries = writer.floats(detector.queries);
 

@@ -51,8 +51,8 @@ class Writer {
   flatbuffers::FlatBufferBuilder builder_;
 };
 
-Offset<schema::Layer> write_layer(Writer& writer, const FloatLayer& layer, size_t head_size,
-                                  Activation activation, const ConvertOptions& options);
+Offset<schema::Layer> write_layer(Writer& writer, const FloatLayer& layer, const LayerForm& form,
+                                  const ConvertOptions& options);
 Writer::VectorOffset<float> write_relative_bias(Writer& writer, const Matrix& bias);
 Offset<schema::Detector> write_detector(Writer& writer, const FloatModel& model,
                                         const ConvertOptions& options);

@@ -25,6 +25,10 @@ HWY_INLINE Floats small_sum_to_float(Ints sums) {
   return ENC8_NEON ? hn::BitCast(kF32, sums) - splat(0x1.8p23f) : sum_to_float(sums);
 }
 
+bool are_neighbours(const Token* tokens, size_t count) {
+  return tokens[count - 1].index - tokens[0].index == count - 1;
+}
+
 // How many steps one Strip takes, of `steps` that are left.
 constexpr size_t run_length(size_t steps) { return kNarrowSums ? std::min(steps, kRunSteps) : steps; }
 
@@ -230,23 +234,33 @@ class Tile {
     const Token* queries = job_.query_tokens + first_ + v * kLanes;
     const Token* key_tokens = job_.key_tokens + first_key;
     const size_t count = queries_in(v);
-    const bool neighbours = queries[count - 1].index - queries[0].index == count - 1;
     const float* middle = job_.bias.table + job_.bias.reach;
     const auto reach = static_cast<int32_t>(job_.bias.reach);
+    const auto distance = [=](size_t i, size_t key) {
+      return static_cast<int32_t>(queries[i].index - key_tokens[key].index);
+    };
     Floats top = splat(kNoScore);
-    float gathered[kLanes] = {};
-    for (size_t key = 0; key < keys; ++key) {
-      const auto distance = [&](size_t i) {
-        return static_cast<int32_t>(queries[i].index - key_tokens[key].index);
-      };
-      const float* biases = middle + std::clamp<int32_t>(distance(0), -reach, reach + 1 - int32_t{kLanes});
-      if (HWY_UNLIKELY(!neighbours)) {
-        for (size_t i = 0; i < count; ++i) gathered[i] = middle[std::clamp(distance(i), -reach, reach)];
-        biases = gathered;
-      }
+    const auto add = [&](size_t key, const float* biases) HWY_ATTR {
       const Floats t = load(scores[key]) + load(biases);
       store(t, scores[key]);
-      top = hn::Max(top, t);
+      return t;
+    };
+    const int32_t first = distance(0, 0), last = reach + 1 - int32_t{kLanes};
+    if (are_neighbours(queries, count) && are_neighbours(key_tokens, keys)) {
+      Floats other = top;  // a second chain of maxima
+      for (size_t key = 0; key < keys; ++key) {
+        const int32_t place = std::clamp<int32_t>(first - static_cast<int32_t>(key), -reach, last);
+        const Floats larger = hn::Max(other, add(key, middle + place));
+        other = top;
+        top = larger;
+      }
+      top = hn::Max(top, other);
+    } else {
+      float gathered[kLanes] = {};
+      for (size_t key = 0; key < keys; ++key) {
+        for (size_t i = 0; i < count; ++i) gathered[i] = middle[std::clamp(distance(i, key), -reach, reach)];
+        top = hn::Max(top, add(key, gathered));
+      }
     }
     tops_[v] = top;
   }
