@@ -18,27 +18,33 @@ TEST_CASE("In place, a file that ends at an unmapped page gives the bits of a co
   CHECK(std::ranges::equal(file.span(), model.file.bytes()));
 }
 
-TEST_CASE("A 7-bit file runs in place with the bits of a copy, and has at most 6.5 dB more noise") {
-  ON_EVERY_ISA;
-  const std::string name = GENERATE(from_range(kFixtures));
-  CAPTURE(name);
-  const Converted model = fixture(name, 7);
-  const Guarded<std::byte> file(model.file.bytes(), Model::kInPlaceAlignment);
-  Case example = fixture_cases(name).rbegin()->second;
-  Runner in_place(file.span(), limits_for(model), {.isa = isa, .in_place = true});
-  CHECK(in_place.model.config().bits == 7);
-  const std::vector<float> out = in_place.run(example.inputs());
-  CHECK(same_bits(out, Runner(file.span(), limits_for(model), {isa}).run(example.inputs())));
-
-  const tools::ModelFile wide = tools::convert(model.source);
-  Runner eight_bits(wide.bytes(), limits_for(model), {isa});
-  CHECK(eight_bits.model.config().bits == 8);
-  // Of all tokens' noise together: the median of a few dozen moves by tenths of a dB from one ISA to the
-  // next.
-  const auto snr = [&](const std::vector<float>& values) {
-    return tools::measure_accuracy(values, example["expected"], values.size()).median_snr;
-  };
-  CHECK(snr(out) > snr(eight_bits.run(example.inputs())) - 6.5);
+// A fixture is so small that chance moves its own loss by 2 dB, so the loss is held on average. That of a
+// trained model is held in minilm_test.cc.
+TEST_CASE("A 7-bit file runs in place with the bits of a copy, and has at most 6 dB more noise") {
+  const std::vector<Isa> isas = supported_isas();
+  std::vector<double> mean_losses(isas.size());
+  for (const std::string& name : kFixtures) {
+    const Converted model = fixture(name, 7);
+    const tools::ModelFile wide = tools::convert(model.source);
+    const Guarded<std::byte> file(model.file.bytes(), Model::kInPlaceAlignment);
+    Case example = fixture_cases(name).rbegin()->second;
+    const auto snr = [&](const std::vector<float>& values) {
+      return tools::measure_accuracy(values, example["expected"], model.source.config.width).median_snr;
+    };
+    for (size_t i = 0; i < isas.size(); ++i) {
+      INFO(name << " on " << isa_name(isas[i]));
+      Runner in_place(file.span(), limits_for(model), {.isa = isas[i], .in_place = true});
+      Runner eight_bits(wide.bytes(), limits_for(model), {isas[i]});
+      CHECK(in_place.model.config().bits == 7);
+      CHECK(eight_bits.model.config().bits == 8);
+      const std::vector<float> out = in_place.run(example.inputs());
+      CHECK(same_bits(out, Runner(file.span(), limits_for(model), {isas[i]}).run(example.inputs())));
+      CHECK(snr(out) >= kMedianFloor - 6);
+      mean_losses[i] +=
+          (snr(eight_bits.run(example.inputs())) - snr(out)) / static_cast<double>(kFixtures.size());
+    }
+  }
+  CHECK(std::ranges::max(mean_losses) <= 6);
 }
 
 TEST_CASE("In place, the encoder's arena does not grow with the weights") {

@@ -212,7 +212,10 @@ TEST_CASE("Input stages and heads that make no sense are errors") {
   check_refused(
       "bert", [](File& f) { f.input.AsTokenInput()->padding_id = INT32_MAX; }, "leaves no positions");
   check_refused(
-      "bert", [](File& f) { f.input.Reset(); }, "the tokenizer has no word table");
+      "post-relu", [](File& f) { f.tokenizer = std::make_unique<decltype(f.tokenizer)::element_type>(); },
+      "the tokenizer has no word table");
+  check_refused(
+      "bert", [](File& f) { f.input.Reset(); }, "value has a vector that does not fit");
   check_refused(
       "bert", [](File& f) { f.head.AsReadout()->labels.pop_back(); }, "a label for each output");
   check_refused(
