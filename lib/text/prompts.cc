@@ -5,6 +5,7 @@
 #include "base/fail.h"
 #include "enc8/text_session.h"
 #include "text/token_stream.h"
+#include "text/unicode.h"
 
 namespace enc8 {
 namespace {
@@ -65,8 +66,7 @@ Result<std::string_view> PromptJoiner::join(std::string_view prompt, std::string
                                             const Tokenizer& tokenizer, std::span<int32_t> ids) const {
   if (prompt.empty()) return text;
   size_t kept = std::min(text.size(), text_bytes_);
-  const auto continues_character = [&](size_t i) { return i < text.size() && (text[i] & 0xC0) == 0x80; };
-  while (kept > 0 && continues_character(kept)) --kept;
+  while (kept > 0 && kept < text.size() && is_continuation(text[kept])) --kept;
   const std::string_view joined(bytes_, prompt.size() + kept);
   std::copy_n(text.begin(), kept, std::ranges::copy(prompt, bytes_).out);
   if (kept == text.size()) return joined;

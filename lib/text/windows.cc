@@ -15,11 +15,9 @@ using detail::fail;
 
 static_assert(sizeof(Piece) == 24);
 
-bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
-
 // As BERT has it, each of these is a word of its own.
 bool stands_alone(std::string_view text, size_t offset) {
-  while (offset > 0 && continues_character(text[offset])) --offset;
+  while (offset > 0 && is_continuation(text[offset])) --offset;
   text.remove_prefix(offset);
   const Symbol symbol = Utf8Cursor(text).next();
   return symbol.is_character() && (is_punctuation(symbol.character()) || is_ideograph(symbol.character()));

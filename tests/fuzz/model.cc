@@ -11,6 +11,7 @@
 
 #include "enc8/detector.h"
 #include "enc8/encoder.h"
+#include "enc8/text_session.h"
 #include "enc8/tokenizer.h"
 #include "format/checksum.h"
 
@@ -74,6 +75,27 @@ void run(const Model& model, const Options& options) {
                out);
 }
 
+// Of these calls, the one for the model's head goes through its prompt or its windows.
+void read_texts(const Model& model) {
+  constexpr std::string_view kText = "The cats sat, the cat sat. [MASK] été 猫 the cats, the cats.";
+  const Limits limits = {.batch = 2, .tokens = 8};
+  const Result<size_t> bytes = TextSession::bytes_needed(model, limits);
+  if (!bytes) return;
+  std::vector<std::byte> buffer(*Encoder::bytes_needed(model) + *bytes);
+  Arena arena(buffer);
+  const Encoder encoder = *Encoder::prepare(model, arena);
+  TextSession session = *TextSession::create(model, encoder, limits, arena);
+
+  const auto expect_inside = [&](const auto& span) {
+    if (span.start > span.end || span.end > kText.size()) std::abort();
+  };
+  std::vector<float> embedding(model.config().embedding_size);
+  Answer answer;
+  static_cast<void>(session.embed(kText, embedding, {.truncate = true}));
+  static_cast<void>(session.tag(kText, expect_inside));
+  if (session.answer("cat", kText, {&answer, 1})) expect_inside(answer);
+}
+
 void detect(const Model& model, const Options& options) {
   const DetectorLimits limits = {.width = 3, .height = 2, .size = 20};
   const Result<size_t> scratch = DetectorSession::bytes_needed(model, limits, options);
@@ -113,6 +135,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const Options options = {.isa = isa_supported(isa) ? isa : Isa::kBest,
                            .in_place = (checksum >> 32 & 1) != 0};
   run(*model, options);
+  read_texts(*model);
   if (model->config().head == HeadKind::kDetector) detect(*model, options);
 
   for (size_t i = 0; i <= model->config().labels; ++i) {
