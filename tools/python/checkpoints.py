@@ -18,6 +18,24 @@ ROBERTA = "FacebookAI/roberta-base"
 VIT = "google/vit-base-patch16-224"
 WHISPER = "openai/whisper-tiny"
 
+TEXT_MODELS = (
+    MINILM,
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "intfloat/e5-small-v2",
+    MPNET,
+    GRANITE,
+    "cross-encoder/ms-marco-MiniLM-L6-v2",
+    DISTILBERT_SST2,
+    BERT_NER,
+    DISTILBERT_SQUAD,
+    BERT,
+    ROBERTA,
+    "FacebookAI/xlm-roberta-base",
+    MODERNBERT,
+    "google-t5/t5-small",
+    "google/flan-t5-small",
+)
+
 
 def download(name: str) -> Path:
     """The checkpoint's folder, without the copies of its weights for other frameworks."""

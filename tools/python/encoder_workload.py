@@ -82,7 +82,8 @@ def text(name: str, tokens: int, stsb: Path) -> EncoderWorkload:
     ids = tokenizer(prose, truncation=True, max_length=tokens, return_tensors="pt").input_ids
     if ids.numel() < tokens:
         raise ValueError(f"{stsb} is too short: it gives {ids.numel()} tokens of {tokens}")
-    return _with_input_stage(checkpoint, hf.AutoModel.from_pretrained(checkpoint, dtype=torch.float32), ids)
+    model = hf.AutoModel.from_pretrained(checkpoint, dtype=torch.float32)
+    return _with_input_stage(checkpoint, model.encoder if hasattr(model, "decoder") else model, ids)
 
 
 def image(name: str) -> EncoderWorkload:

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -9,23 +10,41 @@ import transformers as hf
 
 import checkpoints
 import corpora
+import encoder_workload
 import speech_task
 from detection_task import Coco, agreement, detections_with_encoder, fp32_detections
+from exports import remembered
 from program import converted
 from span_tasks import equal_answers, equal_entities
-from text_tasks import sst2_accuracy, stsb_spearman, tokenized_differently
+from text_tasks import cosines, sentence_embeddings, sst2_accuracy, stsb_spearman, tokenized_differently
 
 
 def report(measure: str, fp32: float, enc8: float) -> None:
     print(f"{measure}: FP32 {fp32:.2f}, enc8 {enc8:.2f} ({enc8 - fp32:+.2f})")
 
 
+def survey(args: argparse.Namespace) -> None:
+    """Each tested checkpoint's file size, and the SNR of its tokens on one real input."""
+    inputs = {name: partial(encoder_workload.text, name, 256, args.stsb) for name in checkpoints.TEXT_MODELS}
+    inputs |= {name: partial(encoder_workload.image, name) for name in (checkpoints.VIT, checkpoints.DINOV2)}
+    for name, make in inputs.items():
+        work = make()
+        with converted(args.enc8, work.checkpoint, "--bits", args.bits) as model:
+            median = work.accuracy(work.answer(model, 1))["median_snr_db"]
+            print(f"{name:66}{model.path.stat().st_size / 1e6:6.1f} MB{median:6.1f} dB", flush=True)
+
+
 def stsb(args: argparse.Namespace) -> None:
-    """MiniLM's sentence similarity, through `enc8 embed`."""
+    """Sentence similarity through `enc8 embed`, beside sentence-transformers."""
     pairs = corpora.read_stsb(args.stsb)
-    checkpoint = checkpoints.download(checkpoints.MINILM)
-    with converted(args.enc8, checkpoint, "--bits", args.bits) as model:
-        report(f"Spearman x 100 on {len(pairs)} pairs", *stsb_spearman(checkpoint, model, pairs))
+    texts = [text for pair in pairs for text in (pair.first, pair.second)]
+    for name in args.checkpoint:
+        embed = partial(sentence_embeddings, name, texts)
+        fp32 = remembered(args.cache / f"{name}.pickle", embed) if args.cache else embed()
+        with converted(args.enc8, checkpoints.download(name), "--bits", args.bits) as model:
+            ours = model.embed(texts)
+        report(f"{name}, Spearman x 100", stsb_spearman(fp32, pairs), stsb_spearman(ours, pairs))
+        print(f"  the lowest cosine of {len(texts)} sentences is {cosines(ours, fp32).min():.4f}", flush=True)
 
 
 def sst2(args: argparse.Namespace) -> None:
@@ -118,6 +137,7 @@ def parse_arguments() -> argparse.Namespace:
         "recordings": "English speech, as mono 16-bit WAV files of up to 30 s",
     }
     tasks = {
+        survey: ["stsb"],
         stsb: ["stsb"],
         sst2: ["sst2"],
         entities: ["texts"],
@@ -145,6 +165,17 @@ def parse_arguments() -> argparse.Namespace:
             command.add_argument("--cache", type=Path, metavar="JSON", help="keeps FP32's boxes between runs")
         if task is entities:
             command.add_argument("--aggregation", choices=("first", "simple"), default="first")
+        if task is stsb:
+            command.add_argument(
+                "--checkpoint",
+                nargs="+",
+                default=[checkpoints.MINILM],
+                metavar="NAME",
+                help="embedders on the hub (default: MiniLM)",
+            )
+            command.add_argument(
+                "--cache", type=Path, metavar="FOLDER", help="keeps FP32's embeddings between runs"
+            )
         if task is coco:
             size_help = "sizes for `enc8 detect`; FP32 always runs at the default, 800"
             command.add_argument("--size", type=int, nargs="+", default=[800], metavar="N", help=size_help)

@@ -1,6 +1,6 @@
 """Sentence similarity, sentiment and tokenization, by transformers in FP32 and by enc8."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,24 +15,23 @@ from program import Array, Model
 BATCH = 32
 
 
-def stsb_spearman(checkpoint: Path, model: Model, pairs: Sequence[SentencePair]) -> tuple[float, float]:
-    """Spearman x 100 between the embeddings' cosines and people's scores: FP32's, then enc8's."""
-    tokenizer = hf.AutoTokenizer.from_pretrained(checkpoint)
-    encoder = hf.AutoModel.from_pretrained(checkpoint)
+def sentence_embeddings(name: str, texts: Sequence[str]) -> Array:
+    """In FP32, by sentence-transformers. Only this task needs that library."""
+    from sentence_transformers import SentenceTransformer
 
-    def embed_in_fp32(texts: Sequence[str]) -> Array:
-        means = []
-        for batch in _batches(tokenizer, texts):
-            kept = batch.attention_mask.unsqueeze(-1)
-            means.append((encoder(**batch).last_hidden_state * kept).sum(1) / kept.sum(1))
-        return np.asarray(torch.cat(means))
+    return np.asarray(SentenceTransformer(name, model_kwargs={"dtype": torch.float32}).encode(list(texts)))
 
-    def spearman(embed: Callable[[Sequence[str]], Array]) -> float:
-        first, second = embed([pair.first for pair in pairs]), embed([pair.second for pair in pairs])
-        cosines = (first * second).sum(1) / (np.linalg.norm(first, axis=1) * np.linalg.norm(second, axis=1))
-        return 100 * float(spearmanr(cosines, [pair.similarity for pair in pairs]).statistic)
 
-    return spearman(embed_in_fp32), spearman(model.embed)
+def cosines(first: Array, second: Array) -> Array:
+    return np.asarray(
+        (first * second).sum(1) / (np.linalg.norm(first, axis=1) * np.linalg.norm(second, axis=1))
+    )
+
+
+def stsb_spearman(embeddings: Array, pairs: Sequence[SentencePair]) -> float:
+    """Spearman x 100 between people's scores and the cosines of each two rows."""
+    similarities = cosines(embeddings[::2], embeddings[1::2])
+    return 100 * float(spearmanr(similarities, [pair.similarity for pair in pairs]).statistic)
 
 
 def sst2_accuracy(checkpoint: Path, model: Model, reviews: Sequence[Review]) -> tuple[float, float]:
