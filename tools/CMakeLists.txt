@@ -30,3 +30,6 @@ endforeach()
 add_executable(enc8_products EXCLUDE_FROM_ALL benchmarks/products.cc)
 enc8_warnings(enc8_products)
 target_link_libraries(enc8_products PRIVATE enc8_cli)
+
+# Never built here; this puts it in compile_commands.json for clang-tidy.
+add_library(enc8_block_counter OBJECT EXCLUDE_FROM_ALL benchmarks/block_counter.cc)
