@@ -30,6 +30,30 @@ class DefaultFloatMode {
   uint32_t callers_;
 };
 
+#elif defined(__MINGW64__) && defined(__x86_64__)
+
+// MinGW's fesetenv sets only the x87's mode, by which its math library computes. The vectors have their own.
+class DefaultFloatMode {
+ public:
+  DefaultFloatMode() {
+    std::fegetenv(&callers_x87_);
+    std::fesetenv(FE_PC64_ENV);
+    __builtin_ia32_ldmxcsr(kAllMasked);
+  }
+  DefaultFloatMode(const DefaultFloatMode&) = delete;
+  DefaultFloatMode& operator=(const DefaultFloatMode&) = delete;
+  ~DefaultFloatMode() {
+    std::fesetenv(&callers_x87_);
+    __builtin_ia32_ldmxcsr(callers_mxcsr_);
+  }
+
+ private:
+  static constexpr uint32_t kAllMasked = 0x1f80;
+
+  uint32_t callers_mxcsr_ = __builtin_ia32_stmxcsr();
+  std::fenv_t callers_x87_;
+};
+
 #else
 
 class DefaultFloatMode {

@@ -111,9 +111,11 @@ TEST_CASE("A temporary pool lends no executor") {
 
 #ifdef _WIN32
 void enable_traps() { _controlfp(_EM_INEXACT | _EM_DENORMAL, _MCW_EM); }  // these two alone stay masked
-unsigned enabled_traps() { return _controlfp(0, 0) & _MCW_EM; }
+void disable_traps() { _controlfp(_MCW_EM, _MCW_EM); }
+unsigned enabled_traps() { return ~_controlfp(0, 0) & _MCW_EM; }
 #else
 void enable_traps() { feenableexcept(FE_ALL_EXCEPT & ~FE_INEXACT); }  // most ARM cores cannot trap
+void disable_traps() { fedisableexcept(FE_ALL_EXCEPT); }
 int enabled_traps() { return fegetexcept(); }
 #endif
 
@@ -122,8 +124,6 @@ TEST_CASE_METHOD(Example, "The caller's rounding mode and traps change no bit, a
   std::vector<float> out(expected.size()), pos(48), expected_pos(48);
   require_ok(sine_positions_2d({1, 2, 3, 8}, {}, expected_pos));
 
-  std::fenv_t saved;
-  std::fegetenv(&saved);
   std::feclearexcept(FE_ALL_EXCEPT);
   std::fesetround(rounding);
   enable_traps();
@@ -132,7 +132,8 @@ TEST_CASE_METHOD(Example, "The caller's rounding mode and traps change no bit, a
   Runner runner(converted.file.bytes(), {2, 20, 3});
   const bool ran = runner.session.run(inputs, out) && sine_positions_2d({1, 2, 3, 8}, {}, pos);
   const bool restored = std::fegetround() == rounding && enabled_traps() == traps;
-  std::fesetenv(&saved);
+  disable_traps();
+  std::fesetround(FE_TONEAREST);
 
   CHECK((ran && restored));
   CHECK(same_bits(out, expected));
