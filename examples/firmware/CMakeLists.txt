@@ -2,13 +2,14 @@
 
 # Models are converted on the build machine, by the program of the preset `release`.
 set(release ${PROJECT_SOURCE_DIR}/build/release)
-set(enc8 ${release}/bin/enc8)
+set(enc8 ${CMAKE_CURRENT_BINARY_DIR}/host_enc8)  # a copy, so that cleaning this build leaves that one whole
 if(NOT EXISTS ${release}/CMakeCache.txt)
   set(configure COMMAND ${CMAKE_COMMAND} --preset release)
 endif()
 add_custom_target(host_tool ${configure}
   COMMAND ${CMAKE_COMMAND} --build --preset release --target enc8_tool
-  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} USES_TERMINAL VERBATIM)
+  COMMAND ${CMAKE_COMMAND} -E copy_if_different ${release}/bin/enc8 ${enc8}
+  BYPRODUCTS ${enc8} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} USES_TERMINAL VERBATIM)
 if(TARGET enc8_flatc)  # both builds would write the same file
   add_dependencies(enc8_flatc host_tool)
 endif()

@@ -10,9 +10,9 @@
 #include "kernels/xnnpack.h"
 
 // Null where the kernel is not built.
-#define X86(kernel) (kX86 ? kernel : nullptr)
-#define ARM(kernel) (kArm ? kernel : nullptr)
-#define ARM64(kernel) (kArm64 ? kernel : nullptr)
+#define X86(kernel) (kX86 ? (kernel) : nullptr)
+#define ARM(kernel) (kArm ? (kernel) : nullptr)
+#define ARM64(kernel) (kArm64 ? (kernel) : nullptr)
 
 namespace enc8 {
 namespace detail {

@@ -35,12 +35,12 @@ function(require_same_settings earlier)
 endfunction()
 
 # Flags go by target, so a file or two of each shows whether they work. These are the ones with assembly or intrinsics
-# that a CPU's flags could forbid, and all that come from XNNPACK.
+# that a CPU's flags could forbid, all that come from XNNPACK, and a cold one.
 function(keep_a_sample directory)
   get_directory_property(targets DIRECTORY ${directory} BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
     get_target_property(sources ${target} SOURCES)
-    list(FILTER sources INCLUDE REGEX "TARGET_OBJECTS|xnnpack|simd/sparse|dense/neon|platform/(cpu|thread_pool)")
+    list(FILTER sources INCLUDE REGEX "TARGET_OBJECTS|xnnpack|simd/sparse|dense/neon|platform/(cpu|thread_pool)|base/fail")
     if(sources)
       set_target_properties(${target} PROPERTIES SOURCES "${sources}")
     endif()
