@@ -14,8 +14,7 @@ TextFile read_lines(const Path& path) {
 }  // namespace
 
 TextLines::TextLines(const Model& model, const TextFlags& flags, bool in_windows)
-    : model_(model),
-      tokenizer_(tokenizer_of(model)),
+    : tokenizer_(tokenizer_of(model)),
       options_{.truncate = flags.truncate},
       in_windows_(in_windows),
       prompt_name_(flags.prompt),
@@ -31,7 +30,7 @@ TextLines::TextLines(const Model& model, const TextFlags& flags, bool in_windows
 }
 
 void TextLines::check_lengths() const {
-  if (!options_.truncate) require_of_part(tools::check_lengths(model_, all()), 0);
+  if (!options_.truncate) require_of_part(tools::check_lengths(tokenizer_, prompt_.text, all()), 0);
 }
 
 TextLines::Tokens TextLines::tokenize(size_t line) {

@@ -43,7 +43,6 @@ class TextLines {
   Texts all() const { return part(0, SIZE_MAX); }
   [[noreturn]] void refuse(size_t line, Code code, const char* cause) const;
 
-  Model model_;
   Tokenizer tokenizer_;
   TextOptions options_;
   bool in_windows_;

@@ -89,6 +89,11 @@ Engine::Engine(const EngineFlags& flags, SharedParts parts)
   if (flags.size != 0) throw Error("--size is for a detector's images");
 }
 
+const Tokenizer& Engine::tokenizer() {
+  if (!tokenizer_) tokenizer_ = tokenizer_of(model());
+  return *tokenizer_;
+}
+
 Session Engine::start_session(size_t batch, size_t tokens) {
   text_session_.reset();
   const Limits limits = {batch, tokens, threads()};
@@ -100,7 +105,7 @@ Session Engine::start_session(size_t batch, size_t tokens) {
 // powers of two, so that a session serves many calls.
 TextSession& Engine::text_session(size_t texts, size_t tokens) {
   const size_t most_texts = std::min<size_t>(32 * threads(), 256), most_rows = 256 * most_texts;
-  tokens = std::min(std::bit_ceil(tokens), tokenizer_of(model()).max_tokens());
+  tokens = std::min(std::bit_ceil(tokens), tokenizer().max_tokens());
   const size_t batch = std::clamp<size_t>(most_rows / tokens, 1, std::bit_ceil(std::min(texts, most_texts)));
   if (!text_session_ || text_limits_.batch < batch || text_limits_.tokens < tokens) {
     text_session_.reset();

@@ -117,6 +117,8 @@ class Engine : public EngineBase {
   explicit Engine(const EngineFlags& flags, SharedParts parts = {});
 
   const Encoder& encoder() const { return encoder_; }
+  // Kept, since opening one verifies its whole vocabulary.
+  const Tokenizer& tokenizer();
 
   // Each of these ends any earlier session.
   Session start_session(size_t batch, size_t tokens);
@@ -126,6 +128,7 @@ class Engine : public EngineBase {
  private:
   Buffer weights_;
   Encoder encoder_;
+  std::optional<Tokenizer> tokenizer_;
   Limits text_limits_;
   std::optional<TextSession> text_session_;  // for those limits
 };

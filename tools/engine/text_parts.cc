@@ -78,7 +78,7 @@ TextStatus interruptibly(TextSession& session, const std::function<TextStatus(Te
 // A token nearly always takes a byte or more. Where normalizing or a prompt makes more of them, the session
 // refuses the part, and a larger one takes it.
 TextStatus run_part(Engine& engine, const Part& part, const TextOptions& options, const PartTask& task) {
-  const size_t limit = tokenizer_of(engine.model()).max_tokens();
+  const size_t limit = engine.tokenizer().max_tokens();
   for (size_t tokens = std::min(part.longest + kAddedTokens, limit);;) {
     TextSession& session = engine.text_session(part.count, tokens);
     const bool largest = session.max_tokens() == limit;
@@ -95,9 +95,7 @@ TextStatus run_part(Engine& engine, const Part& part, const TextOptions& options
 
 // A token takes at least a byte of text, apart from a few that a tokenizer adds. So only long texts need a
 // look.
-TextStatus check_lengths(const Model& model, const Texts& texts) {
-  const Tokenizer tokenizer = tokenizer_of(model);
-  const std::string_view prompt = require(choose_prompt(model, texts.prompt)).text;
+TextStatus check_lengths(const Tokenizer& tokenizer, std::string_view prompt, const Texts& texts) {
   std::vector<int32_t> ids;
   for (size_t i = 0; is_plain_case(texts) && i < texts.size(); ++i) {
     if (prompt.size() + bytes_of(texts, i) + kAddedTokens <= tokenizer.max_tokens()) continue;

@@ -10,7 +10,7 @@
 namespace enc8::tools {
 
 // So that a text which is too long is refused before any time goes into those that precede it.
-TextStatus check_lengths(const Model& model, const Texts& texts);
+TextStatus check_lengths(const Tokenizer& tokenizer, std::string_view prompt, const Texts& texts);
 
 // Calls `task` on consecutive parts of the texts; `first` is the index of a part's first. It may get a part
 // again, with a larger session. A culprit in the result counts from the start of all.

@@ -62,7 +62,11 @@ Results::Array answer_texts(Runner& runner, Output output, const nb::tuple& firs
                        options);
   };
   without_gil([&] {
-    if (!truncate && texts.size() > 1) tools::require(tools::check_lengths(engine->model(), texts));
+    if (!truncate && texts.size() > 1) {
+      const Tokenizer& tokenizer = engine->tokenizer();
+      const ChosenPrompt chosen = tools::require(choose_prompt(engine->model(), texts.prompt));
+      tools::require(tools::check_lengths(tokenizer, chosen.text, texts));
+    }
     tools::require(run_in_parts(*engine, texts, {.truncate = truncate}, task));
   });
   return results.release();
@@ -106,7 +110,7 @@ nb::list answer(Runner& runner, const nb::tuple& questions, const nb::tuple& con
 
 nb::list tokenize(Runner& runner, const nb::tuple& text_or_pair, bool truncate) {
   const std::vector<std::string_view> texts = views_of(text_or_pair);
-  const Tokenizer tokenizer = tools::tokenizer_of(runner.model());
+  const Tokenizer tokenizer = runner.engine()->tokenizer();
   const TextOptions options = {.truncate = truncate};
   std::vector<int32_t> ids(tokenizer.max_tokens());
   without_gil([&] {

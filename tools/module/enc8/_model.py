@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import importlib
 import json
 import operator
 import os
@@ -37,6 +38,8 @@ class Model:
     __module__ = "enc8"
 
     def __init__(self, runner: _native.Runner, source: str, settings: Mapping[str, Any]) -> None:
+        # Left to the native module, this import could be cut short by the exit of Python, which would abort.
+        importlib.import_module("numpy")
         self._runner = runner
         self._source = source
         self._settings = settings
@@ -145,7 +148,7 @@ class Model:
     ) -> Floats:
         """A cross-encoder's score for each text, in their order. Higher is more relevant."""
         scores = self._runner.answer_texts(
-            Output.RELEVANCE, (query,), _inputs.as_texts(texts), prompt, truncate
+            Output.RELEVANCE, (query,), _inputs.as_texts(texts), prompt, bool(truncate)
         )
         return scores[:, 0]
 
@@ -280,7 +283,7 @@ class Model:
             raise TypeError(f"unexpected keyword {next(iter(arrays))!r} for texts or images")
         if not is_tensor and not takes_images:
             texts = _inputs.as_texts(inputs), None if pairs is None else _inputs.as_texts(pairs)
-            rows = self._runner.answer_texts(output, *texts, prompt, truncate)
+            rows = self._runner.answer_texts(output, *texts, prompt, bool(truncate))
             return rows[0] if isinstance(inputs, str) and isinstance(pairs, str | None) else rows
 
         if pairs is not None or prompt is not None or truncate:
@@ -304,9 +307,8 @@ class Model:
         **arrays: Any,
     ) -> Floats:
         given = {name: _inputs.as_array(array) for name, array in arrays.items() if array is not None}
-        return self._runner.answer_arrays(
-            output, given, sine_pos or "", batch_first, causal, skip_padded_rows
-        )
+        switches = None if batch_first is None else bool(batch_first), bool(causal), bool(skip_padded_rows)
+        return self._runner.answer_arrays(output, given, sine_pos or "", *switches)
 
 
 def _positive(name: str, value: int) -> int:
