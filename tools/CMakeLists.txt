@@ -33,3 +33,7 @@ target_link_libraries(enc8_products PRIVATE enc8_cli)
 
 # Never built here; this puts it in compile_commands.json for clang-tidy.
 add_library(enc8_block_counter OBJECT EXCLUDE_FROM_ALL benchmarks/block_counter.cc)
+
+add_executable(enc8_tokenizing EXCLUDE_FROM_ALL benchmarks/tokenizing.cc)
+enc8_warnings(enc8_tokenizing)
+target_link_libraries(enc8_tokenizing PRIVATE enc8_convert enc8_text)

@@ -21,8 +21,13 @@ class Normalizer {
   using Cursor = std::variant<Source, Decomposer, Composer, Rewriter>;
 
   static Cursor cursor_for(const Table& table, std::string_view text);
+  // std::visit would make an app link abort().
   static Symbol read(Cursor& cursor) {
-    return std::visit([](auto& chosen) { return chosen.next(); }, cursor);
+    if (auto* source = std::get_if<Source>(&cursor)) return source->next();
+    if (auto* decomposer = std::get_if<Decomposer>(&cursor)) return decomposer->next();
+    if (auto* composer = std::get_if<Composer>(&cursor)) return composer->next();
+    if (auto* rewriter = std::get_if<Rewriter>(&cursor)) return rewriter->next();
+    return {};
   }
 
   Symbol next_with_spaces_edited();

@@ -16,7 +16,7 @@ static_assert(std::endian::native == std::endian::little, "the file's numbers ar
 template <class T, class Stored>
 std::span<const T> span_of(const flatbuffers::Vector<Stored>* vector) {
   if (!vector) return {};
-  return {reinterpret_cast<const T*>(vector->Data()), vector->size() * (sizeof(Stored) / sizeof(T))};
+  return {reinterpret_cast<const T*>(vector->Data()), vector->size()};
 }
 
 Lexicon lexicon_of(const schema::Lexicon* stored) {
@@ -148,7 +148,7 @@ Table Table::view(const schema::WordPiece& stored) {
   table.later_pieces = lexicon_of(stored.later_pieces());
   table.pieces = dictionary_of(stored.pieces());
   table.ranks = span_of<uint32_t>(stored.ranks());
-  table.scores = span_of<uint8_t>(stored.scores());
+  if (const auto* scores = stored.scores()) table.scores = {scores->Data(), scores->size() * sizeof(double)};
   return table;
 }
 

@@ -69,6 +69,15 @@ TEST_CASE("empty and repeated lines of vocab.txt keep their ids") {
   CHECK(Packed(read_table(scratch.path())).ids("a b") == Ids{2, 8, 7, 3});
 }
 
+TEST_CASE("entries that no word can have may lie beyond the model's vocabulary") {
+  const Copy scratch("uncased");
+  scratch.write("vocab.txt", "[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\n[unused0]\na\n\n[unused1]\n");
+  tools::Folder folder(scratch.path());
+  const tools::Vocabulary vocabulary = tools::read_vocabulary(folder, {7, kPositions});
+  REQUIRE(vocabulary.table);
+  CHECK(Packed(tools::word_piece_table(*vocabulary.table)).decoded({5, 6}) == "[unused0] a");
+}
+
 TEST_CASE("a carriage return ends no line of vocab.txt") {
   const Copy scratch("uncased");
   scratch.write("vocab.txt", "[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\nx\ry\na\r\r\nb\n");

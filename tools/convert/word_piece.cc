@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 #include <numeric>
+#include <utility>
 
 #include "text/lexicon.h"
 #include "text/unicode.h"
@@ -20,8 +21,9 @@ std::unique_ptr<schema::LexiconT> stored_lexicon(const TokenIds& ids) {
   }
   lexicon->by_id.resize(ids.size());
   std::iota(lexicon->by_id.begin(), lexicon->by_id.end(), 0);
-  std::stable_sort(lexicon->by_id.begin(), lexicon->by_id.end(),
-                   [&](uint32_t a, uint32_t b) { return lexicon->ids[a] < lexicon->ids[b]; });
+  std::sort(lexicon->by_id.begin(), lexicon->by_id.end(), [&](uint32_t a, uint32_t b) {
+    return std::pair(lexicon->ids[a], a) < std::pair(lexicon->ids[b], b);
+  });
   return lexicon;
 }
 

@@ -131,17 +131,20 @@ void pack_special_ids(const Pipeline& pipeline, const AddedTokens& added, Tokeni
   table.unknown_id = find_unknown_id(pipeline, added);
 }
 
-void check_ids(const Pipeline& pipeline, const TokenizerTable& table, size_t vocabulary_size) {
-  uint32_t highest = std::max(table.unknown_id, table.padding_id);
+void check_id(uint32_t id, size_t vocabulary_size) {
+  if (id < vocabulary_size) return;
+  throw Unsupported("the tokenizer has the id ", id, ", but the model's vocabulary has ", vocabulary_size,
+                    " words");
+}
+
+void check_ids(const TokenizerTable& table, size_t vocabulary_size) {
+  check_id(std::max(table.unknown_id, table.padding_id), vocabulary_size);
   for (const text::SpecialIds& ids : {table.frame.opening, table.frame.between, table.frame.closing}) {
-    for (const int32_t id : ids) highest = std::max(highest, static_cast<uint32_t>(id));
+    for (const int32_t id : ids) check_id(static_cast<uint32_t>(id), vocabulary_size);
   }
-  for (const TokenIds* tokens : {&pipeline.pieces.value, &table.verbatim_tokens, &table.normalized_tokens}) {
-    for (const auto& [token, id] : *tokens) highest = std::max(highest, id);
-  }
-  if (highest >= vocabulary_size) {
-    throw Unsupported("the tokenizer has the id ", highest, ", but the model's vocabulary has ",
-                      vocabulary_size, " words");
+  for (const TokenIds* tokens :
+       {&table.first_pieces, &table.later_pieces, &table.verbatim_tokens, &table.normalized_tokens}) {
+    for (const auto& [token, id] : *tokens) check_id(id, vocabulary_size);
   }
 }
 
@@ -154,12 +157,14 @@ TokenizerTable pack(const Pipeline& pipeline, const AddedTokens& added, size_t v
   pack_special_ids(pipeline, added, table);
   pack_rules(pipeline.rules, table);
   pack_added_tokens(pipeline, added, table);
-  check_ids(pipeline, table, vocabulary_size);
-  switch (table.kind) {
-    case text::Kind::kWordPiece: pack_word_pieces(pipeline, table); break;
-    case text::Kind::kBytePairs: pack_byte_pairs(pipeline, table); break;
-    case text::Kind::kUnigram: pack_unigram(pipeline, table); break;
+  if (table.kind == text::Kind::kWordPiece) {
+    pack_word_pieces(pipeline, vocabulary_size, table);
+  } else {
+    for (const auto& [piece, id] : pipeline.pieces.value) check_id(id, vocabulary_size);
   }
+  check_ids(table, vocabulary_size);
+  if (table.kind == text::Kind::kBytePairs) pack_byte_pairs(pipeline, table);
+  if (table.kind == text::Kind::kUnigram) pack_unigram(pipeline, table);
   return table;
 }
 

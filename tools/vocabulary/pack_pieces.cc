@@ -58,13 +58,15 @@ void spell_added_tokens(const TokenizerTable& table, std::vector<std::string>& s
 
 }  // namespace
 
-// Entries that no word can have, such as "[unused7]", are there to be decoded.
-void pack_word_pieces(const Pipeline& pipeline, TokenizerTable& table) {
+// Entries that no word can have, such as "[unused7]", are there to be decoded, if the model has them.
+void pack_word_pieces(const Pipeline& pipeline, size_t vocabulary_size, TokenizerTable& table) {
   const std::string& prefix = pipeline.continuation_prefix;
   for (const auto& [piece, id] : pipeline.pieces.value) {
     const bool continues = piece.starts_with(prefix) && piece.size() > prefix.size();
-    if (continues) table.later_pieces.emplace(piece.substr(prefix.size()), id);
-    if (continues ? fits_in_word(piece) : !piece.empty()) table.first_pieces.emplace(piece, id);
+    const bool decoded = !piece.empty() && id < vocabulary_size;
+    const std::string rest = continues ? piece.substr(prefix.size()) : "";
+    if (fits_in_word(rest) || (decoded && continues)) table.later_pieces.emplace(rest, id);
+    if (fits_in_word(piece) || (decoded && !continues)) table.first_pieces.emplace(piece, id);
   }
 }
 

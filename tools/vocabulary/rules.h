@@ -11,7 +11,7 @@ namespace enc8::tools::tokenizing {
 using Rules = std::map<std::string, std::string>;
 
 // Unpacks a precompiled_charsmap. Hugging Face looks up only short strings and takes the shortest match,
-// which leaves a few thousand of SentencePiece's 225,000 rules.
+// which leaves 5,512 of SentencePiece's usual rules.
 Rules read_rules(const JsonValue& charsmap);
 
 }  // namespace enc8::tools::tokenizing
