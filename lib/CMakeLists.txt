@@ -31,10 +31,9 @@ set_property(TARGET enc8_core PROPERTY SOURCES ${hot})
 add_library(enc8_cold OBJECT ${cold})
 target_compile_options(enc8_cold PRIVATE -Os)
 
-set(common_headers algorithm cmath span model_generated.h)
 foreach(part enc8_core enc8_cold)
   enc8_runtime_code(${part})
-  enc8_precompile(${part} ${common_headers})
+  enc8_precompile(${part} algorithm cmath span model_generated.h)
   target_link_libraries(${part} PRIVATE enc8_schema)
 endforeach()
 
@@ -46,7 +45,6 @@ target_link_options(enc8 INTERFACE LINKER:${ENC8_DROP_UNUSED})
 
 if(ENC8_TEXT)
   add_subdirectory(text)
-  enc8_precompile(enc8_text_core ${common_headers})
   list(APPEND parts enc8_text_core)
 endif()
 
