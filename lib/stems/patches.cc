@@ -13,13 +13,15 @@ namespace enc8::detail {
 namespace {
 
 struct QuantizedScratch {
-  QuantizedScratch(const ScratchPlan& plan, size_t patch_values, size_t width)
+  QuantizedScratch(const ScratchPlan& plan, size_t channels, size_t patch_values, size_t width)
       : linear(plan, patch_row::length(patch_values)),
         row(plan.memory.padded_row<float>(patch_row::length(patch_values))),
+        means{plan.memory.array<float>(channels, plan.rows), channels},
         projected(plan.memory.padded_rows<float>(plan.rows, width)) {}
 
   LinearScratch linear;
   float* row;
+  Rows<float> means;
   Rows<float> projected;
 };
 
@@ -38,7 +40,7 @@ struct PatchList {
   size_t count = 0;
 };
 
-void shrink_mean(std::span<float> values) {
+float take_out_mean(std::span<float> values) {
   std::array<float, 16> sums = {};  // kept apart, so that the loop vectorizes
   size_t i = 0;
   for (; i + sums.size() <= values.size(); i += sums.size()) {
@@ -47,8 +49,9 @@ void shrink_mean(std::span<float> values) {
   float sum = 0;
   for (; i < values.size(); ++i) sum += values[i];
   for (const float part : sums) sum += part;
-  const float removed = (1 - patch_row::kKeptMean) * sum / static_cast<float>(values.size());
-  for (float& value : values) value -= removed;
+  const float mean = sum / static_cast<float>(values.size());
+  for (float& value : values) value -= mean;
+  return mean;
 }
 
 size_t values_in_patch(const Config& config) {
@@ -130,24 +133,32 @@ class PatchStem final : public Stem {
     } else if (from.quantized_projection() && patch_row::fits(patch_values_)) {
       projection_ = load_linear(load, *from.quantized_projection(), model_width_,
                                 patch_row::length(patch_values_), kName);
+      mean_weights_ = {load.floats(from.mean_weights(), channels_, model_width_, kName), model_width_};
     } else {
       load.require(false, kName, "is missing, or too large for int8");
     }
   }
 
   Rows<float> project(const float* images, const PatchList& patches, Worker& worker) const {
-    const auto scratch = worker.scratch<QuantizedScratch>(patch_values_, model_width_);
+    const auto scratch = worker.scratch<QuantizedScratch>(channels_, patch_values_, model_width_);
     std::fill_n(scratch.row, projection_.matrix.inputs, 0.0f);
     const auto row_of = [&](size_t i) {
       gather_patch(images, patches.tokens[i], scratch.row);
       for (size_t channel = 0; channel < channels_; ++channel)
-        shrink_mean({scratch.row + channel * side_ * side_, side_ * side_});
-      for (size_t copy = 1; copy < patch_row::kCopies; ++copy)
-        std::copy_n(scratch.row, patch_values_, scratch.row + copy * patch_values_);
+        scratch.means[i][channel] = take_out_mean({scratch.row + channel * side_ * side_, side_ * side_});
+      std::copy_n(scratch.row, patch_values_, scratch.row + patch_row::half_length(patch_values_));
       return scratch.row;
     };
     if (patches.count != 0)
       project_rows(projection_, row_of, patches.count, scratch.projected, scratch.linear, worker);
+    for (size_t i = 0; i < patches.count; ++i) {
+      float* out = scratch.projected[i];
+      for (size_t channel = 0; channel < channels_; ++channel) {
+        const float mean = scratch.means[i][channel];
+        std::transform(out, out + model_width_, mean_weights_[channel], out,
+                       [mean](float sum, float weight) { return sum + mean * weight; });
+      }
+    }
     return scratch.projected;
   }
 
@@ -172,7 +183,8 @@ class PatchStem final : public Stem {
   size_t side_ = 0, patch_values_ = 0;
   size_t model_width_ = 0;
   Linear projection_;
-  FloatMatrix float_projection_;  // in its place, for format 1 and for huge patches
+  Rows<const float> mean_weights_;
+  FloatMatrix float_projection_;  // in their place, for format 1 and for huge patches
   Embeddings prefix_, positions_;
   Norm norm_;
 };
@@ -182,7 +194,7 @@ void plan_scratch(const ScratchPlan& plan, const Config& config) {
   plan.memory.overlay([&] { static_cast<void>(FloatScratch(plan, values, config.width)); },
                       [&] {
                         if (patch_row::fits(values))
-                          static_cast<void>(QuantizedScratch(plan, values, config.width));
+                          static_cast<void>(QuantizedScratch(plan, config.channels, values, config.width));
                       });
 }
 

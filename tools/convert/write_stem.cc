@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
+#include "convert/patch_projection.h"
 #include "convert/quantize.h"
 #include "convert/writer.h"
 #include "io/json.h"
@@ -66,41 +66,26 @@ Offset<schema::ImagePreparation> write_preparation(Writer& writer, const std::st
                                         steps.crop, steps.rescale, mean, deviation, steps.crop_at_even);
 }
 
-// For the input that stems/patch_row.h describes.
-QuantizedLinear quantize_patch_projection(const Affine& source, size_t channels) {
-  namespace patch_row = detail::patch_row;
-  FloatLinear plain(source);
-  const size_t values = plain.weights.columns, area = values / channels;
-  FloatLinear linear(plain.weights.rows, patch_row::length(values));
-  linear.bias = std::move(plain.bias);
-  for (size_t row = 0; row < plain.weights.rows; ++row) {
-    for (size_t first = 0; first < values; first += area) {
-      const std::span<const float> filter = plain.weights.row(row).subspan(first, area);
-      const float mean = std::accumulate(filter.begin(), filter.end(), 0.0f) / static_cast<float>(area);
-      const float restored = mean / patch_row::kKeptMean - mean;
-      for (size_t copy = 0; copy < patch_row::kCopies; ++copy) {
-        std::ranges::transform(filter, &linear.weights.row(row)[copy * values + first],
-                               [=](float weight) { return (weight + restored) / patch_row::kCopies; });
-      }
-    }
-  }
-  return quantize_linear(std::move(linear), Feed::kOther);
-}
-
 StemFields write(Writer& writer, const PatchStem& stem, const FloatModel& model) {
   const Config& config = model.config;
-  const bool in_int8 = detail::patch_row::fits(stem.projection.weight.columns);
   const auto preparation = write_preparation(writer, model.image_preparation);
   const auto norm = stem.norm ? writer.norm(*stem.norm) : 0;
   const auto positions = writer.floats(stem.positions);
   const auto prefix_tokens = writer.floats(stem.prefix_tokens);
-  const auto quantized =
-      in_int8 ? writer.linear(quantize_patch_projection(stem.projection, config.channels)) : 0;
-  const auto projection = in_int8 ? 0 : writer.dense(stem.projection);
+  Offset<schema::Dense> projection;
+  Offset<schema::Linear> quantized;
+  Writer::VectorOffset<float> mean_weights;
+  if (detail::patch_row::fits(stem.projection.weight.columns)) {
+    const PatchProjection parts = quantize_patch_projection(stem.projection, config.channels);
+    mean_weights = writer.floats(parts.mean_weights.values);
+    quantized = writer.linear(parts.linear);
+  } else {
+    projection = writer.dense(stem.projection);
+  }
   return {schema::Input::PatchInput,
           schema::CreatePatchInput(writer.builder(), config.channels, config.image_height, config.image_width,
                                    config.patch_size, projection, prefix_tokens, positions, preparation,
-                                   quantized, norm)
+                                   quantized, mean_weights, norm)
               .Union()};
 }
 
