@@ -55,7 +55,8 @@ ModelFile write_model(const FloatModel& source, const ConvertOptions& options) {
   const auto detector = source.detector ? write_detector(writer, source, options) : 0;
   const auto [head_kind, head] = write_head(writer, source);
   const auto final_norm = config.final_norm ? writer.norm(source.final_norm) : 0;
-  const LayerForm form = {config.head_size, config.activation, config.input == InputKind::kFeatures};
+  const LayerForm form = {config.head_size, config.activation, config.input == InputKind::kFeatures,
+                          config.pre_norm};
   std::vector<Offset<schema::Layer>> layers(source.layers.size());
   for (size_t i = layers.size(); i-- > 0;) layers[i] = write_layer(writer, source.layers[i], form, options);
   const auto bias = config.relative_bias ? write_relative_bias(writer, source.relative_bias) : 0;

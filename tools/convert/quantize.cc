@@ -56,6 +56,18 @@ float largest_group_norm(std::span<const float> values) {
   return std::sqrt(largest);
 }
 
+// `values` are whole quads.
+float squared_error(std::span<const float> values, float step, std::span<const float> steps) {
+  QuadSums squares = {};
+  for (size_t i = 0; i < values.size(); i += 4) {
+    for (size_t j = 0; j < 4; ++j) {
+      const float error = values[i + j] - steps[i + j] * step;
+      squares[j] += error * error;
+    }
+  }
+  return squares[0] + squares[1] + squares[2] + squares[3];
+}
+
 // Rounds `values` to multiples of `step`, clipping them at 63 steps, and returns the sum of the squared
 // errors.
 float round_and_clip(std::span<const float> values, float step, std::span<float> steps) {
@@ -65,14 +77,32 @@ float round_and_clip(std::span<const float> values, float step, std::span<float>
     steps[i] =
         static_cast<float>(std::clamp(static_cast<int>(round_to_even(values[i] * factor)), -kTop, kTop));
   }
-  QuadSums squares = {};
-  for (size_t i = 0; i < values.size(); i += 4) {
-    for (size_t j = 0; j < 4; ++j) {
-      const float error = values[i + j] - steps[i + j] * step;
-      squares[j] += error * error;
-    }
+  return squared_error(values, step, steps);
+}
+
+// Rounding adds at most 1 to a pair's sum, and that sum is an integer: just below 128 is enough.
+constexpr float kLargestPair = 127.99f;
+
+float least_scale_for_pairs(std::span<const float> row) {
+  const float largest_pair =
+      largest_magnitude(row.size() / 2, [&](size_t i) { return row[2 * i] + row[2 * i + 1]; });
+  return std::max(least_scale(row), largest_pair / kLargestPair);
+}
+
+// As round_and_clip, for values whose first half pairs with the second. Both members of a pair give way.
+float round_and_clip_pairs(std::span<const float> values, float step, std::span<float> steps) {
+  const auto clip = [](float x, float top) {
+    return (std::abs(x + top) - std::abs(x - top)) / 2;
+  };  // vectorizes
+  const size_t pairs = values.size() / 2;
+  const float factor = 1 / step;
+  for (size_t i = 0; i < pairs; ++i) {
+    const float a = clip(values[i] * factor, 127), b = clip(values[pairs + i] * factor, 127);
+    const float excess = (a + b - clip(a + b, kLargestPair)) / 2;
+    steps[i] = round_to_even(a - excess);
+    steps[pairs + i] = round_to_even(b - excess);
   }
-  return squares[0] + squares[1] + squares[2] + squares[3];
+  return squared_error(values, step, steps);
 }
 
 }  // namespace
@@ -84,12 +114,32 @@ float quantize_row(std::span<const float> row, std::span<int8_t> out) {
 }
 
 float quantize_row_in_pairs(std::span<const float> row, std::span<int8_t> out) {
-  // Rounding adds at most 1 to a pair's sum, and that sum is an integer: just below 128 is enough.
-  const float largest_pair =
-      largest_magnitude(row.size() / 2, [&](size_t i) { return row[2 * i] + row[2 * i + 1]; });
-  const float scale = std::max(least_scale(row), largest_pair / 127.99f);
+  const float scale = least_scale_for_pairs(row);
   round_row(row, scale, out);
   return scale;
+}
+
+// Steps that differ by this little already round differently, so one of them is also luckier than the rest.
+float quantize_row_in_clipped_pairs(std::span<const float> row, std::span<int8_t> out) {
+  constexpr int kTrials = 8;
+  constexpr float kSpacing = 0.007f;
+
+  const float unit = least_scale_for_pairs(row);
+  std::vector<float> values(detail::round_up(row.size(), 4)), steps(values.size()), best(values.size());
+  const auto place = [&](size_t i) { return i % 2 * (values.size() / 2) + i / 2; };
+  for (size_t i = 0; i < row.size(); ++i) values[place(i)] = row[i] / unit;
+
+  float best_step = 1, least_error = std::numeric_limits<float>::infinity();
+  for (int trial = 0; trial < kTrials; ++trial) {
+    const float step = 1 + kSpacing * static_cast<float>(1 - trial);
+    const float error = round_and_clip_pairs(values, step, steps);
+    if (error >= least_error) continue;
+    least_error = error;
+    best_step = step;
+    best.swap(steps);
+  }
+  for (size_t i = 0; i < row.size(); ++i) out[i] = static_cast<int8_t>(best[place(i)]);
+  return std::max(unit * best_step, std::numeric_limits<float>::min());
 }
 
 // The first step that is tried meets the bounds however the values round. Rounding seldom adds that much to a

@@ -24,11 +24,17 @@ struct QuantizedLinear {
 };
 
 // These take the input as it is, with no gains.
-QuantizedLinear round_weights(FloatLinear linear, size_t bits);
-QuantizedLinear quantize_after_relu(FloatLinear linear, size_t bits);
+QuantizedLinear round_weights(const FloatLinear& linear, size_t bits);
+QuantizedLinear quantize_after_relu(const FloatLinear& linear, size_t bits);
+
+// What a product's input is like, as far as the model tells without data.
+struct InputHints {
+  Weights norm_weight = {};  // of a norm that it comes straight from
+  float mean = 0;            // of any one value
+};
 
 // Equalizes, applies the Hadamard transform, and rounds.
-QuantizedLinear quantize_linear(FloatLinear linear, Feed feed, size_t bits = 8);
+QuantizedLinear quantize_linear(FloatLinear linear, Feed feed, size_t bits = 8, const InputHints& hints = {});
 
 struct QuantizedAttention {
   QuantizedLinear query, key, value, out;
@@ -45,9 +51,10 @@ struct LayerForm {
   size_t head_size = 0;
   Activation activation = Activation::kRelu;
   bool takes_pos = true;  // if so, values have another input than queries and keys
+  bool pre_norm = false;
 };
 
 QuantizedAttention quantize_attention(const FloatAttention& attention, const LayerForm& form, size_t bits);
-QuantizedFeedForward quantize_feed_forward(const FloatFeedForward& feed, Activation activation, size_t bits);
+QuantizedFeedForward quantize_feed_forward(const FloatFeedForward& feed, const LayerForm& form, size_t bits);
 
 }  // namespace enc8::tools

@@ -102,6 +102,17 @@ std::vector<float> equalize(std::initializer_list<Reader> readers, Feed feed) {
   return gains;
 }
 
+std::vector<float> factors_after_norm(std::span<const float> gains, std::vector<float> norm_weight) {
+  for (float& weight : norm_weight) weight = std::abs(weight);
+  std::vector<float> sorted = norm_weight, factors(gains.size());
+  std::ranges::sort(sorted);
+  for (size_t i = 0; i < gains.size(); ++i) {
+    const float excess = std::max(bounded_ratio(norm_weight[i], sorted[sorted.size() / 2]), 1.0f);
+    factors[i] = std::sqrt(std::sqrt(excess / gains[i])) / excess;
+  }
+  return factors;
+}
+
 void FloatLinear::scale_output(size_t output, float factor) {
   for (float& weight : weights.row(output)) weight *= factor;
   bias[output] *= factor;

@@ -36,6 +36,11 @@ struct Reader {
 // matrices are averaged as square roots: a plain mean lets the largest decide, which costs up to 1 dB.
 std::vector<float> equalize(std::initializer_list<Reader> readers, Feed feed);
 
+// For the residual stream as a norm has just left it, whose weight then tells which channels are large. With
+// these factors, each gain becomes (gain / excess)^(3/4), where the excess is that of the norm's weight over
+// its median, from 1 to 16.
+std::vector<float> factors_after_norm(std::span<const float> gains, std::vector<float> norm_weight);
+
 struct FloatLinear {
   // All zeros.
   FloatLinear(size_t outputs, size_t inputs) : weights(outputs, inputs), bias(outputs) {}
