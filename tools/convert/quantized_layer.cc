@@ -39,16 +39,16 @@ std::vector<float> input_factors(const std::vector<float>& gains, size_t bits, c
   return factors;
 }
 
-// Moves what the rounding errors add to an input of this mean out of the result again.
-void correct_bias(QuantizedLinear& rounded, const Matrix& exact, float mean) {
-  std::vector<float> input = rounded.gains;
+// Moves what the rounding errors add to an input of these means out of the result again.
+void correct_bias(QuantizedLinear& rounded, const Matrix& exact, std::vector<float> input) {
+  std::ranges::transform(input, rounded.gains, input.begin(), std::multiplies());
   hadamard(input, rounded.hadamard_block);
   for (size_t row = 0; row < exact.rows; ++row) {
     const int8_t* steps = &rounded.weights[row * exact.columns];
     float error = 0;
     for (size_t i = 0; i < input.size(); ++i)
       error += (exact.row(row)[i] - rounded.scales[row] * static_cast<float>(steps[i])) * input[i];
-    rounded.bias[row] += mean * error;
+    rounded.bias[row] += error;
   }
 }
 
@@ -70,8 +70,26 @@ QuantizedLinear spread_and_round(FloatLinear linear, std::vector<float> gains, s
   QuantizedLinear result = round_rows(linear, bits, quantize_row_in_clipped_pairs);
   result.gains = std::move(gains);
   result.hadamard_block = block;
-  if (hints.mean != 0) correct_bias(result, weights, hints.mean);
+  if (!hints.means.empty()) correct_bias(result, weights, hints.means);
   return result;
+}
+
+// In trained models, most units sit in the dip that GELU and SiLU have below zero. A unit that is too steady
+// or too far down to get there has a far smaller mean, for which this one would add noise.
+std::vector<float> usual_means(const FloatLinear& up, const Weights& norm_weight) {
+  const std::vector<float> sizes =
+      norm_weight.rows != 0 ? norm_weight.read().values : std::vector(up.weights.columns, 1.0f);
+  std::vector<float> means(up.weights.rows);
+  for (size_t unit = 0; unit < means.size(); ++unit) {
+    float variance = 0;
+    for (size_t i = 0; i < sizes.size(); ++i) {
+      const float part = up.weights.row(unit)[i] * sizes[i];
+      variance += part * part;
+    }
+    const float spread = std::sqrt(variance);
+    if (spread > 0.25f && up.bias[unit] + 2 * spread > -2) means[unit] = -0.05f;
+  }
+  return means;
 }
 
 InputHints after_norm(const Affine& norm, const LayerForm& form) {
@@ -159,10 +177,9 @@ QuantizedFeedForward quantize_feed_forward(const FloatFeedForward& feed, const L
     return {std::move(first), std::move(last)};
   }
   if (form.activation != Activation::kRelu) {
-    // In trained models, most units sit in the activation's dip below zero.
-    constexpr float kUsualMean = -0.05f;
+    const InputHints activated = {.means = usual_means(up, hints.norm_weight)};
     return {quantize_linear(std::move(up), Feed::kResidualStream, bits, hints),
-            quantize_linear(std::move(down), Feed::kOther, bits, {.mean = kUsualMean})};
+            quantize_linear(std::move(down), Feed::kOther, bits, activated)};
   }
   // ReLU commutes with positive gains, so `up` can apply them. A Hadamard transform would destroy its zeros.
   const std::vector<float> gains = equalize({{&down.weights}}, Feed::kOther);

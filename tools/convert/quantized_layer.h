@@ -29,8 +29,8 @@ QuantizedLinear quantize_after_relu(const FloatLinear& linear, size_t bits);
 
 // What a product's input is like, as far as the model tells without data.
 struct InputHints {
-  Weights norm_weight = {};  // of a norm that it comes straight from
-  float mean = 0;            // of any one value
+  Weights norm_weight = {};       // of a norm that it comes straight from
+  std::vector<float> means = {};  // of each value, or empty
 };
 
 // Equalizes, applies the Hadamard transform, and rounds.
