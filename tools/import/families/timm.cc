@@ -190,7 +190,7 @@ void read(Reading& reading) {
   read_stem(reading, settings);
   read_timm_head(reading, settings);
   refuse_unread(settings.arguments,
-                std::string(kHarmlessArguments) + "|global_pool|pool_include_prefix|dynamic_img_pad");
+                std::string(kHarmlessArguments).append("|global_pool|pool_include_prefix|dynamic_img_pad"));
   // timm takes nothing else from a config of its own.
   if (!reading.config["architecture"])
     account_for_config(reading, "num_classes|num_features|global_pool|label_*");
