@@ -21,7 +21,7 @@ struct Scratch {
 // Format 1 does not record it, but its tokenizer or RoBERTa's positions may show it.
 int32_t tokenizer_padding_id(const schema::Model& file, const schema::TokenInput& from) {
   if (file.version() > 1) return std::max<int32_t>(from.tokenizer_padding_id(), -1);
-  const schema::WordPiece* tokenizer = file.tokenizer();
+  const schema::Tokenizer* tokenizer = file.tokenizer();
   if (!tokenizer) return std::max<int32_t>(from.padding_id(), -1);
   const uint32_t id = tokenizer->padding_id();
   const bool has_other_use =

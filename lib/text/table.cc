@@ -40,7 +40,7 @@ SpecialIds special_ids_of(const flatbuffers::Vector<uint32_t>* stored) {
   return special;
 }
 
-Frame frame_of(const schema::WordPiece& stored) {
+Frame frame_of(const schema::Tokenizer& stored) {
   const int32_t second_type = stored.passes_token_types() ? 1 : 0;
   const Frame frame = {special_ids_of(stored.opening()), special_ids_of(stored.between()),
                        special_ids_of(stored.closing()), second_type};
@@ -95,7 +95,7 @@ Status verify_pieces(const Table& table, size_t vocabulary) {
 
 }  // namespace
 
-Status Table::verify(const schema::WordPiece& stored, size_t vocabulary, size_t max_positions) {
+Status Table::verify(const schema::Tokenizer& stored, size_t vocabulary, size_t max_positions) {
   for (const auto* ids : {stored.opening(), stored.between(), stored.closing()}) {
     ENC8_TRY(check_at_most("number of special ids in a row", span_of<uint32_t>(ids).size(),
                            SpecialIds::kCapacity));
@@ -114,7 +114,7 @@ Status Table::verify(const schema::WordPiece& stored, size_t vocabulary, size_t 
   return table.normalized_tokens.verify("normalized_tokens", vocabulary, kMaxAddedTokenBytes);
 }
 
-Table Table::view(const schema::WordPiece& stored) {
+Table Table::view(const schema::Tokenizer& stored) {
   Table table;
   static_cast<Settings&>(table) = {
       .kind = static_cast<Kind>(stored.kind()),
@@ -153,7 +153,7 @@ Table Table::view(const schema::WordPiece& stored) {
 }
 
 Table Table::view(const Tokenizer& tokenizer) {
-  return view(*static_cast<const schema::WordPiece*>(tokenizer.table_));
+  return view(*static_cast<const schema::Tokenizer*>(tokenizer.table_));
 }
 
 }  // namespace enc8::text

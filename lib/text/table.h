@@ -12,7 +12,7 @@
 #include "text/settings.h"
 
 namespace enc8::schema {
-struct WordPiece;
+struct Tokenizer;
 }
 
 namespace enc8::text {
@@ -21,9 +21,9 @@ namespace enc8::text {
 struct Table : Settings {
   // Checks what the FlatBuffers verifier cannot. If both pass, no text can lead encoding outside the table or
   // to an id outside the vocabulary.
-  static Status verify(const schema::WordPiece& stored, size_t vocabulary, size_t max_positions);
+  static Status verify(const schema::Tokenizer& stored, size_t vocabulary, size_t max_positions);
 
-  static Table view(const schema::WordPiece& stored);
+  static Table view(const schema::Tokenizer& stored);
   static Table view(const Tokenizer& tokenizer);
 
   // The FlatBuffers verifier does not promise that doubles in a vector are aligned.

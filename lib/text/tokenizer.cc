@@ -16,7 +16,7 @@ Result<Tokenizer> Tokenizer::open(const Model& model) {
     return detail::fail(Code::kUnsupported,
                         "this model has no tokenizer: it takes neither text nor token ids");
   }
-  const schema::WordPiece* table = schema::GetModel(model.bytes().data())->tokenizer();
+  const schema::Tokenizer* table = schema::GetModel(model.bytes().data())->tokenizer();
   if (!table)
     return detail::fail(Code::kUnsupported, "this model has no tokenizer: it takes token ids, not text");
   ENC8_TRY(Table::verify(*table, config.vocabulary, config.max_tokens));

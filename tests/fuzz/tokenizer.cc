@@ -1,6 +1,6 @@
 // Feeds the tokenizer a hostile table and a hostile text.
 //
-// An input is a Header, a FlatBuffer whose root is a WordPiece, then the text.
+// An input is a Header, a FlatBuffer whose root is a Tokenizer, then the text.
 
 #include <algorithm>
 #include <cstdint>
@@ -112,8 +112,8 @@ void fuzz(std::span<const uint8_t> input) {
 
   // A copy, so that it is aligned and a read past its end is caught.
   const std::vector<uint8_t> bytes(input.begin(), input.begin() + header.table_size);
-  if (!flatbuffers::Verifier(bytes.data(), bytes.size()).VerifyBuffer<schema::WordPiece>()) return;
-  const auto& stored = *flatbuffers::GetRoot<schema::WordPiece>(bytes.data());
+  if (!flatbuffers::Verifier(bytes.data(), bytes.size()).VerifyBuffer<schema::Tokenizer>()) return;
+  const auto& stored = *flatbuffers::GetRoot<schema::Tokenizer>(bytes.data());
   if (!Table::verify(stored, kVocabulary, kPositions)) return;
   const Table table = Table::view(stored);
 

@@ -86,7 +86,7 @@ TEST_CASE("a text or pair may reach the limit, and one more token is an error") 
 }
 
 TEST_CASE("a tokenizer that passes no token types gives a pair zeros") {
-  schema::WordPieceT table = read_table(fixture("uncased"));
+  schema::TokenizerT table = read_table(fixture("uncased"));
   table.passes_token_types = false;
   Ids ids(5), types(5, -1);
   REQUIRE(encode_pair(Packed(table).table(), "the", "the", ids, types).ok());

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "convert/word_piece.h"
+#include "convert/stored_tokenizer.h"
 #include "io/json.h"
 #include "io/scratch.h"
 #include "support/data.h"
@@ -51,11 +51,11 @@ class Copy : public enc8::testing::Scratch {
   tools::Vocabulary read() const { return read_vocabulary(path()); }
 };
 
-inline schema::WordPieceT read_table(const std::filesystem::path& folder) {
+inline schema::TokenizerT read_table(const std::filesystem::path& folder) {
   tools::Vocabulary vocabulary = read_vocabulary(folder);
   INFO(vocabulary.description);
   REQUIRE(vocabulary.table);
-  return tools::word_piece_table(*vocabulary.table);
+  return tools::stored_tokenizer(*vocabulary.table);
 }
 
 inline size_t counted(const Result<size_t>& count) {
@@ -67,8 +67,8 @@ inline size_t counted(const Result<size_t>& count) {
 // A table as a model file holds it.
 class Packed {
  public:
-  explicit Packed(const schema::WordPieceT& table) {
-    builder_.Finish(schema::WordPiece::Pack(builder_, &table));
+  explicit Packed(const schema::TokenizerT& table) {
+    builder_.Finish(schema::Tokenizer::Pack(builder_, &table));
   }
 
   Table table() const { return Table::view(stored()); }
@@ -93,8 +93,8 @@ class Packed {
   }
 
  private:
-  const schema::WordPiece& stored() const {
-    return *flatbuffers::GetRoot<schema::WordPiece>(builder_.GetBufferPointer());
+  const schema::Tokenizer& stored() const {
+    return *flatbuffers::GetRoot<schema::Tokenizer>(builder_.GetBufferPointer());
   }
 
   flatbuffers::FlatBufferBuilder builder_;

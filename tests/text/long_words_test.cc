@@ -19,7 +19,7 @@ Pipeline bare_pipeline(Kind kind) {
 }
 
 Ids ids_of_word(const Pipeline& pipeline, const std::string& word) {
-  const Packed packed(tools::word_piece_table(tools::tokenizing::pack(pipeline, {}, kVocabulary)));
+  const Packed packed(tools::stored_tokenizer(tools::tokenizing::pack(pipeline, {}, kVocabulary)));
   Ids ids;
   for (const Token& token : packed.tokens(word)) ids.push_back(token.id);
   return ids;

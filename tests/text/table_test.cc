@@ -7,7 +7,7 @@ namespace enc8::text::testing {
 namespace {
 
 using schema::LexiconT;
-using schema::WordPieceT;
+using schema::TokenizerT;
 
 std::unique_ptr<LexiconT> lexicon(const std::string& text, std::vector<uint32_t> ends,
                                   std::vector<uint32_t> ids) {
@@ -18,8 +18,8 @@ std::unique_ptr<LexiconT> lexicon(const std::string& text, std::vector<uint32_t>
   return made;
 }
 
-WordPieceT bare_table() {
-  WordPieceT table;
+TokenizerT bare_table() {
+  TokenizerT table;
   table.max_tokens = kPositions;
   table.max_word_length = kMaxWordLength;
   table.start_id = 1;
@@ -28,18 +28,18 @@ WordPieceT bare_table() {
   return table;
 }
 
-void check_refused(const WordPieceT& table, const std::string& message) {
+void check_refused(const TokenizerT& table, const std::string& message) {
   check_failure(Packed(table).verify(), Code::kBadModel, message);
 }
 
-Ids verified_ids(const WordPieceT& table, std::string_view text) {
+Ids verified_ids(const TokenizerT& table, std::string_view text) {
   const Packed packed(table);
   REQUIRE(packed.verify().ok());
   return packed.ids(text);
 }
 
 TEST_CASE("a table's settings are verified") {
-  WordPieceT table = bare_table();
+  TokenizerT table = bare_table();
   SECTION("max_tokens") {
     table.max_tokens = GENERATE(as<uint32_t>{}, 0, 2, kPositions + 1, UINT32_MAX);
     check_refused(table, "max_tokens");
@@ -49,18 +49,18 @@ TEST_CASE("a table's settings are verified") {
     check_refused(table, "max_word_length");
   }
   SECTION("special ids") {
-    const auto id = GENERATE(&WordPieceT::start_id, &WordPieceT::separator_id, &WordPieceT::unknown_id,
-                             &WordPieceT::padding_id);
+    const auto id = GENERATE(&TokenizerT::start_id, &TokenizerT::separator_id, &TokenizerT::unknown_id,
+                             &TokenizerT::padding_id);
     table.*id = GENERATE(as<uint32_t>{}, kVocabulary, UINT32_MAX);
     check_refused(table, "outside the vocabulary");
   }
 }
 
 TEST_CASE("every lexicon is verified") {
-  const auto member = GENERATE(&WordPieceT::first_pieces, &WordPieceT::later_pieces,
-                               &WordPieceT::verbatim_tokens, &WordPieceT::normalized_tokens);
+  const auto member = GENERATE(&TokenizerT::first_pieces, &TokenizerT::later_pieces,
+                               &TokenizerT::verbatim_tokens, &TokenizerT::normalized_tokens);
   const auto with = [&](std::unique_ptr<LexiconT> strings) {
-    WordPieceT table = bare_table();
+    TokenizerT table = bare_table();
     table.*member = std::move(strings);
     return table;
   };
@@ -77,43 +77,43 @@ TEST_CASE("every lexicon is verified") {
 }
 
 TEST_CASE("the tables of byte pairs and Unigram are verified") {
-  using Damage = void (*)(WordPieceT&);
+  using Damage = void (*)(TokenizerT&);
   const std::tuple<const char*, Damage, const char*> cases[] = {
-      {kBytePairs, [](WordPieceT& t) { t.kind = static_cast<schema::TokenizerKind>(3); }, "kind is 3"},
-      {kBytePairs, [](WordPieceT& t) { t.normalization = static_cast<schema::Normalization>(5); },
+      {kBytePairs, [](TokenizerT& t) { t.kind = static_cast<schema::TokenizerKind>(3); }, "kind is 3"},
+      {kBytePairs, [](TokenizerT& t) { t.normalization = static_cast<schema::Normalization>(5); },
        "normalization is 5"},
       {kBytePairs,
-       [](WordPieceT& t) {
+       [](TokenizerT& t) {
          t.between = {1, 2, 3};
        },
        "in a row is 3"},
-      {kBytePairs, [](WordPieceT& t) { t.closing = {UINT32_MAX}; }, "outside the vocabulary"},
-      {kBytePairs, [](WordPieceT& t) { t.joined_spaces = 0x110000; }, "joined_spaces"},
-      {kBytePairs, [](WordPieceT& t) { t.lookahead = kMaxLookahead + 1; }, "lookahead"},
-      {kBytePairs, [](WordPieceT& t) { t.ranks.pop_back(); }, "ranks"},
-      {kBytePairs, [](WordPieceT& t) { t.pieces->text.pop_back(); }, "outside its text"},
-      {kBytePairs, [](WordPieceT& t) { t.pieces->ends.resize(kVocabulary + 1, t.pieces->ends.back()); },
+      {kBytePairs, [](TokenizerT& t) { t.closing = {UINT32_MAX}; }, "outside the vocabulary"},
+      {kBytePairs, [](TokenizerT& t) { t.joined_spaces = 0x110000; }, "joined_spaces"},
+      {kBytePairs, [](TokenizerT& t) { t.lookahead = kMaxLookahead + 1; }, "lookahead"},
+      {kBytePairs, [](TokenizerT& t) { t.ranks.pop_back(); }, "ranks"},
+      {kBytePairs, [](TokenizerT& t) { t.pieces->text.pop_back(); }, "outside its text"},
+      {kBytePairs, [](TokenizerT& t) { t.pieces->ends.resize(kVocabulary + 1, t.pieces->ends.back()); },
        "number of pieces"},
       {kBytePairs,
-       [](WordPieceT& t) {
+       [](TokenizerT& t) {
          t.special_ids = {1, 0};
        },
        "out of order"},
-      {kBytePairs, [](WordPieceT& t) { t.verbatim_tokens->by_id[0] = 99; }, "by_id[0]"},
-      {kBytePairs, [](WordPieceT& t) { t.verbatim_tokens->initials.pop_back(); }, "initials has 31"},
-      {kUnigram, [](WordPieceT& t) { t.scores.pop_back(); }, "scores"},
-      {kUnigram, [](WordPieceT& t) { t.rules->ends[0] = kMaxClusterBytes + 1; }, "more than 5 bytes"},
-      {kUnigram, [](WordPieceT& t) { t.replacements->ends.pop_back(); }, "replacements"},
+      {kBytePairs, [](TokenizerT& t) { t.verbatim_tokens->by_id[0] = 99; }, "by_id[0]"},
+      {kBytePairs, [](TokenizerT& t) { t.verbatim_tokens->initials.pop_back(); }, "initials has 31"},
+      {kUnigram, [](TokenizerT& t) { t.scores.pop_back(); }, "scores"},
+      {kUnigram, [](TokenizerT& t) { t.rules->ends[0] = kMaxClusterBytes + 1; }, "more than 5 bytes"},
+      {kUnigram, [](TokenizerT& t) { t.replacements->ends.pop_back(); }, "replacements"},
   };
   for (const auto& [name, damage, message] : cases) {
-    WordPieceT table = read_table(fixture(name));
+    TokenizerT table = read_table(fixture(name));
     damage(table);
     check_refused(table, message);
   }
 }
 
 TEST_CASE("a damaged trie leads nowhere outside the table") {
-  WordPieceT table = read_table(fixture(GENERATE(kBytePairs, kUnigram)));
+  TokenizerT table = read_table(fixture(GENERATE(kBytePairs, kUnigram)));
   const uint32_t noise = GENERATE(0x100U, 0x200U, 0x400U, 0x40000U, 0xFFFFFC00U);
   for (size_t i = 1; i < table.pieces->trie.size(); i += 2) table.pieces->trie[i] ^= noise;
   for (const int32_t id : verified_ids(table, "the cat aaa --- ... baba 中中"))
@@ -121,9 +121,9 @@ TEST_CASE("a damaged trie leads nowhere outside the table") {
 }
 
 TEST_CASE("added tokens have a limit on their length") {
-  const auto member = GENERATE(&WordPieceT::verbatim_tokens, &WordPieceT::normalized_tokens);
+  const auto member = GENERATE(&TokenizerT::verbatim_tokens, &TokenizerT::normalized_tokens);
   const std::string longest(kMaxAddedTokenBytes, 'a');
-  WordPieceT table = bare_table();
+  TokenizerT table = bare_table();
   table.*member = lexicon(longest, {kMaxAddedTokenBytes}, {4});
   CHECK(verified_ids(table, longest) == Ids{1, 4, 2});
   table.*member = lexicon(longest + "a", {kMaxAddedTokenBytes + 1}, {4});
@@ -131,7 +131,7 @@ TEST_CASE("added tokens have a limit on their length") {
 }
 
 TEST_CASE("odd tables that pass are safe") {
-  WordPieceT table = bare_table();
+  TokenizerT table = bare_table();
   SECTION("no lexicons") { CHECK(verified_ids(table, "a b") == Ids{1, 3, 3, 2}); }
   SECTION("no word is short enough") {
     table.max_word_length = 0;

@@ -99,7 +99,7 @@ TEST_CASE("bytes that make no character are decoded as U+FFFD") {
 }
 
 TEST_CASE("a table without the fields of format 2 gives offsets and decodes") {
-  schema::WordPieceT table = read_table(fixture("uncased"));
+  schema::TokenizerT table = read_table(fixture("uncased"));
   table.start_id = std::exchange(table.opening, {})[0];
   table.separator_id = std::exchange(table.closing, {})[0];
   table.between = table.special_ids = {};

@@ -75,7 +75,7 @@ TEST_CASE("entries that no word can have may lie beyond the model's vocabulary")
   tools::Folder folder(scratch.path());
   const tools::Vocabulary vocabulary = tools::read_vocabulary(folder, {7, kPositions});
   REQUIRE(vocabulary.table);
-  CHECK(Packed(tools::word_piece_table(*vocabulary.table)).decoded({5, 6}) == "[unused0] a");
+  CHECK(Packed(tools::stored_tokenizer(*vocabulary.table)).decoded({5, 6}) == "[unused0] a");
 }
 
 TEST_CASE("a carriage return ends no line of vocab.txt") {

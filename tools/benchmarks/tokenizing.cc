@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <vector>
 
-#include "convert/word_piece.h"
+#include "convert/stored_tokenizer.h"
 #include "io/error.h"
 #include "io/text_file.h"
 #include "text/encode.h"
@@ -37,10 +37,10 @@ void time_tokenizer(const char* checkpoint, const char* texts) {
   Vocabulary vocabulary = read_vocabulary(folder, {kRoom, kRoom});
   if (!vocabulary.table) throw Error(vocabulary.description);
   vocabulary.table->max_tokens = kRoom;
-  const schema::WordPieceT unpacked = word_piece_table(*vocabulary.table);
+  const schema::TokenizerT unpacked = stored_tokenizer(*vocabulary.table);
   flatbuffers::FlatBufferBuilder builder;
-  builder.Finish(schema::CreateWordPiece(builder, &unpacked));
-  const auto& stored = *flatbuffers::GetRoot<schema::WordPiece>(builder.GetBufferPointer());
+  builder.Finish(schema::CreateTokenizer(builder, &unpacked));
+  const auto& stored = *flatbuffers::GetRoot<schema::Tokenizer>(builder.GetBufferPointer());
 
   const TextFile file(texts);
   std::vector<int32_t> ids(kRoom);

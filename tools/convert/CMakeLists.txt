@@ -1,5 +1,5 @@
 enc8_tool_library(enc8_convert
-  c_header.cc convert.cc model_file.cc patch_projection.cc quantize.cc quantized_layer.cc transforms.cc word_piece.cc write_head.cc
+  c_header.cc convert.cc model_file.cc patch_projection.cc quantize.cc quantized_layer.cc transforms.cc stored_tokenizer.cc write_head.cc
   quantized_convolution.cc shaped_rounding.cc write_detector.cc write_layer.cc write_stem.cc writer.cc)
 # The runtime's own code packs the weights and takes the checksum.
 target_include_directories(enc8_convert PUBLIC ${PROJECT_SOURCE_DIR}/lib)

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "convert/word_piece.h"
+#include "convert/stored_tokenizer.h"
 #include "convert/writer.h"
 #include "io/error.h"
 
@@ -43,9 +43,9 @@ size_t capacity_for(const FloatModel& source, const ConvertOptions& options) {
   return total;
 }
 
-Offset<schema::WordPiece> write_tokenizer(Writer& writer, const WordPiece& tokenizer) {
-  const schema::WordPieceT table = word_piece_table(tokenizer);
-  return schema::CreateWordPiece(writer.builder(), &table);
+Offset<schema::Tokenizer> write_tokenizer(Writer& writer, const TokenizerTable& tokenizer) {
+  const schema::TokenizerT table = stored_tokenizer(tokenizer);
+  return schema::CreateTokenizer(writer.builder(), &table);
 }
 
 ModelFile write_model(const FloatModel& source, const ConvertOptions& options) {

@@ -16,7 +16,7 @@
 #include "import/float_layer.h"
 #include "import/float_stem.h"
 #include "import/weights.h"
-#include "vocabulary/word_piece.h"
+#include "vocabulary/tokenizer_table.h"
 
 namespace enc8::tools {
 
@@ -39,7 +39,7 @@ struct FloatModel {
   Matrix relative_bias = {0, 0};
   FloatHead head;
   std::optional<FloatDetector> detector;  // for HeadKind::kDetector
-  std::optional<WordPiece> tokenizer;
+  std::optional<TokenizerTable> tokenizer;
   std::string image_preparation;  // the image processor's settings as JSON, or empty
 
   std::vector<Setting> settings;

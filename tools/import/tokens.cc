@@ -40,7 +40,7 @@ void read_tokenizer(Reading& reading) {
   reading.report("tokenizer", vocabulary.table ? "yes" : "no", vocabulary.description);
   if (!vocabulary.table) return;
 
-  WordPiece& tokenizer = reading.model.tokenizer.emplace(std::move(*vocabulary.table));
+  TokenizerTable& tokenizer = reading.model.tokenizer.emplace(std::move(*vocabulary.table));
   if (config.token_types < 2) {
     tokenizer.passes_token_types = false;
     vocabulary.token_types_source = "the model has no second type";

@@ -1,4 +1,4 @@
-#include "convert/word_piece.h"
+#include "convert/stored_tokenizer.h"
 
 #include <algorithm>
 #include <memory>
@@ -59,8 +59,8 @@ std::unique_ptr<schema::DictionaryT> stored_dictionary(const PackedDictionary& p
 
 }  // namespace
 
-schema::WordPieceT word_piece_table(const WordPiece& tokenizer) {
-  schema::WordPieceT table;
+schema::TokenizerT stored_tokenizer(const TokenizerTable& tokenizer) {
+  schema::TokenizerT table;
   table.kind = static_cast<schema::TokenizerKind>(tokenizer.kind);
   table.max_tokens = static_cast<uint32_t>(tokenizer.max_tokens);
   table.opening.assign(tokenizer.frame.opening.begin(), tokenizer.frame.opening.end());

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "tokenizers_generated.h"
-#include "vocabulary/word_piece.h"
+#include "vocabulary/tokenizer_table.h"
 
 namespace enc8::tools {
 
 // The tokenizer as a model file holds it.
-schema::WordPieceT word_piece_table(const WordPiece& tokenizer);
+schema::TokenizerT stored_tokenizer(const TokenizerTable& tokenizer);
 
 }  // namespace enc8::tools
