@@ -1,6 +1,7 @@
 #include "convert/quantize.h"
 
 #include <algorithm>
+#include <catch_amalgamated.hpp>
 #include <cmath>
 
 #include "support/random.h"
