@@ -33,7 +33,7 @@ struct DecodeOptions {
   bool keep_special = false;
 };
 
-// A model's tokenizer: Tokenizer, byte-level BPE or Unigram. It reads the vocabulary in place, so the model's
+// A model's tokenizer: WordPiece, byte-level BPE or Unigram. It reads the vocabulary in place, so the model's
 // bytes must outlive it. Immutable: any number of threads may share it. No call allocates.
 class Tokenizer {
  public:
