@@ -120,7 +120,7 @@ TEST_CASE_METHOD(Program, "Labels and names stay text on the terminal, in JSON a
   arrays[hostile] = {{1}, {0}};
   write_safetensors(folder / "model.safetensors", arrays);
 
-  const std::string model = folder / "model.enc8", header = folder / "1 *; int.h",
+  const std::string model = folder / "model.enc8", header = folder / "1 #; int.h",
                     texts = folder.write("texts.txt", "cat");
   CHECK(succeed({"convert", folder.path(), "-o", model, "--header", header}).find('\x1b') ==
         std::string::npos);

@@ -51,7 +51,7 @@ struct Detecting : Program {
     return Words{"detect", model, "--threshold", "0", "--image"} + files;
   }
 
-  std::string checkpoint = detector_checkpoint("bottleneck");
+  std::string checkpoint = detector_checkpoint("bottleneck").string();
   std::vector<DetectorCase> cases = detector_cases("bottleneck");
   std::string model = folder / "detector.enc8";
   Words photos;
@@ -171,13 +171,13 @@ TEST_CASE("Boxes are in the upright photo's pixels") {
 
 TEST_CASE("A drawing replaces only an earlier one of the same photo") {
   Detecting program;
-  const fs::path drawings = program.folder / "new" / "drawings";
+  const WordPath drawings = program.folder / "new" / "drawings";
   const auto draw = [&](const Words& photos) {
     Words names;
     for (const json& result : program.json_from(program.detect(photos) + Words{"--draw", drawings})) {
       const fs::path name = result["drawing"].get<std::string>();
       CHECK(name.parent_path() == drawings);
-      names.push_back(name.filename());
+      names.push_back(name.filename().string());
     }
     return names;
   };
@@ -243,7 +243,7 @@ TEST_CASE("check compares a whole detector with FP32, and with the user's logits
 
   CHECK(program.call(check + against + Words{"--floor", "90"}) == 1);
   CHECK_THAT(program.errors, ContainsSubstring("failed at \"logits\""));
-  program.fail(check + Words{"--against", detector_checkpoint("timm-dc5")}, 1,
+  program.fail(check + Words{"--against", detector_checkpoint("timm-dc5").string()}, 1,
                "not converted from this checkpoint");
   program.fail(check + Words{"--expected", program.save("bad.npy", {{2}, {1, 2}})}, 1, "expected the logits");
 

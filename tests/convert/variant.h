@@ -74,14 +74,16 @@ struct Variant {
   }
 
   tools::FloatModel imported() const {
-    std::filesystem::remove(folder / "model.safetensors");  // an earlier result may still map it
+    // An earlier result may still map it, and then Windows keeps the name of a file that is removed.
+    if (exists(folder / "model.safetensors"))
+      std::filesystem::rename(folder / "model.safetensors", replaced / std::to_string(replaced.entries()));
     write_safetensors(folder / "model.safetensors", arrays);
     return tools::import_model(folder.path(), flags);
   }
 
   Converted convert() const { return Converted(imported()); }
 
-  Scratch folder;
+  Scratch folder, replaced;
   Arrays arrays;
   tools::ImportFlags flags;
 };

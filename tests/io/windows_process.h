@@ -21,8 +21,10 @@ class Process {
  public:
   Process(const std::filesystem::path& folder, const std::vector<std::string>& words) {
     SECURITY_ATTRIBUTES inherited = {sizeof inherited, nullptr, TRUE};
+    // An earlier child's console may still hold these files.
     const auto create = [&](const char* name) {
-      return tools::Handle(CreateFileW((folder / name).c_str(), GENERIC_WRITE, FILE_SHARE_READ, &inherited,
+      return tools::Handle(CreateFileW((folder / name).c_str(), GENERIC_WRITE,
+                                       FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, &inherited,
                                        CREATE_ALWAYS, 0, nullptr));
     };
     HANDLE reading = nullptr, writing = nullptr;

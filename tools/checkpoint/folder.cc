@@ -24,7 +24,7 @@ JsonValue Folder::json(const fs::path& file) {
     contents = read_json(files_read_.emplace_back(path_ / file));
     if (contents.is_null()) throw Error(path_ / file, " holds null in place of its settings");
   }
-  return parsed_.try_emplace(file, std::move(contents), file.string()).first->second;
+  return parsed_.try_emplace(file, std::move(contents), file.generic_string()).first->second;
 }
 
 std::vector<std::string> Folder::lines(const fs::path& file) {

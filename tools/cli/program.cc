@@ -417,6 +417,7 @@ int run_program(std::vector<std::string> arguments, std::ostream& out, std::ostr
   CLI::App app("Runs Transformer encoders in int8. `enc8 COMMAND --help` tells more.", "enc8");
   app.set_version_flag("--version", ENC8_VERSION)->description("Print the version and exit");
   app.require_subcommand(1);
+  app.allow_windows_style_options(false);  // or a path that starts with a slash would be taken for a flag
   app.failure_message([](const CLI::App* failed, const CLI::Error& error) {
     const std::string help =
         failed->get_subcommands().empty() ? failed->help() : "Add --help to see the flags.\n";
