@@ -116,7 +116,7 @@ struct AttentionKernel {
 inline constexpr size_t kMaxTileQueries = 32;
 
 // A query keeps a float and a byte for each channel, and two floats and a byte for each key of a block. One
-// more byte for each covers the values that its sums start from.
+// more byte for each covers the values that its sums start from, or the next block's weights.
 constexpr size_t attention_scratch_bytes(size_t head_size) {
   return kMaxTileQueries * (6 * padded_head_size(head_size) + 10 * kBlockKeys);
 }

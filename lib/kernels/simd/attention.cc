@@ -4,6 +4,7 @@
 #include "kernels/attention.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "kernels/simd/columns.h"
 #include "kernels/simd/key_block.h"
@@ -29,6 +30,10 @@ bool are_neighbours(const Token* tokens, size_t count) {
   return tokens[count - 1].index - tokens[0].index == count - 1;
 }
 
+// The products keep the multipliers busy, and the softmax mostly the other pipes. With 32 registers, and sums
+// that need no widening, a block's softmax can run between the steps of the previous block's values.
+constexpr bool kOverlaps = HWY_TARGET == HWY_AVX3 && !kNarrowSums;
+
 // How many steps one Strip takes, of `steps` that are left.
 constexpr size_t run_length(size_t steps) { return kNarrowSums ? std::min(steps, kRunSteps) : steps; }
 
@@ -50,9 +55,15 @@ struct Columns {
   TileArray starts;
 };
 
-// Multiplies kStripRows rows by every vector of columns, over one run of an even number of steps.
-template <Product kProduct, size_t kVectors>
-HWY_INLINE Strip<kProduct, kVectors> multiply(Cells rows, Columns columns, size_t steps) {
+struct Nothing {
+  void operator()() const {}
+};
+
+// Multiplies kStripRows rows by every vector of columns, over one run of an even number of steps. It calls
+// `meanwhile` after every two.
+template <Product kProduct, size_t kVectors, class Meanwhile = Nothing>
+HWY_INLINE Strip<kProduct, kVectors> multiply(Cells rows, Columns columns, size_t steps,
+                                              const Meanwhile& meanwhile = {}) {
   Ints starts[kVectors];
   ENC8_UNROLL
   for (size_t v = 0; v < kVectors; ++v) {
@@ -67,6 +78,7 @@ HWY_INLINE Strip<kProduct, kVectors> multiply(Cells rows, Columns columns, size_
       quads[n / kVectors][n % kVectors] = load_quads(columns.quads.at(step + n / kVectors, n % kVectors));
     }
     strip.add(rows.from(step), quads);
+    meanwhile();
   } while ((step += 2) < steps);
   return strip;
 }
@@ -84,7 +96,8 @@ class Tile {
         scores_(sums_.from(channels_)),
         addends_(scores_.from(kBlockKeys)),
         weights_{addends_.from(kBlockKeys), addends_.from(kBlockKeys + kBlockKeys / 4)},
-        queries_{weights_.starts.from(1), weights_.starts.from(1 + channels_ / 4)} {}
+        queries_{weights_.starts.from(1), weights_.starts.from(1 + channels_ / 4)},
+        next_weights_(queries_.starts.from(1)) {}
 
   void run() {
     for (size_t v = 0; v < vectors_; ++v) start(v);
@@ -100,6 +113,7 @@ class Tile {
       if (job_.mask && !fill_addends(first_key, keys)) continue;
       add_block(first_key, round_up(keys, kKeyGroup));
     }
+    add_waiting_values();
     for (size_t v = 0; v < vectors_; ++v) finish(v);
   }
 
@@ -141,10 +155,55 @@ class Tile {
     BlockWeights weights[kTileVectors];
     ENC8_UNROLL
     for (BlockWeights& each : weights) each = {splat(0), splat(0), splat(0)};
-    weigh(block, slots, vectors, tops_, scores_, weights_.quads, weights);
+    const bool whole = kOverlaps && slots == kBlockKeys && vectors == kTileVectors && channels_ >= 32;
+    if (whole && waiting_) {
+      weigh_beside_waiting_values(block, weights);
+    } else {
+      add_waiting_values();
+      weigh(block, slots, vectors, tops_, scores_, weights_.quads, weights);
+    }
     for (size_t v = 0; v < vectors; ++v) weights_.prepare<Product::kValues>(v, slots / 4);
     merge(weights);
-    vectors == 1 ? add_values<1>(block, slots) : add_values<kTileVectors>(block, slots);
+    if (whole) {
+      waiting_ = &block;
+    } else {
+      vectors == 1 ? add_values<1>(block, slots) : add_values<kTileVectors>(block, slots);
+    }
+  }
+
+  HWY_INLINE void add_waiting_values() {
+    if (kOverlaps && waiting_) add_values<kTileVectors>(*std::exchange(waiting_, nullptr), kBlockKeys);
+  }
+
+  // Gives the same bits as add_waiting_values and `weigh`. Each vector of queries is weighed during two
+  // strips.
+  HWY_NOINLINE HWY_FLATTEN void weigh_beside_waiting_values(const KeyBlock& block,
+                                                            BlockWeights (&results)[kTileVectors]) {
+    if constexpr (kOverlaps) {
+      Floats shifts[kTileVectors];
+      for (size_t v = 0; v < kTileVectors; ++v)
+        shifts[v] =
+            shift_for(WideRounding::kBits, tops_[v], scores_.rows(v), kBlockKeys, results[v].exponent);
+      size_t channel = 0;
+      for (size_t v = 0; v < kTileVectors; ++v) {
+        const Rows<float> scores = scores_.rows(v), weights = next_weights_.rows(v);
+        const Floats shift = shifts[v];
+        Floats denominators[2] = {splat(0), splat(0)};
+        for (size_t key = 0; key < kBlockKeys; channel += kStripRows) {
+          add_strip<kTileVectors>(*waiting_, channel, 0, kBlockKeys / 4, [&]() HWY_ATTR {
+            Floats p[4];
+            weigh_keys(scores.from(key), block.value_factors + key, shift, p, denominators);
+            store_quads(round_to_quads(kU8, p), weights[key / 4]);
+            key += 4;
+          });
+        }
+        results[v].denominator = denominators[0] + denominators[1];
+        results[v].byte_scale = splat(1);
+      }
+      for (; channel < job_.head_size; channel += kStripRows)
+        add_strip<kTileVectors>(*waiting_, channel, 0, kBlockKeys / 4);
+      std::swap(weights_.quads, next_weights_);
+    }
   }
 
   bool some_are_out_of_range(size_t first_key, size_t slots) const {
@@ -314,26 +373,30 @@ class Tile {
     denominators_[v] *= fade;
   }
 
-  template <size_t kVectors>
-  HWY_NOINLINE void add_values(const KeyBlock& block, size_t slots) {
-    const size_t head_size = job_.head_size, steps = slots / 4;
-    const Columns weights = weights_;
-    const TileArray totals = sums_;
+  template <size_t kVectors, class Meanwhile = Nothing>
+  HWY_INLINE void add_strip(const KeyBlock& block, size_t channel, size_t first_step, size_t steps,
+                            const Meanwhile& meanwhile = {}) {
+    const auto strip =
+        multiply<Product::kValues, kVectors>(value_cells(block, job_.head_size, channel).from(first_step),
+                                             weights_.from(first_step), steps, meanwhile);
+    const TileArray totals = sums_.from(channel);
     Floats shares[kVectors];
     ENC8_UNROLL
     for (size_t v = 0; v < kVectors; ++v) shares[v] = shares_[v];
+    ENC8_UNROLL
+    for (size_t n = 0; n < kStripRows * kVectors; ++n) {
+      const size_t row = n / kVectors, v = n % kVectors;
+      float* total = totals.at(row, v);
+      store(hn::MulAdd(small_sum_to_float(strip.sums(row, v)), shares[v], load(total)), total);
+    }
+  }
 
+  template <size_t kVectors>
+  HWY_NOINLINE void add_values(const KeyBlock& block, size_t slots) {
+    const size_t head_size = job_.head_size, steps = slots / 4;
     for (size_t step = 0; step < steps; step += run_length(steps)) {
-      for (size_t channel = 0; channel < head_size; channel += kStripRows) {
-        const auto strip = multiply<Product::kValues, kVectors>(
-            value_cells(block, head_size, channel).from(step), weights.from(step), run_length(steps - step));
-        ENC8_UNROLL
-        for (size_t n = 0; n < kStripRows * kVectors; ++n) {
-          const size_t row = n / kVectors, v = n % kVectors;
-          float* total = totals.at(channel + row, v);
-          store(hn::MulAdd(small_sum_to_float(strip.sums(row, v)), shares[v], load(total)), total);
-        }
-      }
+      for (size_t channel = 0; channel < head_size; channel += kStripRows)
+        add_strip<kVectors>(block, channel, step, run_length(steps - step));
     }
   }
 
@@ -376,6 +439,8 @@ class Tile {
   TileArray addends_;  // likewise
   Columns weights_;
   Columns queries_;
+  const KeyBlock* waiting_ = nullptr;  // a whole block that is weighed and merged, but for its values
+  TileArray next_weights_;
 };
 
 void attend(const AttentionJob& job, std::byte* scratch) {

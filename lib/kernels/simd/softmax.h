@@ -116,6 +116,23 @@ class NarrowRounding {
 };
 #endif
 
+// What is added to t, so that the largest weight nearly fills `bits`. The margin covers the rounding of the
+// top, and the error of the exponential.
+HWY_INLINE Floats shift_for(int bits, Floats top, Rows<float> scores, size_t keys, Floats& exponent) {
+  return splat(static_cast<float>(bits) - 1.0f / 16) - coarse_top(top, scores, keys, exponent);
+}
+
+// The weights of kCount keys, whose shares it adds to two running denominators.
+template <size_t kCount>
+HWY_INLINE void weigh_keys(Rows<const float> scores, const float* value_factors, Floats shift,
+                           Floats (&p)[kCount], Floats (&denominators)[2]) {
+  ENC8_UNROLL
+  for (size_t n = 0; n < kCount; n += 2) exp2_rough(load(scores[n]), load(scores[n + 1]), shift, p + n);
+  ENC8_UNROLL
+  for (size_t n = 0; n < kCount; ++n)
+    denominators[n % 2] = hn::MulAdd(p[n], splat_nth(value_factors, n), denominators[n % 2]);
+}
+
 // `scores` has a row of t for each key, in groups of eight, and is overwritten. `weights` gets a row for each
 // step. Every vector goes through a stage before the next stage starts, so that their latencies overlap.
 HWY_INLINE void weigh(const KeyBlock& block, size_t keys, size_t vectors, const Floats* tops,
@@ -124,9 +141,7 @@ HWY_INLINE void weigh(const KeyBlock& block, size_t keys, size_t vectors, const 
   Floats shifts[kTileVectors] = {};
   ENC8_NO_UNROLL
   for (size_t v = 0; v < vectors; ++v) {
-    // The margin covers the rounding of the top, and the error of the exponential.
-    shifts[v] =
-        splat(Rounding::kBits - 1.0f / 16) - coarse_top(tops[v], scores.rows(v), keys, results[v].exponent);
+    shifts[v] = shift_for(Rounding::kBits, tops[v], scores.rows(v), keys, results[v].exponent);
   }
 
   Rounding roundings[kTileVectors];
@@ -137,14 +152,7 @@ HWY_INLINE void weigh(const KeyBlock& block, size_t keys, size_t vectors, const 
     Floats denominators[2] = {splat(0), splat(0)};
     for (size_t key = 0; key < keys; key += 8) {
       Floats p[8];
-      ENC8_UNROLL
-      for (size_t n = 0; n < 8; n += 2) {
-        exp2_rough(load(scores.at(key + n, v)), load(scores.at(key + n + 1, v)), shift, p + n);
-      }
-      ENC8_UNROLL
-      for (size_t n = 0; n < 8; ++n) {
-        denominators[n % 2] = hn::MulAdd(p[n], splat_nth(block.value_factors + key, n), denominators[n % 2]);
-      }
+      weigh_keys(scores.rows(v).from(key), block.value_factors + key, shift, p, denominators);
       rounding.add(p, key, scores.rows(v), weights.rows(v));
     }
     results[v].denominator = denominators[0] + denominators[1];
