@@ -9,79 +9,17 @@
 #include "kernels/simd/columns.h"
 #include "kernels/simd/key_block.h"
 #include "kernels/simd/softmax.h"
+#include "kernels/simd/strips.h"
+#include "kernels/simd/tile_masks.h"
 #include "kernels/targets.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace enc8::detail::ENC8_TARGET {
 namespace {
 
-// ARM's conversions are slow. So its sums start from the bits of 1.5 * 2^23, and are then floats already,
-// provided that they are below 2^22 in magnitude. That holds for a block of values, and for this many steps
-// of scores.
-constexpr int32_t kSumOrigin = ENC8_NEON ? 0x4b400000 : 0;
-constexpr size_t kSmallSteps = 64;
-
-HWY_INLINE Floats sum_to_float(Ints sums) { return hn::ConvertTo(kF32, sums - hn::Set(kI32, kSumOrigin)); }
-HWY_INLINE Floats small_sum_to_float(Ints sums) {
-  return ENC8_NEON ? hn::BitCast(kF32, sums) - splat(0x1.8p23f) : sum_to_float(sums);
-}
-
-bool are_neighbours(const Token* tokens, size_t count) {
-  return tokens[count - 1].index - tokens[0].index == count - 1;
-}
-
 // The products keep the multipliers busy, and the softmax mostly the other pipes. With 32 registers, and sums
 // that need no widening, a block's softmax can run between the steps of the previous block's values.
 constexpr bool kOverlaps = HWY_TARGET == HWY_AVX3 && !kNarrowSums;
-
-// How many steps one Strip takes, of `steps` that are left.
-constexpr size_t run_length(size_t steps) { return kNarrowSums ? std::min(steps, kRunSteps) : steps; }
-
-// One operand of a product: a row of quads for each step, and what cancels the other's bias in each run.
-struct Columns {
-  template <Product kProduct>
-  void prepare(size_t v, size_t steps) const {
-    if constexpr (kRowBias<kProduct> != 0) {
-      for (size_t step = 0; step < steps; step += run_length(steps)) {
-        const Ints start = cancel_bias(quads.from(step).rows(v), run_length(steps - step));
-        store_quads(start + hn::Set(kI32, kSumOrigin), starts.at(step / kRunSteps, v));
-      }
-    }
-  }
-
-  Columns from(size_t step) const { return {quads.from(step), starts.from(step / kRunSteps)}; }
-
-  TileArray quads;
-  TileArray starts;
-};
-
-struct Nothing {
-  void operator()() const {}
-};
-
-// Multiplies kStripRows rows by every vector of columns, over one run of an even number of steps. It calls
-// `meanwhile` after every two.
-template <Product kProduct, size_t kVectors, class Meanwhile = Nothing>
-HWY_INLINE Strip<kProduct, kVectors> multiply(Cells rows, Columns columns, size_t steps,
-                                              const Meanwhile& meanwhile = {}) {
-  Ints starts[kVectors];
-  ENC8_UNROLL
-  for (size_t v = 0; v < kVectors; ++v) {
-    starts[v] = kRowBias<kProduct> ? load_quads(columns.starts.at(0, v)) : hn::Set(kI32, kSumOrigin);
-  }
-  Strip<kProduct, kVectors> strip(starts);
-  size_t step = 0;
-  do {
-    Ints quads[2][kVectors];
-    ENC8_UNROLL
-    for (size_t n = 0; n < 2 * kVectors; ++n) {
-      quads[n / kVectors][n % kVectors] = load_quads(columns.quads.at(step + n / kVectors, n % kVectors));
-    }
-    strip.add(rows.from(step), quads);
-    meanwhile();
-  } while ((step += 2) < steps);
-  return strip;
-}
 
 // Up to kTileQueries queries on their way through the blocks.
 class Tile {
@@ -94,8 +32,8 @@ class Tile {
         channels_(padded_head_size(job.head_size)),
         sums_{reinterpret_cast<float*>(scratch)},
         scores_(sums_.from(channels_)),
-        addends_(scores_.from(kBlockKeys)),
-        weights_{addends_.from(kBlockKeys), addends_.from(kBlockKeys + kBlockKeys / 4)},
+        masks_(job, first, count_, scores_, scores_.from(kBlockKeys)),
+        weights_{scores_.from(2 * kBlockKeys), scores_.from(2 * kBlockKeys + kBlockKeys / 4)},
         queries_{weights_.starts.from(1), weights_.starts.from(1 + channels_ / 4)},
         next_weights_(queries_.starts.from(1)) {}
 
@@ -110,7 +48,7 @@ class Tile {
     const size_t end = job_.visible ? job_.visible->ends[first_ + count_ - 1] : job_.keys;
     for (size_t first_key = begin - begin % kBlockKeys; first_key < end; first_key += kBlockKeys) {
       const size_t keys = std::min(kBlockKeys, end - first_key);
-      if (job_.mask && !fill_addends(first_key, keys)) continue;
+      if (job_.mask && !masks_.fill_addends(first_key, keys)) continue;
       add_block(first_key, round_up(keys, kKeyGroup));
     }
     add_waiting_values();
@@ -143,12 +81,7 @@ class Tile {
     } else {
       vectors == 1 ? score<1, ENC8_NEON>(block, slots) : score<kTileVectors, ENC8_NEON>(block, slots);
     }
-    if (job_.bias.table) {
-      for (size_t v = 0; v < vectors; ++v) add_bias(v, first_key, std::min(slots, job_.keys - first_key));
-    }
-    if (job_.mask || some_are_out_of_range(first_key, slots)) {
-      for (size_t v = 0; v < vectors; ++v) mask(v, first_key, slots);
-    }
+    masks_.apply(first_key, slots, vectors, tops_);
     if (first_key + kBlockKeys < job_.keys) prefetch_keys(job_.block(first_key + kBlockKeys));
 
     // A vector with no queries merges zeros. Braces alone would not zero NEON's vectors.
@@ -206,12 +139,6 @@ class Tile {
     }
   }
 
-  bool some_are_out_of_range(size_t first_key, size_t slots) const {
-    const KeyRanges* ranges = job_.visible;
-    return ranges &&
-           (ranges->firsts[first_ + count_ - 1] > first_key || ranges->ends[first_] < first_key + slots);
-  }
-
   // A long sequence's blocks lie far apart, and do not all stay in the nearest cache.
   HWY_INLINE void prefetch_keys(const KeyBlock& block) const {
     const int8_t* end = block.values(job_.head_size);
@@ -235,8 +162,8 @@ class Tile {
     for (size_t step = 0; step < steps; step += run_length(steps)) {
       const size_t length = run_length(steps - step);
       for (size_t key = 0; key < slots; key += kStripRows) {
-        const auto strip = multiply<Product::kScores, kVectors>(key_cells(block, key).from(step),
-                                                                queries.from(step), length);
+        const auto strip = multiply_strip<Product::kScores, kVectors>(key_cells(block, key).from(step),
+                                                                      queries.from(step), length);
         const auto place = [&](size_t n) { return scores.at(key + n / kVectors, n % kVectors); };
         Ints sums[kSums];
         ENC8_UNROLL
@@ -269,83 +196,6 @@ class Tile {
     for (size_t v = 0; v < kVectors; ++v) tops_[v] = tops[v];
   }
 
-  // Returns false if the mask hides all these keys from every query. Such a block would change no bit.
-  HWY_NOINLINE bool fill_addends(size_t first_key, size_t keys) {
-    const Rows<float> by_query = {scores_.first, kBlockKeys};
-    const size_t padded = round_up(keys, std::max(kLanes, kKeyGroup));
-    Floats largest = splat(-kInf);
-    for (size_t i = 0; i < count_; ++i) {
-      job_.mask->fill(first_ + i, first_key, keys, by_query[i]);
-      std::fill(by_query[i] + keys, by_query[i] + padded, -kInf);
-      for (size_t key = 0; key < padded; key += kLanes) largest = hn::Max(largest, load(by_query[i] + key));
-    }
-    if (hn::AllTrue(kF32, largest == splat(-kInf))) return false;
-    for (size_t v = 0; v < vectors_; ++v) {
-      transpose(by_query.from(v * kLanes), queries_in(v), padded, addends_.rows(v));
-    }
-    return true;
-  }
-
-  // Adds the relative bias to t, and finds its maximum anew.
-  HWY_NOINLINE void add_bias(size_t v, size_t first_key, size_t keys) {
-    static_assert(kLanes <= RelativeBias::kPlateau);
-    const Rows<float> scores = scores_.rows(v);
-    const Token* queries = job_.query_tokens + first_ + v * kLanes;
-    const Token* key_tokens = job_.key_tokens + first_key;
-    const size_t count = queries_in(v);
-    const float* middle = job_.bias.table + job_.bias.reach;
-    const auto reach = static_cast<int32_t>(job_.bias.reach);
-    const auto distance = [=](size_t i, size_t key) {
-      return static_cast<int32_t>(queries[i].index - key_tokens[key].index);
-    };
-    Floats top = splat(kNoScore);
-    const auto add = [&](size_t key, const float* biases) HWY_ATTR {
-      const Floats t = load(scores[key]) + load(biases);
-      store(t, scores[key]);
-      return t;
-    };
-    const int32_t first = distance(0, 0), last = reach + 1 - int32_t{kLanes};
-    if (are_neighbours(queries, count) && are_neighbours(key_tokens, keys)) {
-      Floats other = top;  // a second chain of maxima
-      for (size_t key = 0; key < keys; ++key) {
-        const int32_t place = std::clamp<int32_t>(first - static_cast<int32_t>(key), -reach, last);
-        const Floats larger = hn::Max(other, add(key, middle + place));
-        other = top;
-        top = larger;
-      }
-      top = hn::Max(top, other);
-    } else {
-      float gathered[kLanes] = {};
-      for (size_t key = 0; key < keys; ++key) {
-        for (size_t i = 0; i < count; ++i) gathered[i] = middle[std::clamp(distance(i, key), -reach, reach)];
-        top = hn::Max(top, add(key, gathered));
-      }
-    }
-    tops_[v] = top;
-  }
-
-  // Applies the addends and the ranges to t, and finds its maximum anew.
-  HWY_NOINLINE void mask(size_t v, size_t first_key, size_t slots) {
-    const Rows<float> scores = scores_.rows(v), addends = addends_.rows(v);
-    const bool adds = job_.mask != nullptr;
-    // Counted from a query's first key, those before it wrap around and are out of range too.
-    Uints index = hn::Set(kU32, static_cast<uint32_t>(first_key));
-    Uints ends = hn::Set(kU32, static_cast<uint32_t>(job_.keys));
-    if (const KeyRanges* ranges = job_.visible) {
-      const Uints firsts = hn::LoadN(kU32, ranges->firsts + first_ + v * kLanes, queries_in(v));
-      index -= firsts;
-      ends = hn::LoadN(kU32, ranges->ends + first_ + v * kLanes, queries_in(v)) - firsts;
-    }
-    Floats top = splat(kNoScore);
-    for (size_t key = 0; key < slots; ++key, index += hn::Set(kU32, 1)) {
-      const Floats sum = adds ? load(scores[key]) + load(addends[key]) : load(scores[key]);
-      const Floats t = hn::IfThenElse(hn::RebindMask(kF32, index < ends), sum, splat(-kInf));
-      store(t, scores[key]);
-      top = hn::Max(top, t);
-    }
-    tops_[v] = top;
-  }
-
   // Sums over blocks are kept relative to 2^reference. The reference moves only when a block exceeds it by
   // far, so old sums seldom need rescaling, and a block with no visible key changes no bit.
   HWY_INLINE void merge(const BlockWeights (&weights)[kTileVectors]) {
@@ -376,9 +226,9 @@ class Tile {
   template <size_t kVectors, class Meanwhile = Nothing>
   HWY_INLINE void add_strip(const KeyBlock& block, size_t channel, size_t first_step, size_t steps,
                             const Meanwhile& meanwhile = {}) {
-    const auto strip =
-        multiply<Product::kValues, kVectors>(value_cells(block, job_.head_size, channel).from(first_step),
-                                             weights_.from(first_step), steps, meanwhile);
+    const auto strip = multiply_strip<Product::kValues, kVectors>(
+        value_cells(block, job_.head_size, channel).from(first_step), weights_.from(first_step), steps,
+        meanwhile);
     const TileArray totals = sums_.from(channel);
     Floats shares[kVectors];
     ENC8_UNROLL
@@ -434,9 +284,9 @@ class Tile {
   size_t count_;
   size_t vectors_;
   size_t channels_;
-  TileArray sums_;     // a row for each channel
-  TileArray scores_;   // a row for each key
-  TileArray addends_;  // likewise
+  TileArray sums_;    // a row for each channel
+  TileArray scores_;  // a row for each key
+  TileMasks masks_;
   Columns weights_;
   Columns queries_;
   const KeyBlock* waiting_ = nullptr;  // a whole block that is weighed and merged, but for its values
