@@ -90,7 +90,8 @@ HWY_INLINE HWY_FLATTEN size_t transform_pairs_of_blocks(const float* x, const fl
       ENC8_UNROLL
       for (size_t j = 0; j < kCount; ++j) {
         step(j);
-        asm volatile("" : "+v"(v[j].raw));  // or else the compiler goes depth first again
+        Floats& done = v[j];                // Clang 14 does not capture what only an asm statement names
+        asm volatile("" : "+v"(done.raw));  // or else the compiler goes depth first again
       }
     };
     for_all([&](size_t j) HWY_ATTR { v[j] = load(x + i + j * kLanes) * load(gains + i + j * kLanes); });
