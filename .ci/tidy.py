@@ -32,6 +32,7 @@ PRECOMPILED = re.compile(r" -Winvalid-pch.* (\S+/cmake_pch\.hxx)(?= )")
 @dataclass
 class Unit:
     files: list[Path]
+    directory: str
     compiler: str
     flags: list[str]
     precompiled: str | None  # a header
@@ -59,7 +60,7 @@ def units_of(preset: str) -> Iterator[Unit]:
         files = [Path(name).resolve() for name in included or [source]]
         # A joined unit reads its headers but once anyway, and a cross compiler's are not where Clang looks.
         header = PRECOMPILED.search(command) if preset == "release" and not included else None
-        yield Unit(files, compiler, flags, header[1] if header else None)
+        yield Unit(files, entry["directory"], compiler, flags, header[1] if header else None)
 
 
 @functools.cache
@@ -81,7 +82,7 @@ def lint(unit: Unit) -> str:
         flags = [*unit.flags, *(f"-iquote{file.parent}" for file in unit.files), *ANALYZER]
         # The DETR example has generated headers. The compiler's name tells Clang the target.
         command = [unit.compiler, *flags, f"-isystem{ROOT}/build/release/examples", "-c", str(joined)]
-        entry = {"directory": folder, "file": str(joined), "arguments": command}
+        entry = {"directory": unit.directory, "file": str(joined), "arguments": command}
         (Path(folder) / "compile_commands.json").write_text(json.dumps([entry]))
         # Following every path through Catch2's macros would double the time.
         checks = ["--checks=-clang-analyzer-*"] if unit.files[0].is_relative_to(ROOT / "tests") else []
