@@ -76,7 +76,9 @@ TEST_CASE("Nothing allocates from open through run, with any family, mask or hea
   const Converted converted = fixture(name);
   const Config& config = converted.source.config;
   const ThreadPool pool = value_of(ThreadPool::create(2));
-  std::vector<std::byte> buffer(size_t{4} << 20);
+  const ArenaSizes sizes = value_of(portable_arena_sizes(value_of(Model::open(converted.file.bytes())),
+                                                         limits_for(converted, 2), true, false));
+  std::vector<std::byte> buffer(sizes.weights + sizes.scratch);
 
   for (auto& [title, data] : fixture_cases(name)) {
     Case& example = data;
