@@ -12,7 +12,7 @@ namespace enc8::tools {
 
 template <class T>
 struct Sourced {
-  T value;
+  T value = {};
   std::string source;
 };
 
