@@ -76,10 +76,12 @@ def precompile(header: str, flags: tuple[str, ...]) -> str:
 def lint(unit: Unit) -> str:
     """Returns the findings, which are empty if all is well."""
     with tempfile.TemporaryDirectory() as folder:
-        joined = Path(folder) / f"joined{unit.files[0].suffix}"
+        joined, flags = unit.files[0], [*unit.flags, *ANALYZER]
         texts = [file.read_text() for file in unit.files]
-        joined.write_text("".join(texts))
-        flags = [*unit.flags, *(f"-iquote{file.parent}" for file in unit.files), *ANALYZER]
+        if len(texts) > 1:
+            joined = Path(folder) / f"joined{joined.suffix}"
+            joined.write_text("".join(texts))
+            flags += [f"-iquote{file.parent}" for file in unit.files]
         # The DETR example has generated headers. The compiler's name tells Clang the target.
         command = [unit.compiler, *flags, f"-isystem{ROOT}/build/release/examples", "-c", str(joined)]
         entry = {"directory": unit.directory, "file": str(joined), "arguments": command}

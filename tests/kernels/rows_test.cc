@@ -118,7 +118,7 @@ TEST_CASE("Rotary positions turn each pair of channels, within the stated error"
   for (const size_t pairs : {1, 3, 4, 9, 16, 17, 40}) {
     for (const size_t position : {0, 1, 77, 8191}) {
       CAPTURE(pairs, position);
-      const std::vector<float> before = random.normal(3 * 2 * pairs);
+      const std::vector<float> before = random.normal(pairs * 3 * 2);
       const Guarded<float> x(before), frequencies(random.normal(pairs, 0.1f));
       set.rows->rotate({frequencies.data(), 3, 2 * pairs}, position, x.data());
       double largest = 0;

@@ -75,7 +75,7 @@ std::vector<QuantizedLinear> quantize_convolution(const FloatConvolution& convol
   FloatLinear folded = fold_convolution(convolution, padded_channels(convolution.inputs()));
   std::vector<QuantizedLinear> products;
   if (convolution.kernel != 3 || convolution.stride != 1) {
-    products.push_back(quantize_after_relu(std::move(folded), bits));
+    products.push_back(quantize_after_relu(folded, bits));
     return products;
   }
   for (size_t first = 0; first < folded.weights.rows; first += kChannelGroup) {
@@ -114,7 +114,7 @@ QuantizedLinear quantize_projection(const Affine& projection, size_t bits) {
   padded.bias = plain.bias;
   for (size_t row = 0; row < plain.weights.rows; ++row)
     std::ranges::copy(plain.weights.row(row), padded.weights.row(row).begin());
-  return quantize_after_relu(std::move(padded), bits);
+  return quantize_after_relu(padded, bits);
 }
 
 }  // namespace enc8::tools

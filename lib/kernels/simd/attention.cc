@@ -73,10 +73,11 @@ class Tile {
     queries_.prepare<Product::kScores>(v, head.steps());
   }
 
+  // NOLINTBEGIN(bugprone-branch-clone): the branches differ on other targets
   HWY_NOINLINE void add_block(size_t first_key, size_t slots) {
     const KeyBlock& block = job_.block(first_key);
     const size_t vectors = kTileVectors == 1 ? 1 : vectors_;  // so that the compiler sees the bound
-    if (channels_ / 4 > kSmallSteps) {  // NOLINT(bugprone-branch-clone): the branches differ on ARM
+    if (channels_ / 4 > kSmallSteps) {
       vectors == 1 ? score<1, false>(block, slots) : score<kTileVectors, false>(block, slots);
     } else {
       vectors == 1 ? score<1, ENC8_NEON>(block, slots) : score<kTileVectors, ENC8_NEON>(block, slots);
@@ -103,6 +104,7 @@ class Tile {
       vectors == 1 ? add_values<1>(block, slots) : add_values<kTileVectors>(block, slots);
     }
   }
+  // NOLINTEND(bugprone-branch-clone)
 
   HWY_INLINE void add_waiting_values() {
     if (kOverlaps && waiting_) add_values<kTileVectors>(*std::exchange(waiting_, nullptr), kBlockKeys);

@@ -16,6 +16,7 @@
 
 // Debian's libraries are shared ones. These stand for static ones, which define the very names that enc8
 // uses.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
 extern "C" void xnn_qd8_f32_qc8w_gemm_minmax_ukernel_4x4__scalar() {
   expect(false, "enc8 called the app's XNNPACK");
 }

@@ -39,6 +39,7 @@ static inline void expect_pytorchs(const float* actual, const char* cases_path) 
   const char* header = (const char*)(cases.words + 1);
   const char* offsets = strstr(strstr(header, "\"plain/expected\""), "\"data_offsets\"");
   float expected[kValues];
+  // NOLINTNEXTLINE(modernize-use-nullptr): this is C too
   memcpy(expected, header + cases.words[0] + strtol(strchr(offsets, '[') + 1, NULL, 10), sizeof(expected));
 
   float signal = 0, noise = 0;
