@@ -21,9 +21,8 @@ constexpr StackKeys kKeys = {.width = "hidden_size",
 // The released configs have BERT's keys too, which the model never reads. Granite's names a kind of positions
 // that it does not have.
 constexpr std::string_view kHarmlessKeys =
-    "position_embedding_type|hidden_act|global_rope_theta|local_rope_theta|layer_norm_eps|classifier_*|"
-    "deterministic_flash_attn|reference_compile|"
-    "repad_logits_with_grad|sparse_pred*";
+    "position_embedding_type|hidden_act|layer_norm_eps|classifier_*|deterministic_flash_attn|"
+    "reference_compile|repad_logits_with_grad|sparse_pred*";
 
 constexpr const char* kGlobal = "full_attention";
 constexpr const char* kLocal = "sliding_attention";

@@ -49,7 +49,7 @@ void read_layers(Reading& reading) {
   const float scale = std::sqrt(static_cast<float>(reading.model.config.head_size));
   for (FloatLayer& layer : reading.model.layers) {
     Affine& query = layer.attention.query;
-    query = {scaled(query.weight, scale), scaled(query.bias, scale)};
+    query = scaled_outputs(query, std::vector(query.weight.rows, scale));
   }
 }
 
