@@ -30,11 +30,19 @@ Status unknown_prompt(const Model& model) {
   return status;
 }
 
-Result<ChosenPrompt> measure(const Model& model, std::string_view prompt) {
-  if (prompt.empty()) return ChosenPrompt{};
-  const Result<Tokenizer> tokenizer = Tokenizer::open(model);
-  ENC8_TRY(tokenizer.status());
-  const text::Table table = text::Table::view(*tokenizer);
+// Empty if none is chosen.
+Result<std::string_view> find_prompt(const Model& model, std::optional<std::string_view> name) {
+  if (name == "") return std::string_view();
+  for (size_t i = 0; i < model.config().prompts; ++i) {
+    const Prompt prompt = model.prompt(i);
+    if (name ? prompt.name == *name : prompt.is_default) return prompt.text;
+  }
+  if (name) return unknown_prompt(model);
+  return std::string_view();
+}
+
+Result<ChosenPrompt> measure(const Tokenizer& tokenizer, std::string_view prompt) {
+  const text::Table table = text::Table::view(tokenizer);
   ChosenPrompt chosen = {prompt, table.frame.opening.size()};
   text::TokenStream tokens(table, prompt);
   while (tokens.next()) ++chosen.tokens;
@@ -45,16 +53,23 @@ Result<ChosenPrompt> measure(const Model& model, std::string_view prompt) {
 }  // namespace
 
 Result<ChosenPrompt> choose_prompt(const Model& model, std::optional<std::string_view> name) {
-  if (name == "") return ChosenPrompt{};
-  for (size_t i = 0; i < model.config().prompts; ++i) {
-    const Prompt prompt = model.prompt(i);
-    if (name ? prompt.name == *name : prompt.is_default) return measure(model, prompt.text);
-  }
-  if (name) return unknown_prompt(model);
-  return ChosenPrompt{};
+  const Result<std::string_view> prompt = find_prompt(model, name);
+  ENC8_TRY(prompt.status());
+  if (prompt->empty()) return ChosenPrompt{};
+  const Result<Tokenizer> tokenizer = Tokenizer::open(model);
+  ENC8_TRY(tokenizer.status());
+  return measure(*tokenizer, *prompt);
 }
 
 namespace text {
+
+Result<ChosenPrompt> choose_prompt(const Model& model, const Tokenizer& tokenizer,
+                                   std::optional<std::string_view> name) {
+  const Result<std::string_view> prompt = find_prompt(model, name);
+  ENC8_TRY(prompt.status());
+  if (prompt->empty()) return ChosenPrompt{};
+  return measure(tokenizer, *prompt);
+}
 
 PromptJoiner::PromptJoiner(detail::MemoryPlan& memory, const Model& model, size_t max_tokens)
     : text_bytes_(max_tokens * kBytesPerToken) {

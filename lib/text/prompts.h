@@ -5,9 +5,15 @@
 #include <string_view>
 
 #include "base/memory_plan.h"
+#include "enc8/text_session.h"
 #include "enc8/tokenizer.h"
 
 namespace enc8::text {
+
+// For a caller that has the tokenizer open. Opening verifies its table, which takes half as long as a
+// sentence's run.
+Result<ChosenPrompt> choose_prompt(const Model& model, const Tokenizer& tokenizer,
+                                   std::optional<std::string_view> name);
 
 // Puts a prompt before a text. The two are tokenized as one string, since a token can span the seam.
 class PromptJoiner {

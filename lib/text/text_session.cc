@@ -83,7 +83,7 @@ struct TextSession::State {
   // A row of `out` for each text.
   TextStatus run_head(Head head, const Texts& texts, std::span<float> out, const TextOptions& options) {
     ENC8_TRY(check_sizes(texts, session.config().head_outputs(), out.size()));
-    const Result<ChosenPrompt> prompt = choose_prompt(model, texts.prompt);
+    const Result<ChosenPrompt> prompt = text::choose_prompt(model, tokenizer, texts.prompt);
     ENC8_TRY(prompt.status());
     return gate.enter([&] { return run_batches(head, texts, *prompt, out, options); });
   }

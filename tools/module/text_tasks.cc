@@ -6,6 +6,7 @@
 #include "engine/text_parts.h"
 #include "module/bindings.h"
 #include "module/gil.h"
+#include "text/prompts.h"
 
 namespace enc8::python {
 namespace {
@@ -64,7 +65,8 @@ Results::Array answer_texts(Runner& runner, Output output, const nb::tuple& firs
   without_gil([&] {
     if (!truncate && texts.size() > 1) {
       const Tokenizer& tokenizer = engine->tokenizer();
-      const ChosenPrompt chosen = tools::require(choose_prompt(engine->model(), texts.prompt));
+      const ChosenPrompt chosen =
+          tools::require(text::choose_prompt(engine->model(), tokenizer, texts.prompt));
       tools::require(tools::check_lengths(tokenizer, chosen.text, texts));
     }
     tools::require(run_in_parts(*engine, texts, {.truncate = truncate}, task));
