@@ -33,9 +33,10 @@ std::optional<Spelled> TokenStream::next_piece(bool first) {
   }
   const Kind kind = table_->kind;
   const Spelled piece = kind == Kind::kWordPiece ? take_word_piece(*table_, word_, first)
-                        : kind == Kind::kUnigram ? unigram_.take(*table_, word_, first)
+                        : kind == Kind::kUnigram ? unigram_.take(*table_, word_)
                                                  : byte_pairs_.take(*table_, word_, first);
-  // Half a word could fill the ids and so hide the error.
+  // A word that runs into invalid bytes gives no more pieces. They could fill the caller's buffer, and a call
+  // that truncates would then succeed with the pieces of half a word.
   if (word_.ahead().kind == Symbol::kInvalid && !word_.ahead().starts_word) return {};
   return piece;
 }

@@ -1,39 +1,35 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 
+#include "text/lattice.h"
 #include "text/word.h"
 
 namespace enc8::text {
 
-// Unigram's best path through a word of any length, in a fixed amount of memory.
+// Unigram's best path through a word of any length, in linear time and a fixed amount of memory.
 //
-// The path is traced back within the window, from any node that is known to be on it. That is the word's end,
-// or a node that no piece reaches over. If the window has neither, a scout reads on until all paths agree,
-// and leaves waypoints on the way. They may never agree: how "aaaa..." begins depends on its length. Then the
-// scout reads to the end, and each stretch between its waypoints is scouted in turn, which takes one more
-// reading of the word for each factor of at least 16 in its length.
+// The path is traced back within a window, from the word's end if that is in view. Otherwise the lattice
+// stops at a checkpoint near the window's end, and a copy of it scouts ahead until all paths have the same
+// anchor there. That is usually a few characters on, but it may be the word's end: how "aaaa..." begins
+// depends on its length.
+//
+// The time is linear because the paths that lose are then ruled out, and no later scout waits for them. So at
+// any place in the word, each open node holds up one scout at most, and there are no more open nodes than the
+// longest piece has characters. A run of one letter is read twice.
 class Unigram {
  public:
   // Consumes the next piece of a word that is not done. Unknown characters in a row are one piece.
-  Spelled take(const Table& table, Word& word, bool first);
+  Spelled take(const Table& table, Word& word);
 
  private:
   Spelled peek(const Table& table, Word& word);
-  bool trace(const Table& table, const Word& word);
-  void scout(const Table& table, const Word& word);
-  uint64_t distance_to_waypoint() const;
-  void add_waypoint(uint64_t distance);
+  void cut(const Table& table, const Word& word);
 
   Cuts cuts_;
-  // Where the cuts end, in bytes of all words so far, and the path's score there.
-  uint64_t offset_ = 0;
-  double score_ = 0;
-  // Offsets of nodes on the path, the nearest last. One that is dropped for lack of room is found again.
-  std::array<uint64_t, 96> waypoints_{};
-  size_t waypoint_count_ = 0;
+  Lattice lattice_;
+  uint8_t lead_ = 0;  // how far the lattice is past the last cut, in bytes
 };
 
 }  // namespace enc8::text

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "fixtures.h"
+#include "text/lattice.h"
 #include "vocabulary/pack.h"
 
 namespace enc8::text::testing {
@@ -97,25 +98,51 @@ Ids viterbi(const std::vector<std::pair<std::string, double>>& pieces, const std
   return ids;
 }
 
-TEST_CASE("the best path through waypoints is that through the whole word") {
+void add_piece(Pipeline& pipeline, const std::string& piece, double score) {
+  const auto id = static_cast<uint32_t>(pipeline.scored_pieces.size());
+  if (pipeline.pieces.value.emplace(piece, id).second) pipeline.scored_pieces.emplace_back(piece, score);
+}
+
+TEST_CASE("the best path, a window at a time, is that through the whole word") {
   const uint32_t seed = GENERATE(range(0U, 20U));
   CAPTURE(seed);
   std::mt19937 random(seed);
   Pipeline pipeline = bare_pipeline(Kind::kUnigram);
+  // Few scores, so that ties are common, and inexact ones, so that rounding breaks some.
   const auto add = [&](const std::string& piece) {
-    const auto id = static_cast<uint32_t>(pipeline.scored_pieces.size());
-    // Few scores, so that ties are common, and inexact ones, so that rounding breaks some.
-    if (pipeline.pieces.value.emplace(piece, id).second)
-      pipeline.scored_pieces.emplace_back(piece, -1.1 - 0.1 * static_cast<double>(random() % 4));
+    add_piece(pipeline, piece, -1.1 - 0.1 * static_cast<double>(random() % 4));
   };
   for (const char* piece : {"<unk>", "a", "b", "c", "aa", "aaa", "ab", "ba", "cc"}) add(piece);
   add(std::string(kMaxUnigramBytes, 'c'));
   for (int i = 0; i < 8; ++i) add(random_letters(random, 2 + random() % 4));
 
-  // The first is long enough for a scout to thin out its checkpoints twice.
-  const std::string word =
-      seed == 0 ? std::string(60 * kWindowBytes + 1, 'a') : random_word(random, 6 * kWindowBytes);
+  const std::string word = seed < 3 ? std::string(60 * kWindowBytes + 1, static_cast<char>('a' + seed))
+                                    : random_word(random, 6 * kWindowBytes);
   CHECK(ids_of_word(pipeline, word) == viterbi(pipeline.scored_pieces, word));
+}
+
+// Otherwise each window would send a scout to the word's end, and the time would be quadratic.
+TEST_CASE("paths that never meet hold up one scout only") {
+  Pipeline pipeline = bare_pipeline(Kind::kUnigram);
+  for (const char* piece : {"<unk>", "a", "aaa"}) add_piece(pipeline, piece, -1);
+  const Packed packed(tools::stored_tokenizer(tools::tokenizing::pack(pipeline, {}, kVocabulary)));
+  const Table table = packed.table();
+  Lattice lattice;
+  const auto read = [&](Lattice& reader, size_t letters) {
+    while (letters-- > 0) reader.advance(table, "aaaa");
+  };
+
+  read(lattice, 10);
+  lattice.checkpoint();
+  Lattice scout = lattice;
+  read(scout, 1000);
+  CHECK(!scout.common_anchor());
+
+  // The path through the node at 9 goes on to 12, 15, 18 and 21.
+  lattice.keep_only(1);
+  read(lattice, 10);
+  lattice.checkpoint();
+  CHECK(lattice.common_anchor() == 2);
 }
 
 // These would take hours if the time were quadratic.
