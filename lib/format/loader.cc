@@ -3,6 +3,7 @@
 #include "format/loader.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "base/fail.h"
@@ -26,6 +27,11 @@ size_t Loader::size(size_t value, size_t limit, const char* name) {
     status_ = fail(Code::kBadModel, "invalid model: {} is {}, outside 1 to {}", name, value, limit);
   }
   return status_ ? value : 1;
+}
+
+float Loader::positive(float value, const char* name) {
+  require(std::isnormal(value) && value > 0, name, "is not a positive, finite number");
+  return value;
 }
 
 const int8_t* Loader::bytes(const Vector<int8_t>* field, size_t rows, size_t columns, const char* name) {

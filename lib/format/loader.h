@@ -49,6 +49,9 @@ class Loader {
   // A number from 1 to `limit`.
   size_t size(size_t value, size_t limit, const char* name);
 
+  // A float above 0 that is neither subnormal nor infinite.
+  float positive(float value, const char* name);
+
   // One of the schema's enumerations, as the library's own with the same values.
   template <class To, class From>
   To choice(From value, const char* name) {

@@ -17,6 +17,9 @@
 namespace enc8::detail {
 
 struct Head {
+  // Of any step, and so the most labels that a model may have.
+  static constexpr size_t kMaxOutputs = size_t{1} << 20;
+
   bool pools() const { return pooling.mode_count != 0; }
 
   // Makes the requests that `apply` will make of each worker.

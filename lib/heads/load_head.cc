@@ -1,7 +1,6 @@
 // Takes a head from a model file. Format 1's two kinds are special cases of the present one.
 
 #include <algorithm>
-#include <cmath>
 
 #include "heads/head.h"
 #include "nn/load.h"
@@ -9,7 +8,6 @@
 namespace enc8::detail {
 namespace {
 
-constexpr size_t kMaxOutputs = size_t{1} << 20;
 constexpr size_t kMaxSteps = 64;
 
 void add_mode(Loader& load, Pooling& pooling, schema::PoolingMode mode) {
@@ -37,7 +35,7 @@ HeadStep load_linear_step(Loader& load, const schema::Dense* from, size_t inputs
   HeadStep step = {.outputs = inputs,
                    .activation = load.choice<schema::HeadActivation>(activation, "the head's activation")};
   if (from) {
-    step.outputs = load.size(from->bias()->size(), kMaxOutputs, "the number of a head's outputs");
+    step.outputs = load.size(from->bias()->size(), Head::kMaxOutputs, "the number of a head's outputs");
     step.linear = load_float_matrix(load, *from, step.outputs, inputs, "the head");
   }
   return step;
@@ -51,9 +49,8 @@ HeadStep load_step(Loader& load, const schema::HeadStep& from, size_t inputs) {
   if (from.shortcut())
     step.shortcut = load_float_matrix(load, *from.shortcut(), step.outputs, inputs, "the head's shortcut");
   if (from.norm()) {
-    load.require(std::isnormal(from.epsilon()) && from.epsilon() > 0, "the head's epsilon",
-                 "is not a positive, finite number");
-    step.norm = load_norm(load, *from.norm(), step.outputs, from.epsilon(), "the head's norm");
+    const float epsilon = load.positive(from.epsilon(), "the head's epsilon");
+    step.norm = load_norm(load, *from.norm(), step.outputs, epsilon, "the head's norm");
   }
   step.normalize = from.normalize();
   return step;
@@ -86,7 +83,7 @@ void load_readout(Loader& load, const schema::Readout& from, Head& head, Config&
                                  HeadKind::kQuestionAnswering};
   config.head = kKinds[load.choice<size_t>(from.task(), "the head's task")];
   config.scoring = load.choice<Scoring>(from.scoring(), "the classifier's scoring");
-  head.outputs = load.size(from.outputs(), kMaxOutputs, "the number of a head's outputs");
+  head.outputs = load.size(from.outputs(), Head::kMaxOutputs, "the number of a head's outputs");
   for (const schema::PoolingMode mode : *from.pooling()) add_mode(load, head.pooling, mode);
   load.require(head.pools() == (from.task() <= schema::Task::Classify), "the pooling",
                "does not fit the task");

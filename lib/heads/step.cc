@@ -13,11 +13,12 @@ void activate(schema::HeadActivation activation, std::span<float> padded, const 
   if (activation == Kind::Gelu || activation == Kind::GeluTanh) {
     return rows.gelu(activation == Kind::Gelu ? Gelu::kErf : Gelu::kTanh, padded.size(), padded.data());
   }
+  if (activation == Kind::Silu) return rows.silu(padded.size(), padded.data());
   for (float& x : padded) {
     switch (activation) {
       case Kind::Tanh: x = std::tanh(x); break;
       case Kind::Relu: x = std::max(x, 0.0f); break;
-      default: x = (activation == Kind::Silu ? x : 1) / (1 + std::exp(-x));
+      default: x = 1 / (1 + std::exp(-x));  // the sigmoid
     }
   }
 }

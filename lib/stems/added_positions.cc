@@ -7,8 +7,9 @@
 namespace enc8::detail {
 namespace {
 
-// sin(2 pi turns), within 4e-6 below 2^22 turns. Unlike the C library's, it vectorizes, and takes no doubles,
-// which a microcontroller would emulate.
+// sin(2 pi turns), within 4e-6 below 2^22 turns. Unlike the C library's, which write_sinusoid() calls, it
+// vectorizes and takes no doubles, which a microcontroller would emulate. RowKernels::rotate cannot serve: it
+// keeps sines and cosines in separate halves, and here they alternate.
 float sine_of_turns(float turns) {
   constexpr float kRounder = 0x1.8p23f;  // adding it leaves no bits for a fraction
   const float fraction = turns - (turns + kRounder - kRounder);

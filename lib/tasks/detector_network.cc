@@ -4,7 +4,6 @@ namespace enc8::detail {
 namespace {
 
 constexpr size_t kMaxQueries = 16384;
-constexpr size_t kMaxLabels = size_t{1} << 20;
 
 LayerSettings load_decoder_settings(Loader& load, const schema::Detector& from, const Config& config) {
   const size_t heads = load.size(from.heads(), Config::kMaxWidth, "the decoder's number of heads");
@@ -30,7 +29,7 @@ DetectorNetwork load_detector(Loader& load, const schema::Model& file, BlockObse
   config.head = HeadKind::kDetector;
   config.shortest_side = load.size(from.shortest_side(), DetectorLimits::kMaxSize, "a photo's shorter side");
   config.longest_side = load.size(from.longest_side(), Image::kMaxSide, "a photo's longer side");
-  config.labels = load.size(from.labels()->size(), kMaxLabels, "the number of labels");
+  config.labels = load.size(from.labels()->size(), Head::kMaxOutputs, "the number of labels");
 
   network.backbone = load_resnet(load, *from.backbone(), config.width, observer);
   if (config.positions == PositionKind::kLearned2d && load.status()) {

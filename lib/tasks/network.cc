@@ -1,7 +1,6 @@
 #include "tasks/network.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "nn/load.h"
 
@@ -31,9 +30,7 @@ Config load_layer_config(Loader& load, const schema::Model& file) {
   }
   config.pre_norm = file.pre_norm();
   config.final_norm = file.final_norm() != nullptr;
-  config.epsilon = file.epsilon();
-  load.require(std::isnormal(config.epsilon) && config.epsilon > 0, "epsilon",
-               "is not a positive, finite number");
+  config.epsilon = load.positive(file.epsilon(), "epsilon");
   return config;
 }
 
