@@ -189,17 +189,17 @@ class PatchStem final : public Stem {
   Norm norm_;
 };
 
-void plan_scratch(const ScratchPlan& plan, const Config& config) {
-  const size_t values = values_in_patch(config);
-  plan.memory.overlay([&] { static_cast<void>(FloatScratch(plan, values, config.width)); },
-                      [&] {
-                        if (patch_row::fits(values))
-                          static_cast<void>(QuantizedScratch(plan, config.channels, values, config.width));
-                      });
+void plan_quantized_patches(const ScratchPlan& plan, const Config& config) {
+  static_cast<void>(QuantizedScratch(plan, config.channels, values_in_patch(config), config.width));
+}
+
+void plan_float_patches(const ScratchPlan& plan, const Config& config) {
+  static_cast<void>(FloatScratch(plan, values_in_patch(config), config.width));
 }
 
 }  // namespace
 
-extern const StemType kPatchStem = {PatchStem::load, plan_scratch};
+extern const StemType kPatchStem = {PatchStem::load, plan_quantized_patches};
+extern const StemType kFloatPatchStem = {PatchStem::load, plan_float_patches};
 
 }  // namespace enc8::detail

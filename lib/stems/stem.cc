@@ -6,7 +6,7 @@
 namespace enc8::detail {
 
 // The table of stems.
-extern const StemType kFeatureStem, kTokenStem, kPatchStem, kSpectrogramStem;
+extern const StemType kFeatureStem, kTokenStem, kPatchStem, kFloatPatchStem, kSpectrogramStem;
 
 const StemType& stem_type(Loader& load, const schema::Model& file) {
   constexpr std::pair<schema::Input, const StemType*> kStems[] = {
@@ -15,6 +15,8 @@ const StemType& stem_type(Loader& load, const schema::Model& file) {
       {schema::Input::MelInput, &kSpectrogramStem},
       {schema::Input::FeatureInput, &kFeatureStem},
   };
+  const schema::PatchInput* patches = file.input_as_PatchInput();
+  if (patches && patches->projection()) return kFloatPatchStem;
   for (const auto& [tag, type] : kStems) {
     if (tag == file.input_type() && file.input()) return *type;
   }
