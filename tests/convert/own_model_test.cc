@@ -70,6 +70,21 @@ TEST_CASE("Embeddings that are tiny beside the sinusoid need a stated scale") {
         "1 from config.json: scale_embedding");
 }
 
+TEST_CASE("Embeddings that are tiny beside a table of positions need a stated scale") {
+  Variant model = stem_variant("own-embedding");
+  model.put("model.table.weight", {11, 32}, 0.05f);
+  CHECK(setting(model.put("model.pos_table.weight", {12, 32}, 0.1f).imported(), "input scale")
+            .starts_with("1 from no flag"));
+  CHECK_REFUSED(model.put("model.pos_table.weight", {12, 32}, 0.7f).imported(), "--input-scale sqrt");
+}
+
+TEST_CASE("A config's input scale keeps all its digits") {
+  Variant flagged = stem_variant("own-linear"), configured = stem_variant("own-linear");
+  flagged.flags.own.input_scale = "0.00392156862745098";
+  CHECK(same_file(configured.set("input_scale", 1.0 / 255).convert(), flagged.convert()));
+  CHECK_REFUSED(configured.set("input_scale", 0).imported(), "input_scale to 0");
+}
+
 TEST_CASE("A stored sinusoid is computed, and keeps its length") {
   Variant model = stem_variant("own-tutorial");
   const Converted named = model.convert();

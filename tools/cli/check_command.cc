@@ -158,8 +158,8 @@ class Check {
   static constexpr const char* kOtherHead =
       "The model may have another head, or have been converted with --pooling";
   static constexpr const char* kOtherSettings =
-      "The settings, positions, masks or layout may not be those that gave the expected output, which for a "
-      "classifier is its logits";
+      "The settings (such as --input-scale, for a model of your own), positions, masks or layout may not be "
+      "those that gave the expected output, which for a classifier is its logits";
 
   double floor_db_;
   Engine engine_;

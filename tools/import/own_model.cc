@@ -26,10 +26,13 @@ std::string sign_of_scale(const Reading& reading, const Weights& words, const Ow
                               tensors.has_any_matching("*pos_encoder.pe");
   if (as_in_tutorial || tensors.has_any_matching("*tok_emb.embedding.weight|*.lut.weight"))
     return "the tensors have the names of a well-known tutorial";
-  // A sinusoid's mean square is 1/2. Below this, the scaled table is the closer to it of the two.
-  if (words.rows != 0 && positions.sinusoid && mean_square(words) < 0.5 / std::sqrt(words.columns))
-    return "the embeddings are far smaller than the sinusoid";
-  return "";
+  if (words.rows == 0) return "";
+  // A sinusoid's mean square is 1/2.
+  const double added = positions.sinusoid ? 0.5 : positions.count != 0 ? mean_square(positions.table) : 0;
+  // The factor multiplies the embeddings' mean square by the width. Below this, it brings them closer in
+  // size.
+  const bool smaller = mean_square(words) < added / std::sqrt(words.columns);
+  return smaller ? "the embeddings are far smaller than the positions" : "";
 }
 
 float parse_scale(const std::string& text, size_t width) {
@@ -49,7 +52,10 @@ float read_input_scale(Reading& reading, const Weights& words, const OwnPosition
   scale.state_keys(reading, "scale_embedding", "scale_embedding",
                    [&](const JsonValue& key) { return parse_scale(key.flag(false) ? "sqrt" : "1", width); });
   scale.state_keys(reading, "input_scale", "input_scale", [&](const JsonValue& key) {
-    return parse_scale(key.equals(R"("sqrt")") ? "sqrt" : std::to_string(key.number()), width);
+    if (key.equals(R"("sqrt")")) return parse_scale("sqrt", width);
+    const auto number = static_cast<float>(key.number());
+    if (!std::isnormal(number)) key.refuse("and must be sqrt or a number other than 0");
+    return number;
   });
   if (const std::string sign = scale.value ? "" : sign_of_scale(reading, words, positions); !sign.empty()) {
     throw Error("whether forward() multiplies the input stage by sqrt(d_model) is ambiguous, since ", sign,
