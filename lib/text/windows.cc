@@ -82,7 +82,7 @@ Result<size_t> Windows::write_opening(const Job& job, size_t index) const {
   int32_t* end = std::ranges::copy(frame.opening, opening_).out;
   if (job.texts.second) {
     const int32_t* const limit = end + (job.tokens - reserved);
-    TokenStream question(job.table, job.texts.first_of(index));
+    TokenStream question(job.table, job.texts.first_of(index), TokenStream::kWithoutOffsets);
     while (const std::optional<Token> token = question.next()) {
       if (end == limit)
         return fail(Code::kOverLimit, "the question is longer than the limit of {} tokens",

@@ -86,8 +86,9 @@ RankedPieces rank_pieces(const TokenIds& pieces, const std::vector<std::string>&
     ranked.ranks[id] = merger.last_rank(bytes);
   }
 
-  // Doubt begins at the end of a window. If a merge's right part is in doubt, so is its left part, and so is
-  // the whole. For each piece, this is how far from the end it can start and be the first that is in doubt.
+  // The bytes past a window may merge with its last piece. That piece is then no longer free to merge with
+  // the one before it, which may merge otherwise in turn, and so on to the left, in order of rank. For each
+  // piece, this is how far from the window's end it can start and still be changed in that way.
   std::vector<size_t> reach(spellings.size());
   uint32_t rank = 0;
   for (const auto& [left, right] : merges) {
