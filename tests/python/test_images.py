@@ -19,8 +19,11 @@ def test_every_form_of_an_image_gives_the_same_logits() -> None:
 
     pixels = np.asarray(Image.open(path))
     forms = [str(path), path.read_bytes(), Image.open(path), pixels, pixels.transpose(2, 0, 1)]
+    forms += [bytearray(path.read_bytes()), memoryview(path.read_bytes())]
     for form in forms:
         assert np.array_equal(model.logits(form), logits)
+    with path.open("rb") as file, pytest.raises(TypeError, match="BufferedReader is not an image"):
+        model.logits(file)
     assert np.array_equal(model.logits(forms), [logits] * len(forms))
     assert np.array_equal(model.logits(np.stack([pixels, pixels])), [logits] * 2)
     assert model.logits([]).shape == (0, 5)

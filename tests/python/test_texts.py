@@ -50,7 +50,9 @@ def test_embeds_any_collection_of_texts() -> None:
 
 def test_tokenizes() -> None:
     case = cases(BERT)["plain"]
-    assert enc8.load(BERT).tokenize(TEXTS[0], "good") == case["ids"][0].tolist()
+    model = enc8.load(BERT)
+    assert model.tokenize(TEXTS[0], "good") == case["ids"][0].tolist()
+    assert len(model.tokenize(STORY, truncate=np.True_)) == model.info["max_tokens"]
 
 
 def test_classifies_pairs() -> None:
@@ -111,6 +113,7 @@ def test_answers_as_the_command_does(tmp_path: Path) -> None:
     expected = json.loads(program("answer", file, *flags, stdin="\n".join(questions)).stdout)
     assert [answer._asdict() for answer in answers] == expected
     assert model.answer(questions[1], STORY) == answers[1]
+    assert model.answer(questions[1], STORY, allow_empty=np.False_) == answers[1]
     assert STORY[answers[1].start : answers[1].end] == answers[1].text != ""
     assert " " not in model.answer(questions[0], STORY, max_tokens=1).text
 

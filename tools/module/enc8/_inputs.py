@@ -6,6 +6,7 @@ passes their objects has imported them.
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 from collections.abc import Iterable, Mapping
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _CHANNELS = (1, 3, 4)
+_Bytes = bytes | bytearray | memoryview
 
 
 def as_texts(texts: Iterable[str]) -> tuple[str, ...]:
@@ -55,7 +57,8 @@ def holds_picture(array: Any) -> bool:
 def is_one_image(value: Any) -> bool:
     if is_array(value):
         return len(value.shape) != 4
-    return isinstance(value, str | bytes) or can_only_be_image(value)
+    # Iterating over an open file would give its lines, each of which would pass for a file's bytes.
+    return isinstance(value, str | _Bytes | io.IOBase) or can_only_be_image(value)
 
 
 def can_only_be_image(value: object) -> bool:
@@ -64,15 +67,17 @@ def can_only_be_image(value: object) -> bool:
 
 def as_image(value: Any) -> Path | bytes | NDArray[Any]:
     """A file's path or bytes, or pixels of shape (height, width, channels)."""
-    if isinstance(value, bytes):
-        return value
+    if isinstance(value, _Bytes):
+        return bytes(value)
     if isinstance(value, str | os.PathLike):
         os.stat(value)  # so that a missing file raises what Python's users expect
         return Path(value)
     if _is_pillow(value):
         return as_array(_upright_colours(value))
     if not is_array(value):
-        raise TypeError(f"a {type(value).__name__} is not an image: pass a path, a Pillow image or an array")
+        raise TypeError(
+            f"a {type(value).__name__} is not an image: pass a path, bytes, a Pillow image or an array"
+        )
     if not _holds_bytes(value):
         raise Error(f"an image's pixels are uint8, from 0 to 255, and these are {value.dtype}")
 

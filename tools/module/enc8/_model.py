@@ -199,7 +199,7 @@ class Model:
             allow_empty: Let a model that was trained to, as on SQuAD 2, say that there is no answer.
         """
         pairs = _inputs.as_texts(question), _inputs.as_texts(context)
-        found = self._runner.answer(*pairs, _positive("max_tokens", max_tokens), allow_empty)
+        found = self._runner.answer(*pairs, _positive("max_tokens", max_tokens), bool(allow_empty))
         answers = [Answer(text, score, start, end) for _, score, start, end, text in found]
         return answers[0] if isinstance(question, str) and isinstance(context, str) else answers
 
@@ -224,7 +224,7 @@ class Model:
 
     def tokenize(self, text: str, pair: str | None = None, *, truncate: bool = False) -> list[int]:
         """The ids of a text or a pair, special tokens included."""
-        return self._runner.tokenize((text,) if pair is None else (text, pair), truncate)
+        return self._runner.tokenize((text,) if pair is None else (text, pair), bool(truncate))
 
     def run(
         self,
