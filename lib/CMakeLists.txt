@@ -5,7 +5,7 @@ add_library(enc8_core OBJECT
   platform/cpu.cc platform/stopwatch.cc
   image/filter.cc image/pixels.cc image/preparation.cc image/resize.cc
   format/checksum.cc format/envelope.cc format/loader.cc format/matrices.cc format/preparation.cc
-  nn/attention.cc nn/feed_forward.cc nn/key_store.cc nn/layer.cc nn/load.cc nn/masks.cc nn/stack.cc nn/team.cc
+  nn/attention.cc nn/feed_forward.cc nn/key_store.cc nn/layer.cc nn/load.cc nn/masks.cc nn/norm.cc nn/stack.cc nn/team.cc nn/winograd.cc
   nn/convolution.cc nn/load_resnet.cc nn/residual_block.cc nn/resnet.cc nn/resnet_stem.cc
   stems/added_positions.cc stems/features.cc stems/patches.cc stems/spectrogram.cc stems/stem.cc stems/tokens.cc
   heads/boxes.cc heads/head.cc heads/load_head.cc heads/pooling.cc heads/step.cc

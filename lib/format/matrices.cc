@@ -81,7 +81,8 @@ PackedMatrix Loader::matrix_from_panels(const schema::Linear& linear, size_t out
         {.panels = panels.data(), .outputs = outputs, .inputs = inputs, .corrections = corrections.data()},
         rectified, name);
   }
-  if (linear.corrections() && kernels_.seven_bits.gemm) {
+  const seven_bits::Kernels& narrower = kernels_.seven_bits;
+  if (linear.corrections() && narrower.gemm && (narrower.gains_with & ~cpu_features()) == 0) {
     return {.panels = borrow_or_copy_aligned(panels),
             .outputs = outputs,
             .inputs = inputs,

@@ -21,6 +21,8 @@ namespace enc8::detail {
 inline constexpr size_t kBlockKeys = 64;
 
 // Queries and keys up to this magnitude give finite scores. Values keep to it too, which bounds log2(c).
+// Zeros take the place of a head that is larger, or NaN, so that it cannot spoil the tokens that attend to
+// it.
 inline constexpr float kLargestHeadValue = 1e17f;
 
 // A head's channels, with the zeros that fill up its last vectors.
@@ -51,6 +53,7 @@ struct NewKeys {
   size_t count = 0;
   size_t first_slot = 0;  // in the block
   size_t head_size = 0;
+  bool* too_large = nullptr;  // for each key; set if it or its value passes kLargestHeadValue
 };
 
 // Supplies what masks with a query axis add to base-2 scores: -inf to hide a key.
@@ -90,6 +93,7 @@ struct AttentionJob {
   // The head's columns of padded rows: queries going in, results coming out.
   Rows<float> rows;
   size_t queries = 0;
+  bool* too_large = nullptr;     // for each query; set if it passes kLargestHeadValue
   Rows<const std::byte> blocks;  // sealed
   size_t keys = 0;
   size_t head_size = 0;

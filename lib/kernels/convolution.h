@@ -17,10 +17,16 @@ namespace enc8::detail {
 
 inline constexpr size_t kChannelGroup = 64;
 
-// A pixel after a ReLU. Its zero point is 0, or -128 if its bytes are signed.
+// A pixel after a ReLU.
 struct Pixel {
-  const uint8_t* bytes = nullptr;
-  RowScale scale;
+  const uint8_t* bytes;
+  float scale;
+};
+
+// A pixel's bytes are in the form that the next product takes. Each value is ((byte ^ flip) & mask) * scale.
+struct PixelCode {
+  uint8_t flip = 0;
+  uint8_t mask = 255;
 };
 
 // Winograd's F(2x2, 3x3) turns a window of 4 x 4 inputs into 2 x 2 outputs, with 16 multiplications for each
@@ -29,20 +35,18 @@ inline constexpr size_t kWinogradPoints = 16;
 inline constexpr size_t kWinogradOutputs = 4;
 
 struct ConvolutionKernels {
-  void (*load_pixel)(const Pixel& pixel, size_t channels, float* out);
-  void (*add_pixel)(const Pixel& pixel, size_t channels, float* sums);
-
-  // Rounds max(x + addend, 0) to all 256 values of a byte. `addend` may be null, and its bytes may be `out`.
-  // Overwrites `x`.
-  RowScale (*store_pixel)(float* x, const Pixel* addend, size_t channels, bool to_signed, uint8_t* out);
+  void (*load_pixel)(Pixel pixel, PixelCode code, size_t channels, float* out);
+  void (*add_pixels)(const ByteRows& pixels, PixelCode code, size_t count, size_t channels, Rows<float> sums);
 
   // The largest of `rows`, channel by channel.
   void (*maximum)(std::span<const float* const> rows, size_t channels, float* out);
 
   // Writes a row for each point.
-  void (*winograd_input)(const std::array<Pixel, kWinogradPoints>& window, size_t channels, Rows<float> out);
-  // Takes kChannelGroup products for each point.
-  void (*winograd_output)(Rows<const float> products, const std::array<float*, kWinogradOutputs>& out);
+  void (*winograd_input)(const std::array<Pixel, kWinogradPoints>& window, PixelCode code, size_t channels,
+                         Rows<float> out);
+  // Takes kChannelGroup products for each point, and writes the outputs from `first_channel` on.
+  void (*winograd_output)(Rows<const float> products, const std::array<float*, kWinogradOutputs>& out,
+                          size_t first_channel);
 };
 
 // Those that were compiled for the same target as `rows`.

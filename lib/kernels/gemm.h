@@ -4,9 +4,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "base/sizes.h"
-#include "kernels/rows.h"
+#include "kernels/rounding.h"
 
 namespace enc8::detail {
 
@@ -56,7 +57,8 @@ struct GemmJob {
   size_t count = 0;
   PackedMatrix matrix;
   Rows<float> out;
-  std::byte* spare = nullptr;  // GemmKernel::spare_bytes(), 64-byte aligned
+  std::byte* spare = nullptr;              // GemmKernel::spare_bytes(), 64-byte aligned
+  std::span<const uint8_t> upcoming = {};  // to be prefetched in place of the weights, if those are in cache
 };
 
 // The room that any kernel may take to rewrite a panel, and a row.

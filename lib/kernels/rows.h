@@ -7,25 +7,12 @@
 #include <cstdint>
 
 #include "base/rows.h"
+#include "kernels/rounding.h"
 
 namespace enc8::detail {
 
-// value = (byte - zero_point) * scale. A scale of 0 marks a row that was not finite.
-struct RowScale {
-  bool finite() const { return scale != 0; }
-
-  int32_t zero_point = 0;
-  float scale = 0;
-};
-
-// Quantized rows, which are padded.
-struct ByteRows {
-  ByteRows from(size_t row) const { return {bytes.from(row), scales + row}; }
-
-  Rows<uint8_t> bytes;
-  RowScale* scales = nullptr;
-};
-
+// Kernels that sum along a row, or look for its extremes, do better with several: one row's latencies then
+// hide behind another's work. So many fit in the nearest cache at the usual widths.
 inline constexpr size_t kRowGroup = 8;
 inline constexpr size_t kListSlack = 8;
 
@@ -62,6 +49,11 @@ struct FloatMatrix {
 enum class Gelu { kErf, kTanh };
 
 struct RowKernels {
+  // normalize_rows for one row. False if it overflowed.
+  bool normalize(const float* x, const float* addend, const Norm& norm, size_t length, float* out) const {
+    return normalize_rows({x}, {addend}, 1, norm, length, {out}) == 0;
+  }
+
   // `out` may be either input.
   void (*add)(const float* a, const float* b, size_t length, float* out);
   void (*multiply)(const float* a, const float* b, size_t length, float* out);
@@ -69,8 +61,10 @@ struct RowKernels {
   // The largest magnitude; NaN or inf if there is one.
   float (*magnitude)(const float* x, size_t length);
 
-  // out = layer_norm(x + addend). `addend` may be null, and `out` may be `x`. False if anything overflowed.
-  bool (*normalize)(const float* x, const float* addend, const Norm& norm, size_t length, float* out);
+  // out = layer_norm(x + addends), for up to kRowGroup rows. `addends` may be null, and `out` may be `x`. The
+  // result has a bit set for each row that overflowed.
+  uint32_t (*normalize_rows)(Rows<const float> x, Rows<const float> addends, size_t count, const Norm& norm,
+                             size_t length, Rows<float> out);
 
   void (*gelu)(Gelu form, size_t length, float* padded);
 
@@ -83,13 +77,8 @@ struct RowKernels {
   // `padded_out` may be `x`.
   void (*hadamard)(const float* x, const Hadamard& transform, size_t length, float* padded_out);
 
-  // Up to kRowGroup rows, asymmetrically, to 0..255, or to -128..127 if `to_signed`. Each is zero from
-  // `length` to the end of its last vector, as `hadamard` leaves it.
-  void (*quantize)(Rows<const float> padded, size_t count, size_t length, bool to_signed,
-                   const ByteRows& out);
-
-  // max(x, 0) to 0..top, followed by zeros to the next multiple of 64.
-  RowScale (*quantize_relu)(float* padded, size_t length, int top, uint8_t* padded_out);
+  MeasureRows* measure;
+  RoundRows* round;
 
   // Moves the values that ReLU keeps to the front of the row, lists where they were, and returns their count.
   // It may write kListSlack more indices. If there are over `limit`, it returns more too, and the row is

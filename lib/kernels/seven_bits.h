@@ -13,6 +13,7 @@
 
 #include "base/sizes.h"
 #include "kernels/gemm.h"
+#include "platform/cpu.h"
 
 namespace enc8::detail::seven_bits {
 
@@ -26,6 +27,10 @@ inline constexpr float kNormBeforeRounding = kLargestNorm - 4.01f;
 
 // Rows are within 63 of their zero point. After a ReLU they use all of 0 to 127.
 constexpr int zero_point(bool rectified) { return rectified ? 0 : 64; }
+constexpr Rounding rounding(bool rectified) {
+  return {rectified ? Rounding::Range::kRectified : Rounding::Range::kAroundZero, zero_point(rectified),
+          rectified ? 127 : 63};
+}
 
 // Each way of multiplying leaves a surplus in its sums that depends on the weights alone. *Corrections* are
 // the negated surpluses. Each panel has these three in turn, and a CPU reads only the lines of its own.
@@ -59,17 +64,18 @@ struct WeightKernels {
   Fault (*check)(const Panel& panel, const std::byte* corrections);
 };
 
-// Together these hold a padded row to the contract, after max(x, 0) if `rectify`.
-struct RowQuantizer {
-  RowScale (*measure)(const float* padded, size_t length, bool rectify);
-  // Any of the row's values may be rounded, in any order.
-  void (*round)(const float* padded, size_t length, RowScale scale, uint8_t* padded_out);
-};
+// *Paired* rows are for the product with kWideWinograd. Each byte has 64 added, and in the second of every
+// three quads its top bit is flipped too. The row's *term* is minus the sum, over those threes, of the first
+// quad times the second.
+inline constexpr uint8_t kPairedOffset = 64;
 
 // All null for an ISA that gains nothing from 7 bits, and runs such weights as it runs any others.
 struct Kernels {
   const GemmKernel* gemm = nullptr;
-  const RowQuantizer* rows = nullptr;
+  // Where these are null, the product takes rows from the RowKernels of the same job.
+  MeasureRows* measure_norms = nullptr;  // for narrow sums, which need the bound on norms
+  RoundRows* round_paired = nullptr;
+  CpuFeatures gains_with = 0;  // a CPU without these treats the kernels as null
 };
 
 }  // namespace enc8::detail::seven_bits

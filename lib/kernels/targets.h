@@ -13,13 +13,14 @@
 
 #define ENC8_DECLARE_TARGET(target)                                                          \
   namespace target {                                                                         \
-  extern const GemmKernel kGemm, kSevenBitGemm, kWinogradGemm;                               \
-  extern const seven_bits::RowQuantizer kSevenBitRows;                                       \
+  extern const GemmKernel kGemm, kSevenBitGemm;                                              \
   extern const seven_bits::WeightKernels kSevenBitWeights;                                   \
   extern const AttentionKernel kAttention;                                                   \
   extern const ConvolutionKernels kConvolution;                                              \
   extern const RowKernels kRows;                                                             \
   extern const VerifyKernels kVerify;                                                        \
+  MeasureRows measure_norms;                                                                 \
+  RoundRows round_paired;                                                                    \
   void multiply_sparse(const SparseRow& row, const SparseMatrix& matrix, float* padded_out); \
   }
 

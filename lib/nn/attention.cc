@@ -7,15 +7,6 @@
 namespace enc8::detail {
 namespace {
 
-// Zeros take the place of a row that is too large, so that it cannot spoil the tokens that attend to it.
-void zero_huge_rows(Rows<float> rows, size_t count, size_t length, Worker& worker) {
-  for (size_t i = 0; i < count; ++i) {
-    const bool bounded = worker.kernels.rows->magnitude(rows[i], length) <= kLargestHeadValue;
-    worker.expect_finite(i, bounded);
-    if (!bounded) std::fill_n(rows[i], length, 0.0f);
-  }
-}
-
 // The masks of one head of one sample, as the kernel asks for them.
 class HeadMask final : public ScoreMask {
  public:
@@ -62,8 +53,8 @@ uint64_t find_visible_keys(std::span<const Token> queries, std::span<const Token
   return pairs;
 }
 
-// Replaces `rows`, the queries of some tokens of one sample, with their results.
-void attend_within_sample(const Attention& attention, std::span<const Token> queries, Rows<float> rows,
+// For some tokens of one sample, from the tile's row `first` on: replaces their queries with their results.
+void attend_within_sample(const Attention& attention, std::span<const Token> queries, size_t first,
                           const KeyStore& store, const Masks& masks, const AttentionScratch& scratch,
                           Worker& worker) {
   const auto [heads, head_size] = attention.sizes;
@@ -76,8 +67,9 @@ void attend_within_sample(const Attention& attention, std::span<const Token> que
 
   for (size_t head = 0; head < heads; ++head) {
     const HeadMask mask(masks, head, queries, keys);
-    const AttentionJob job = {.rows = rows.from(0, head * head_size),
+    const AttentionJob job = {.rows = scratch.heads.from(first, head * head_size),
                               .queries = count,
+                              .too_large = &worker.overflowed[first],
                               .blocks = store.blocks(sample, head),
                               .keys = keys.size(),
                               .head_size = head_size,
@@ -106,9 +98,7 @@ void store_keys(const Attention& attention, const SublayerInput& y, const Masks&
   if (!kept) quantize_tokens(attention.value, without_position, y.size(), input, worker);
   multiply_rows(attention.value, input, 0, y.size(), spare, worker, Stage::kQkv);
 
-  zero_huge_rows(scratch.heads, y.size(), attention.sizes.width(), worker);
-  zero_huge_rows(spare, y.size(), attention.sizes.width(), worker);
-  keys.store(y.tile(), scratch.heads, spare, masks, scratch.kernel, worker.kernels);
+  keys.store(y.tile(), scratch.heads, spare, masks, scratch.kernel, worker);
   worker.stopwatch.lap(Stage::kStoreKeys);
 }
 
@@ -120,13 +110,11 @@ void attend(const Attention& attention, const SublayerInput& x, const KeyStore& 
   multiply_rows(attention.query, kept ? linear.with_rows(*kept) : linear, 0, x.size(), scratch.heads, worker,
                 Stage::kQkv);
   rotate(attention, x.tile(), scratch.heads, worker);
-  zero_huge_rows(scratch.heads, x.size(), attention.sizes.width(), worker);
 
   const std::span<const Token> tokens = x.tile().tokens;
   for (size_t first = 0, end = 0; first < tokens.size(); first = end) {
     while (end < tokens.size() && tokens[end].sample == tokens[first].sample) ++end;
-    attend_within_sample(attention, tokens.subspan(first, end - first), scratch.heads.from(first), keys,
-                         masks, scratch, worker);
+    attend_within_sample(attention, tokens.subspan(first, end - first), first, keys, masks, scratch, worker);
   }
 
   const auto result = [&](size_t i) { return scratch.heads[i]; };

@@ -3,88 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include "nn/winograd.h"
+
 namespace enc8::detail {
 namespace {
-
-constexpr size_t kMaxWindows = PixelTile::kMaxSize / kWinogradOutputs;
-
-// With a dilation of d, the pixels that are d apart form a map of their own, on which the convolution is a
-// plain one. So along each axis, every 2d pixels hold d windows, whose two outputs are d apart.
-size_t windows_along(size_t length, size_t dilation) {
-  return length / (2 * dilation) * dilation + std::min(length % (2 * dilation), dilation);
-}
-
-size_t first_output(size_t window, size_t dilation) {
-  return window / dilation * 2 * dilation + window % dilation;
-}
-
-// Fills scratch.product with each point's row for one window, whose first output is at (y, x). The rows of
-// one point are kMaxWindows apart from those of the next.
-void transform_window(const Convolution& convolution, const FeatureMap& input, size_t y, size_t x,
-                      size_t window, const ConvolutionScratch& scratch, Worker& worker) {
-  const size_t step = convolution.dilation;
-  std::array<Pixel, kWinogradPoints> inputs;
-  for (size_t n = 0; n < kWinogradPoints; ++n)
-    inputs[n] = input.at(y + (n / 4 - 1) * step, x + (n % 4 - 1) * step);
-  convolution_kernels(*worker.kernels.rows).winograd_input(inputs, input.channels, scratch.unrounded);
-
-  const ByteRows& rows = scratch.product.rows;
-  static_assert(kWinogradPoints % kRowGroup == 0);
-  for (size_t first = 0; first < kWinogradPoints; first += kRowGroup) {
-    std::array<RowScale, kRowGroup> scales;
-    const Rows<uint8_t> bytes = {rows.bytes[first * kMaxWindows + window], kMaxWindows * rows.bytes.stride};
-    quantize_transformed(convolution.linears.front(), scratch.unrounded.from(first), kRowGroup,
-                         {bytes, scales.data()}, worker.kernels);
-    for (size_t n = 0; n < kRowGroup; ++n) {
-      rows.scales[(first + n) * kMaxWindows + window] = scales[n];
-      worker.expect_finite(0, scales[n].finite());
-    }
-  }
-}
-
-PixelTile convolve_windows(const Convolution& convolution, const FeatureMap& input, size_t first,
-                           size_t windows, Rows<float> out, const ConvolutionScratch& scratch,
-                           Worker& worker) {
-  constexpr uint8_t kOutside = UINT8_MAX;
-  const auto [height, width] = input.size;
-  const size_t step = convolution.dilation, across = windows_along(width, step);
-  PixelTile tile;
-  std::array<std::array<uint8_t, kWinogradOutputs>, kMaxWindows> rows_of;  // each window's, in `out`
-  for (size_t window = 0; window < windows; ++window) {
-    const size_t top = first_output((first + window) / across, step),
-                 left = first_output((first + window) % across, step);
-    transform_window(convolution, input, top, left, window, scratch, worker);
-    for (size_t n = 0; n < kWinogradOutputs; ++n) {
-      const size_t y = top + n / 2 * step, x = left + n % 2 * step;
-      const bool inside = y < height && x < width;
-      rows_of[window][n] = inside ? static_cast<uint8_t>(tile.size) : kOutside;
-      if (inside) tile.indices[tile.size++] = static_cast<uint32_t>(y * width + x);
-    }
-  }
-  worker.stopwatch.lap(Stage::kWinograd);
-
-  // A group of outputs at a time, so that the products stay in cache.
-  const ConvolutionKernels& kernels = convolution_kernels(*worker.kernels.rows);
-  const Linear* linear = convolution.linears.data();
-  float* const discarded = scratch.points[kWinogradPoints * kMaxWindows];
-  for (size_t channel = 0; channel < convolution.outputs; channel += kChannelGroup) {
-    for (size_t point = 0; point < kWinogradPoints; ++point) {
-      // A window's 16 products lie together, since they are read together.
-      const Rows<float> products = {scratch.points[point], kWinogradPoints * scratch.points.stride};
-      multiply_rows(*linear++, scratch.product, point * kMaxWindows, windows, products, worker,
-                    Stage::kConvolve);
-    }
-    for (size_t window = 0; window < windows; ++window) {
-      std::array<float*, kWinogradOutputs> places;
-      for (size_t n = 0; n < kWinogradOutputs; ++n) {
-        places[n] = rows_of[window][n] == kOutside ? discarded : out[rows_of[window][n]] + channel;
-      }
-      kernels.winograd_output(scratch.points.from(window * kWinogradPoints), places);
-    }
-    worker.stopwatch.lap(Stage::kWinograd);
-  }
-  return tile;
-}
 
 // Makes scratch.product's `row` the input of one output pixel.
 void gather_inputs(const Convolution& convolution, const FeatureMap& input, size_t pixel, size_t row,
@@ -93,19 +15,18 @@ void gather_inputs(const Convolution& convolution, const FeatureMap& input, size
   const size_t y = pixel / across * convolution.stride, x = pixel % across * convolution.stride;
   const ByteRows out = scratch.product.rows.from(row);
   if (convolution.pointwise()) {
-    const Pixel source = input.at(y, x);
-    std::copy_n(source.bytes, channels, out.bytes.first);
-    *out.scales = source.scale;
+    const ByteRows source = input.pixels.from(y * input.size.width + x);
+    std::copy_n(source.bytes.first, channels, out.bytes.first);
+    *out.scales = *source.scales;
     return;
   }
   const ConvolutionKernels& kernels = convolution_kernels(*worker.kernels.rows);
   const size_t step = convolution.dilation;
   for (size_t n = 0; n < 9; ++n) {
-    kernels.load_pixel(input.at(y + (n / 3 - 1) * step, x + (n % 3 - 1) * step), channels,
+    kernels.load_pixel(input.at(y + (n / 3 - 1) * step, x + (n % 3 - 1) * step), input.code, channels,
                        scratch.unrounded[0] + n * channels);
   }
-  Rectifier(worker, convolution.depth(), convolution.linears.front().seven_bits())(scratch.unrounded[0],
-                                                                                   nullptr, out);
+  Rectifier(worker, convolution.depth(), convolution.linears.front().seven_bits())(scratch.unrounded, 1, out);
 }
 
 bool are_consecutive(std::span<const uint32_t> pixels) {
@@ -141,7 +62,7 @@ ConvolutionScratch::ConvolutionScratch(const ScratchPlan& plan, const Convolutio
                  [&] {
                    product.plan_spare({memory, plan.kernels, rows}, shape.depth());
                  });
-  if (shape.winograd()) points = memory.padded_rows<float>(kWinogradPoints * kMaxWindows + 1, kChannelGroup);
+  if (shape.winograd()) points = memory.padded_rows<float>(kWinogradPoints * kMaxWindows, kChannelGroup);
 }
 
 void convolve_pixels(const Convolution& convolution, const FeatureMap& input,
@@ -151,15 +72,19 @@ void convolve_pixels(const Convolution& convolution, const FeatureMap& input,
   for (size_t first = 0; first < pixels.size(); first += step) {
     const std::span<const uint32_t> some = pixels.subspan(first, std::min(step, pixels.size() - first));
     ProductScratch product = scratch.product;
+    std::span<const uint8_t> upcoming;
     if (convolution.pointwise() && convolution.stride == 1 && are_consecutive(some)) {
       product.rows = input.pixels.from(some.front());
+      const size_t next = some.back() + 1, count = std::min(step, input.size.cells() - next);
+      if (fits_in_cache(convolution.inputs * convolution.outputs))
+        upcoming = {input.pixels.bytes[next], count * input.channels};
     } else {
       for (size_t row = 0; row < some.size(); ++row)
         gather_inputs(convolution, input, some[row], row, scratch, worker);
       worker.stopwatch.lap(Stage::kPixels);
     }
     multiply_rows(convolution.linears.front(), product, 0, some.size(), out.from(first), worker,
-                  Stage::kConvolve);
+                  Stage::kConvolve, upcoming);
   }
 }
 

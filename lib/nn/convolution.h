@@ -3,7 +3,7 @@
 // Convolutions of 1 x 1 and 3 x 3, on the same dense kernels as a linear layer.
 //
 //   - With 1 x 1, a pixel's bytes are a row of the product as they are.
-//   - 3 x 3 with stride 1 goes by Winograd's F(2x2, 3x3). Each point of each window is rounded by itself.
+//   - 3 x 3 with stride 1 goes by Winograd's way, in winograd.h.
 //   - 3 x 3 with a stride lays a pixel's nine inputs end to end, and rounds them to one scale.
 //
 // No scale is shared between two outputs' rows, so the results do not depend on how pixels fall into tiles.
@@ -66,10 +66,10 @@ struct ConvolutionScratch {
 
   ProductScratch product;
   Rows<float> unrounded;  // the points of one window, or the nine inputs of one pixel
-  Rows<float> points;     // Winograd's products, for each point of each window; and one spare row
+  Rows<float> points;     // Winograd's products, for each point of each window
 };
 
-// Writes a padded row of `out` for each pixel of a tile, and lists them.
+// Writes a padded row of `out` for each pixel of a tile, and lists them. `out` has PixelTile::kMaxSize rows.
 PixelTile convolve_tile(const Convolution& convolution, const FeatureMap& input, const PixelTiling& tiling,
                         size_t tile, Rows<float> out, const ConvolutionScratch& scratch, Worker& worker);
 

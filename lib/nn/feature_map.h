@@ -3,11 +3,15 @@
 // An image between two convolutions: bytes, channels last, with a scale for each pixel. Every one follows a
 // ReLU.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <span>
 
 #include "base/memory_plan.h"
 #include "kernels/convolution.h"
+#include "nn/quantizer.h"
 #include "nn/worker.h"
 
 namespace enc8::detail {
@@ -37,47 +41,76 @@ struct FeatureMap {
     return counter.bytes_needed();
   }
 
-  Pixel operator[](size_t index) const { return {pixels.bytes[index], pixels.scales[index]}; }
+  // Chooses the form in which its pixels will be written.
+  void round_for(const KernelSet& kernels, bool seven_bit_products) {
+    seven_bits = seven_bit_products;
+    const bool paired = seven_bits && kernels.seven_bits.round_paired;
+    code = paired
+               ? PixelCode{seven_bits::kPairedOffset, 127}
+               : PixelCode{static_cast<uint8_t>(Quantizer::for_pixels(kernels, seven_bits).rounding.origin)};
+  }
 
   // Zero outside the map. An index that has gone below 0 has wrapped around, and is outside too.
   Pixel at(size_t y, size_t x) const {
-    return y < size.height && x < size.width ? (*this)[y * size.width + x] : Pixel{pixels.bytes.first};
+    if (y >= size.height || x >= size.width) return {pixels.bytes.first, 0};
+    return {pixels.bytes[y * size.width + x], pixels.scales[y * size.width + x].scale};
   }
 
   GridSize size;
   size_t channels;
   ByteRows pixels;
-  bool seven_bits = false;  // whether its pixels are to be rounded for 7-bit products
+  bool seven_bits = false;
+  PixelCode code;
 };
 
-// Rounds max(x + addend, 0) into the first of `out`, for the kernels that will multiply it. `addend` may be
-// null, or the pixel that is replaced. Overwrites `x`. An overflow marks the worker's first row.
+// Rounds max(x, 0) to pixels, for the kernels that will multiply them. An overflow marks the worker's first
+// row.
 class Rectifier {
  public:
   Rectifier(Worker& worker, size_t channels, bool seven_bits)
       : worker_(worker),
-        kernels_(convolution_kernels(*worker.kernels.rows)),
+        quantize_(Quantizer::for_pixels(worker.kernels, seven_bits)),
         channels_(channels),
-        seven_bits_(seven_bits) {}
+        group_(std::clamp<size_t>(kGroupValues / channels, 1, RowMeasures::kMaxRows)) {}
 
-  void operator()(float* x, const Pixel* addend, const ByteRows& out) const {
-    if (seven_bits_) {
-      const seven_bits::RowQuantizer& quantizer = *worker_.kernels.seven_bits.rows;
-      if (addend) kernels_.add_pixel(*addend, channels_, x);
-      *out.scales = quantizer.measure(x, channels_, /*rectify=*/true);
-      quantizer.round(x, channels_, *out.scales, out.bytes.first);
-    } else {
-      *out.scales =
-          kernels_.store_pixel(x, addend, channels_, worker_.kernels.gemm->signed_rows, out.bytes.first);
+  // With a code, the pixels that are replaced are first added to x.
+  void operator()(Rows<float> x, size_t count, const ByteRows& out,
+                  const PixelCode* replaced = nullptr) const {
+    const ConvolutionKernels& kernels = convolution_kernels(*worker_.kernels.rows);
+    for (size_t first = 0; first < count; first += group_) {
+      const size_t rows = std::min(group_, count - first);
+      prefetch(out.bytes[first], rows * channels_);
+      if (replaced) kernels.add_pixels(out.from(first), *replaced, rows, channels_, x.from(first));
+      quantize_(x.from(first), rows, channels_, out.from(first));
     }
-    worker_.expect_finite(0, out.scales->finite());
+    worker_.expect_finite(0, std::all_of(out.scales, out.scales + count, std::mem_fn(&RowScale::finite)));
   }
 
  private:
+  static constexpr size_t kGroupValues = 4096;  // which stay in the nearest cache between the passes
+
+  // A map is far larger than a core's caches. The pixels after these are either the next group or the next
+  // tile.
+  [[gnu::always_inline]] static void prefetch(const uint8_t* pixels, size_t bytes) {
+    const uintptr_t ahead = reinterpret_cast<uintptr_t>(pixels) + kGroupValues;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may point past the map, which a prefetch ignores
+    for (size_t i = 0; i < bytes; i += 64) __builtin_prefetch(reinterpret_cast<const void*>(ahead + i), 0, 2);
+  }
+
   Worker& worker_;
-  const ConvolutionKernels& kernels_;
+  Quantizer quantize_;
   size_t channels_;
-  bool seven_bits_;
+  size_t group_;
 };
+
+// Calls visit(first, count) for each run of a list's entries that are consecutive pixels.
+template <class Visit>
+void for_each_pixel_run(std::span<const uint32_t> pixels, const Visit& visit) {
+  for (size_t first = 0, end = 0; first < pixels.size(); first = end) {
+    while (++end < pixels.size() && pixels[end] == pixels[end - 1] + 1) {
+    }
+    visit(first, end - first);
+  }
+}
 
 }  // namespace enc8::detail

@@ -29,30 +29,28 @@ static_assert([] {
 // Quantizes max(hidden, 0). For a row with enough zeros to skip, it lists the other inputs and returns how
 // many, in whole groups; or else 0. The choice rests on that row alone, and changes none of its bytes.
 size_t rectify(const FeedForward& feed, float* hidden, const ByteRows& out, const KernelSet& kernels) {
-  size_t length = feed.down.matrix.inputs, listed = 0;
-  // A 7-bit scale depends on where the values stand, so it is taken before they move.
-  if (feed.down.seven_bits())
-    *out.scales = kernels.seven_bits.rows->measure(hidden, length, /*rectify=*/true);
+  const size_t length = feed.down.matrix.inputs;
+  const Quantizer quantize = Quantizer::for_skipping_zeros(kernels, feed.down.seven_bits());
+  const SparseLayout layout(length, kernels.sparse);
+  uint16_t* indices = layout.indices(out.bytes.first);
+  // A norm depends on where the values stand. The highest of them is found sooner once they are gathered.
+  const bool by_norms = quantize.measure == kernels.seven_bits.measure_norms;
+  RowMeasures measures;
+  if (by_norms) quantize.measure({hidden}, 1, length, quantize.rounding, measures);
 
-  if (feed.sparse_down.weights) {
-    const SparseLayout layout(length, kernels.sparse);
-    uint16_t* indices = layout.indices(out.bytes.first);
-    if (const size_t count = kernels.rows->gather_positives(hidden, length, layout.limit, indices);
-        count <= layout.limit) {
-      // The last group is filled up with zeros, as either quantizer goes on to the end of its vectors.
-      std::fill_n(indices + count, SparseRow::kGroup, uint16_t{0});
-      std::fill_n(hidden + count, SparseRow::kGroup, 0.0f);
-      length = count + 1;
-      listed = round_up(std::max<size_t>(count, 1), SparseRow::kGroup);
-    }
+  const size_t count = feed.sparse_down.weights
+                           ? kernels.rows->gather_positives(hidden, length, layout.limit, indices)
+                           : SIZE_MAX;
+  const bool sparse = count <= layout.limit;
+  const size_t kept = sparse ? round_up(std::max<size_t>(count, 1), SparseRow::kGroup) : length;
+  if (sparse) {  // the last group is filled up with zeros
+    std::fill_n(indices + count, SparseRow::kGroup, uint16_t{0});
+    std::fill_n(hidden + count, SparseRow::kGroup, 0.0f);
   }
 
-  if (feed.down.seven_bits()) {
-    kernels.seven_bits.rows->round(hidden, length, *out.scales, out.bytes.first);
-  } else {
-    *out.scales = kernels.rows->quantize_relu(hidden, length, kernels.sparse.top, out.bytes.first);
-  }
-  return listed;
+  if (!by_norms) quantize.measure({hidden}, 1, kept, quantize.rounding, measures);
+  (sparse ? kernels.rows->round : quantize.round)({hidden}, 1, kept, quantize.rounding, measures, out);
+  return sparse ? kept : 0;
 }
 
 // Activates, transforms and quantizes one row, while it is in the nearest cache. Returns how many inputs it
@@ -71,7 +69,7 @@ size_t activate(const FeedForward& feed, float* hidden, const ByteRows& out, con
   // Gated values come with the transform's gains folded in, so they take the gains' place and cost no pass.
   const float* gains = feed.sizes.gated ? hidden + feed.sizes.first_gated() : feed.down.hadamard.gains;
   kernels.rows->hadamard(hidden, {gains, feed.down.hadamard.block}, length, hidden);
-  quantize_transformed(feed.down, {hidden}, 1, out, kernels);
+  Quantizer::for_any_sign(kernels, feed.down.seven_bits())({hidden}, 1, length, out);
   return 0;
 }
 

@@ -17,7 +17,7 @@ struct FeedForwardSizes {
   size_t up_outputs() const { return gated ? first_gated() + hidden : hidden; }
 
   // Whether the weights of `up` can stay in a core's cache.
-  bool fit_in_cache(size_t width) const { return width * up_outputs() <= size_t{640} << 10; }
+  bool fit_in_cache(size_t width) const { return fits_in_cache(width * up_outputs()); }
 
   size_t hidden = 0;
   bool gated = false;

@@ -25,7 +25,8 @@ std::optional<ByteRows> KeyStore::inputs(TokenTile tile) const {
 }
 
 void KeyStore::store(TokenTile tile, Rows<const float> keys, Rows<const float> values, const Masks& masks,
-                     std::byte* kernel_scratch, const KernelSet& kernels) {
+                     std::byte* kernel_scratch, Worker& worker) {
+  const KernelSet& kernels = worker.kernels;
   for (size_t i = 0; i < tile.size();) {
     const KeyList::Sample& sample = list_.sample(tile[i].sample);
     const size_t rank = tile.offset + i - sample.first_key;  // among the sample's keys
@@ -36,8 +37,8 @@ void KeyStore::store(TokenTile tile, Rows<const float> keys, Rows<const float> v
     for (size_t n = 0; n < count; ++n) addends[n] = masks.key_addend(tile[i + n]);
     for (size_t head = 0; head < sizes_.heads; ++head) {
       const size_t column = head * sizes_.head_size;
-      const NewKeys some = {keys.from(i, column), values.from(i, column), addends.data(), count,
-                            first_slot,           sizes_.head_size};
+      const NewKeys some = {keys.from(i, column), values.from(i, column), addends.data(),       count,
+                            first_slot,           sizes_.head_size,       &worker.overflowed[i]};
       kernels.attention->store(some, block(index, head), kernel_scratch);
     }
     i += count;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "nn/norm.h"
+
 namespace enc8::detail {
 namespace {
 
@@ -11,16 +13,15 @@ const Norm* norm_before(bool pre_norm, const Norm& norm) { return pre_norm && no
 template <class Sublayer>
 void add_residual(bool pre_norm, const Norm& norm, const Sequence& sequence, TokenTile tile,
                   const LayerScratch& scratch, Worker& worker, const Sublayer& sublayer) {
-  sublayer(SublayerInput(sequence, tile, norm_before(pre_norm, norm), scratch.staging, worker));
+  sublayer(SublayerInput(sequence, tile, norm_before(pre_norm, norm), scratch.result, worker));
 
-  const RowKernels& rows = *worker.kernels.rows;
-  for (size_t i = 0; i < tile.size(); ++i) {
-    float* x = sequence.x[tile[i]];
-    if (pre_norm) {
-      rows.add(x, scratch.result[i], sequence.width, x);
-    } else {
-      worker.expect_finite(i, rows.normalize(x, scratch.result[i], norm, sequence.width, x));
+  if (pre_norm) {
+    for (size_t i = 0; i < tile.size(); ++i) {
+      float* x = sequence.x[tile[i]];
+      worker.kernels.rows->add(x, scratch.result[i], sequence.width, x);
     }
+  } else {
+    normalize_in_place(norm, sequence, tile, scratch.result, worker);
   }
   worker.stopwatch.lap(Stage::kNorm);
 }
@@ -31,8 +32,7 @@ size_t longest_row(const LayerSizes& sizes) { return std::max(sizes.width, sizes
 
 LayerScratch::LayerScratch(const ScratchPlan& plan, const LayerSizes& sizes)
     : linear(plan, longest_row(sizes)),
-      result(plan.memory.padded_rows<float>(plan.rows, longest_row(sizes))),
-      staging(plan.memory.padded_row<float>(sizes.width)) {
+      result(plan.memory.padded_rows<float>(plan.rows, longest_row(sizes))) {
   plan.memory.overlay([&] { attention = AttentionScratch(plan, sizes.attention); },
                       [&] { feed = FeedForwardScratch(plan, sizes.width, sizes.feed); });
 }
@@ -40,14 +40,14 @@ LayerScratch::LayerScratch(const ScratchPlan& plan, const LayerSizes& sizes)
 void store_layer_keys(const Layer& layer, const Sequence& sequence, TokenTile tile, const Masks& masks,
                       KeyStore& keys, Worker& worker) {
   const auto scratch = worker.scratch<LayerScratch>(layer.sizes);
-  const SublayerInput x(sequence, tile, norm_before(layer.pre_norm, layer.norm1), scratch.staging, worker);
+  const SublayerInput x(sequence, tile, norm_before(layer.pre_norm, layer.norm1), scratch.result, worker);
   store_keys(layer.attention, x, masks, keys, scratch.result, scratch.attention, scratch.linear, worker);
 }
 
 void store_memory_keys(const Layer& layer, const Sequence& memory, TokenTile tile, KeyStore& keys,
                        Worker& worker) {
   const auto scratch = worker.scratch<LayerScratch>(layer.sizes);
-  const SublayerInput y(memory, tile, nullptr, scratch.staging, worker);
+  const SublayerInput y(memory, tile, nullptr, scratch.result, worker);
   store_keys(layer.cross->attention, y, {}, keys, scratch.result, scratch.attention, scratch.linear, worker);
 }
 

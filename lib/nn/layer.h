@@ -43,8 +43,7 @@ struct LayerScratch {
   LayerScratch(const ScratchPlan& plan, const LayerSizes& sizes);
 
   LinearScratch linear;
-  Rows<float> result;  // of a sublayer; or values
-  float* staging;      // for SublayerInput
+  Rows<float> result;  // of a sublayer, or its values; and until those are made, SublayerInput's staging
   // These two share their memory.
   AttentionScratch attention;
   FeedForwardScratch feed;

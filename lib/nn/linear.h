@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "kernels/kernel_set.h"
+#include "nn/quantizer.h"
 #include "nn/worker.h"
 
 namespace enc8::detail {
@@ -19,6 +20,9 @@ struct Linear {
   Hadamard hadamard;
   PackedMatrix matrix;
 };
+
+// Whether so many weights can stay in a core's own cache while rows pass by.
+constexpr bool fits_in_cache(size_t weights) { return weights <= size_t{640} << 10; }
 
 // The quantized input of a product, of at most `inputs` columns.
 struct ProductScratch {
@@ -54,29 +58,19 @@ struct LinearScratch : ProductScratch {
   Rows<float> transformed;
 };
 
-// Rounds up to kRowGroup rows, as `hadamard` left them, for this layer's product.
-inline void quantize_transformed(const Linear& linear, Rows<const float> x, size_t count, const ByteRows& out,
-                                 const KernelSet& kernels) {
-  const size_t length = linear.matrix.inputs;
-  if (!linear.seven_bits()) return kernels.rows->quantize(x, count, length, kernels.gemm->signed_rows, out);
-  // In two loops, so that one row's latencies hide behind another's work.
-  const seven_bits::RowQuantizer& quantizer = *kernels.seven_bits.rows;
-  for (size_t i = 0; i < count; ++i) out.scales[i] = quantizer.measure(x[i], length, /*rectify=*/false);
-  for (size_t i = 0; i < count; ++i) quantizer.round(x[i], length, out.scales[i], out.bytes[i]);
-}
-
 // Fills scratch.rows from input(0) to input(count - 1). Each of those rows is read before the next is asked
 // for.
 template <class Input>
 void quantize_rows(const Linear& linear, const Input& input, size_t count, const LinearScratch& scratch,
                    const KernelSet& kernels) {
   const size_t length = linear.matrix.inputs;
+  const Quantizer quantize = Quantizer::for_any_sign(kernels, linear.seven_bits());
   for (size_t first = 0; first < count; first += kRowGroup) {
     const size_t group = std::min(kRowGroup, count - first);
     for (size_t i = 0; i < group; ++i) {
       kernels.rows->hadamard(input(first + i), linear.hadamard, length, scratch.transformed[i]);
     }
-    quantize_transformed(linear, scratch.transformed, group, scratch.rows.from(first), kernels);
+    quantize(scratch.transformed, group, length, scratch.rows.from(first));
   }
 }
 
@@ -91,9 +85,10 @@ void quantize_tokens(const Linear& linear, const Input& input, size_t count, con
 
 // Multiplies `count` of scratch.rows, from `first` on, into the first rows of `out`, which are padded.
 inline void multiply_rows(const Linear& linear, const ProductScratch& scratch, size_t first, size_t count,
-                          Rows<float> out, Worker& worker, Stage stage) {
+                          Rows<float> out, Worker& worker, Stage stage,
+                          std::span<const uint8_t> upcoming = {}) {
   const GemmKernel* gemm = linear.seven_bits() ? worker.kernels.seven_bits.gemm : worker.kernels.gemm;
-  multiply(*gemm, {scratch.rows.from(first), count, linear.matrix, out, scratch.spare});
+  multiply(*gemm, {scratch.rows.from(first), count, linear.matrix, out, scratch.spare, upcoming});
   worker.stopwatch.lap(stage, uint64_t{2} * count * linear.matrix.inputs * linear.matrix.outputs);
 }
 

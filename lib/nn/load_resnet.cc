@@ -21,6 +21,11 @@ Linear load_product(Loader& load, const schema::Linear& from, size_t outputs, si
   return {.matrix = load.matrix(from, outputs, inputs, rectified, name)};
 }
 
+// Products that read the same bytes must agree on their form.
+bool same_width(const schema::Linear& a, const schema::Linear& b) {
+  return !a.corrections() == !b.corrections();
+}
+
 Convolution load_convolution(Loader& load, const schema::Convolution& from, size_t inputs, const char* name) {
   load.require(from.kernel() == 1 || from.kernel() == 3, name, "has a kernel that is neither 1 nor 3");
   const ConvolutionShape shape = {.inputs = inputs,
@@ -32,8 +37,10 @@ Convolution load_convolution(Loader& load, const schema::Convolution& from, size
   const size_t count = winograd ? shape.outputs / kChannelGroup * kWinogradPoints : 1;
   load.require(from.products()->size() == count, name, "has the wrong number of products");
   return {shape, load.memory().objects(load.status() ? count : 0, [&](size_t i) {
-            return load_product(load, *from.products()->Get(static_cast<flatbuffers::uoffset_t>(i)),
-                                winograd ? kChannelGroup : shape.outputs, shape.depth(), !winograd, name);
+            const schema::Linear& product = *from.products()->Get(static_cast<flatbuffers::uoffset_t>(i));
+            load.require(same_width(product, *from.products()->Get(0)), name, "mixes 7 and 8 bits");
+            return load_product(load, product, winograd ? kChannelGroup : shape.outputs, shape.depth(),
+                                !winograd, name);
           })};
 }
 
@@ -53,6 +60,10 @@ ResidualBlock load_block(Loader& load, const schema::ResidualBlock& from, size_t
   load.require(shortcut.pointwise() && shortcut.outputs == block.outputs() &&
                    shortcut.stride == block.first.stride * block.second.stride,
                "a block's shortcut", "does not fit its convolutions");
+  if (block.shortcut && load.status()) {
+    load.require(same_width(*from.shortcut()->products()->Get(0), *from.first()->products()->Get(0)),
+                 "a block", "mixes 7 and 8 bits");
+  }
   return block;
 }
 

@@ -44,8 +44,9 @@ void first_pass(const ResidualBlock& block, const FeatureMap& x, const FeatureMa
   const PixelTile tile =
       convolve_tile(block.first, x, tiling, index, scratch.results, scratch.convolution, worker);
   const Rectifier rectify(worker, middle.channels, middle.seven_bits);
-  for (size_t i = 0; i < tile.size; ++i)
-    rectify(scratch.results[i], nullptr, middle.pixels.from(tile.indices[i]));
+  for_each_pixel_run(tile.pixels(), [&](size_t first, size_t count) {
+    rectify(scratch.results.from(first), count, middle.pixels.from(tile.indices[first]));
+  });
   worker.stopwatch.lap(Stage::kPixels);
 }
 
@@ -53,28 +54,25 @@ void first_pass(const ResidualBlock& block, const FeatureMap& x, const FeatureMa
 Rows<float> expand(const Convolution& third, Rows<float> rows, size_t count, const SecondScratch& scratch,
                    Worker& worker) {
   const Rectifier rectify(worker, third.inputs, third.needs_seven_bit_pixels());
-  for (size_t i = 0; i < count; ++i) rectify(rows[i], nullptr, scratch.third.product.rows.from(i));
+  rectify(rows, count, scratch.third.product.rows);
   worker.stopwatch.lap(Stage::kPixels);
   multiply_rows(third.linears.front(), scratch.third.product, 0, count, scratch.third_results, worker,
                 Stage::kConvolve);
   return scratch.third_results;
 }
 
-// y = relu(rows + shortcut(x))
+// y = relu(rows + shortcut(x)). Without a convolution in the shortcut, y is x.
 void add_shortcut(const ResidualBlock& block, Rows<float> rows, std::span<const uint32_t> pixels,
                   const FeatureMap& x, const FeatureMap& y, const SecondScratch& scratch, Worker& worker) {
-  if (block.shortcut)
+  if (block.shortcut) {
     convolve_pixels(*block.shortcut, x, pixels, scratch.shortcut_results, scratch.shortcut, worker);
-  const Rectifier rectify(worker, y.channels, y.seven_bits);
-  for (size_t i = 0; i < pixels.size(); ++i) {
-    if (block.shortcut) {
+    for (size_t i = 0; i < pixels.size(); ++i)
       worker.kernels.rows->add(rows[i], scratch.shortcut_results[i], y.channels, rows[i]);
-      rectify(rows[i], nullptr, y.pixels.from(pixels[i]));
-    } else {
-      const Pixel identity = x[pixels[i]];
-      rectify(rows[i], &identity, y.pixels.from(pixels[i]));
-    }
   }
+  const Rectifier rectify(worker, y.channels, y.seven_bits);
+  for_each_pixel_run(pixels, [&](size_t first, size_t count) {
+    rectify(rows.from(first), count, y.pixels.from(pixels[first]), block.shortcut ? nullptr : &x.code);
+  });
   worker.stopwatch.lap(Stage::kPixels);
 }
 

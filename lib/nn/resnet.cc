@@ -61,15 +61,16 @@ bool ResNetRun::needs_seven_bit_pixels(size_t block) const {
 }
 
 bool ResNetRun::run(const Team& team) {
-  x_.seven_bits = needs_seven_bit_pixels(0);
+  const KernelSet& kernels = team.leader().kernels;
+  x_.round_for(kernels, needs_seven_bit_pixels(0));
   if (!run_stem(resnet_.stem, photo_, x_, team)) return false;
   for (size_t i = 0; i < resnet_.blocks.size(); ++i) {
     const ResidualBlock& block = resnet_.blocks[i];
     FeatureMap middle = place_map(beside_x(), x_at_front_, block.middle_size(x_.size), block.first.outputs);
     FeatureMap y =
         block.shortcut ? place_map(memory_, !x_at_front_, block.output_size(x_.size), block.outputs()) : x_;
-    middle.seven_bits = block.second.needs_seven_bit_pixels();
-    y.seven_bits = needs_seven_bit_pixels(i + 1);
+    middle.round_for(kernels, block.second.needs_seven_bit_pixels());
+    y.round_for(kernels, needs_seven_bit_pixels(i + 1));
     if (!run_block(block, x_, middle, y, team)) return false;
     x_ = y;
     if (block.shortcut) x_at_front_ = !x_at_front_;

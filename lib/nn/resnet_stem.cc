@@ -18,7 +18,7 @@ struct Scratch {
   Scratch(const ScratchPlan& plan, size_t channels)
       : product({plan.memory, plan.kernels, kConvolvedWidth}, ResNetStem::kDepth + sizeof(Run)),
         convolved(plan.memory.padded_rows<float>(3 * kConvolvedWidth, channels)),
-        pooled(plan.memory.padded_row<float>(channels)) {
+        pooled(plan.memory.padded_rows<float>(kTile.width, channels)) {
     product.plan_spare({plan.memory, plan.kernels, kConvolvedWidth}, ResNetStem::kDepth);
   }
 
@@ -27,7 +27,7 @@ struct Scratch {
 
   ProductScratch product;
   Rows<float> convolved;
-  float* pooled;
+  Rows<float> pooled;
 };
 
 struct Range {
@@ -82,9 +82,9 @@ void run_tile(const ResNetStem& stem, const FramedPhoto& photo, Range rows, Rang
         for (size_t j = across.first; j < across.end; ++j)
           window[count++] = scratch.convolved_row(i)[j - all_columns.first];
       }
-      kernels.maximum({window.data(), count}, out.channels, scratch.pooled);
-      rectify(scratch.pooled, nullptr, out.pixels.from(y * out.size.width + x));
+      kernels.maximum({window.data(), count}, out.channels, scratch.pooled[x - columns.first]);
     }
+    rectify(scratch.pooled, columns.end - columns.first, out.pixels.from(y * out.size.width + columns.first));
     worker.stopwatch.lap(Stage::kPixels);
   }
 }

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 
+#include "base/rows.h"
 #include "base/token.h"
 #include "enc8/tensor.h"
 
@@ -28,6 +29,8 @@ struct TokenRows {
   T* operator[](Token token) const {
     return first + token.sample * sample_stride + token.index * token_stride;
   }
+  // The rows of the sample's tokens, from this one on.
+  Rows<T> from(Token token) const { return {(*this)[token], token_stride}; }
   operator TokenRows<const T>() const { return {first, sample_stride, token_stride}; }
 
   T* first = nullptr;
@@ -63,6 +66,18 @@ struct TokenTile {
 
   size_t size() const { return tokens.size(); }
   Token operator[](size_t i) const { return tokens[i]; }
+
+  // How many tokens from `first` on, up to `most`, follow each other in one sample. Their rows are evenly
+  // spaced.
+  size_t run_length(size_t first, size_t most) const {
+    const Token start = tokens[first];
+    size_t length = 1;
+    while (length < most && first + length < size() && tokens[first + length].sample == start.sample &&
+           tokens[first + length].index == start.index + length) {
+      ++length;
+    }
+    return length;
+  }
 
   std::span<const Token> tokens;
   size_t offset = 0;  // of the first, in the list

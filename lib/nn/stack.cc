@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "nn/norm.h"
+
 namespace enc8::detail {
 namespace {
 
 void finish_rows(const std::optional<Norm>& norm, const Sequence& sequence, TokenTile tile, Worker& worker) {
-  const RowKernels& rows = *worker.kernels.rows;
-  for (size_t i = 0; i < tile.size(); ++i) {
-    float* x = sequence.x[tile[i]];
-    if (norm) worker.expect_finite(i, rows.normalize(x, nullptr, *norm, sequence.width, x));
-    worker.expect_finite(i, std::isfinite(rows.magnitude(x, sequence.width)));
-  }
+  if (norm) normalize_in_place(*norm, sequence, tile, {}, worker);
+  for (size_t i = 0; i < tile.size(); ++i)
+    worker.expect_finite(i,
+                         std::isfinite(worker.kernels.rows->magnitude(sequence.x[tile[i]], sequence.width)));
   worker.stopwatch.lap(Stage::kNorm);
 }
 

@@ -2,18 +2,20 @@
 
 #include <cstddef>
 
+#include "nn/norm.h"
 #include "nn/sequence.h"
 #include "nn/worker.h"
 
 namespace enc8::detail {
 
 // What attention or a feed-forward block reads: a tile's rows of the residual stream, normalized first in a
-// pre-norm layer. A row is made when it is asked for, so that it is still in the nearest cache when it is
-// used. It is valid until the next is asked for.
+// pre-norm layer. Rows are made a few at a time, so that they are still in the nearest cache when they are
+// used. They must be asked for in order, from the first. Each is valid until the next is asked for.
 class SublayerInput {
  public:
-  // `norm` may be null. `staging` is one padded row.
-  SublayerInput(const Sequence& sequence, TokenTile tile, const Norm* norm, float* staging, Worker& worker)
+  // `norm` may be null. `staging` has a padded row for each token.
+  SublayerInput(const Sequence& sequence, TokenTile tile, const Norm* norm, Rows<float> staging,
+                Worker& worker)
       : sequence_(sequence), tile_(tile), norm_(norm), staging_(staging), worker_(worker) {}
 
   TokenTile tile() const { return tile_; }
@@ -21,18 +23,21 @@ class SublayerInput {
 
   // x
   const float* row(size_t i) const {
-    const float* x = sequence_.x[tile_[i]];
-    if (!norm_) return x;
-    worker_.expect_finite(i, worker_.kernels.rows->normalize(x, nullptr, *norm_, sequence_.width, staging_));
-    return staging_;
+    if (!norm_) return sequence_.x[tile_[i]];
+    if (i == 0 || i == staged_end_) {
+      staged_first_ = i;
+      staged_end_ = i + normalize_group(*norm_, sequence_, tile_, i, {}, staging_, worker_);
+    }
+    return staging_[i - staged_first_];
   }
 
   // x + pos
   const float* row_with_position(size_t i) const {
     prefetch(i + 2);
     if (!sequence_.pos.first) return row(i);
-    worker_.kernels.rows->add(row(i), sequence_.pos[tile_[i]], sequence_.width, staging_);
-    return staging_;
+    // The first row of the staging has either been used, or is this one.
+    worker_.kernels.rows->add(row(i), sequence_.pos[tile_[i]], sequence_.width, staging_[0]);
+    return staging_[0];
   }
 
  private:
@@ -52,7 +57,8 @@ class SublayerInput {
   const Sequence& sequence_;
   TokenTile tile_;
   const Norm* norm_;
-  float* staging_;
+  Rows<float> staging_;
+  mutable size_t staged_first_ = 0, staged_end_ = 0;  // the normalized rows that it holds
   Worker& worker_;
 };
 

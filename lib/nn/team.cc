@@ -36,8 +36,9 @@ bool Team::run_pass(size_t count, const void* work, void (*call)(const void*, si
     for (size_t index = thread; index < count; index = unclaimed.fetch_add(1)) {
       worker.stopwatch.start();
       call(work, index, worker);
-      if (worker.overflowed.any()) finite = false;
-      worker.overflowed.reset();
+      if (!worker.any_overflowed()) continue;
+      finite = false;
+      worker.overflowed = {};
     }
   };
   if (threads <= 1) {
@@ -54,7 +55,9 @@ bool Team::run_pass(size_t count, const void* work, void (*call)(const void*, si
 // Many tokens go in full tiles. Few are cut evenly, so that even 16 keep every thread busy.
 size_t Team::tile_size(size_t tokens) const {
   const size_t capacity = leader().tile_rows, tiles = round_up(divide_up(tokens, capacity), size());
-  return tiles > 4 * size() ? capacity : divide_up(tokens, tiles);
+  if (tiles > 4 * size()) return capacity;
+  // Attention takes as long for part of a vector of queries as for all of it.
+  return std::min(capacity, round_up(divide_up(tokens, tiles), size() == 1 ? 16 : 1));
 }
 
 void Team::record_overflows(TokenTile tile, const Worker& worker, const Sequence& sequence, Step step) {

@@ -37,7 +37,7 @@ class Team {
       const size_t first = index * size;
       const TokenTile tile = {tokens.subspan(first, std::min(size, tokens.size() - first)), first};
       work(tile, worker);
-      if (worker.overflowed.any()) record_overflows(tile, worker, sequence, step);
+      if (worker.any_overflowed()) record_overflows(tile, worker, sequence, step);
     });
   }
 

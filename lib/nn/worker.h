@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bitset>
+#include <array>
 #include <cstddef>
 #include <span>
 
@@ -32,10 +32,12 @@ struct alignas(MemoryPlan::kAlignment) Worker {
     if (!finite) overflowed[row] = true;
   }
 
+  bool any_overflowed() const { return overflowed != decltype(overflowed){}; }
+
   const KernelSet& kernels;
   size_t tile_rows;
   std::span<std::byte> memory;
-  std::bitset<TokenTile::kMaxSize> overflowed = {};  // rows of the current tile
+  std::array<bool, TokenTile::kMaxSize> overflowed = {};  // rows of the current tile
   Stopwatch stopwatch = {};
 };
 

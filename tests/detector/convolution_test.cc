@@ -88,10 +88,10 @@ TEST_CASE("Every pixel of a convolution is within 30 dB of its definition") {
       linears.push_back({.matrix = pack(kernels.gemm->packing, plain, panels)});
     }
     Worker worker = {kernels, 0};
-    const FeatureMap input(memory, size, kInputs);
+    FeatureMap input(memory, size, kInputs);
+    input.round_for(kernels, false);
     std::vector<float> copy = values;
-    for (size_t i = 0; i < size.cells(); ++i)
-      Rectifier(worker, kInputs, false)(&copy[i * kInputs], nullptr, input.pixels.from(i));
+    Rectifier(worker, kInputs, false)({copy.data(), kInputs}, size.cells(), input.pixels);
 
     const ConvolutionScratch scratch({memory, kernels, 0}, shape);
     const Rows<float> rows = memory.padded_rows<float>(PixelTile::kMaxSize, kOutputs);

@@ -75,7 +75,7 @@ TEST_CASE("A grid past the learned positions is refused") {
 }
 
 TEST_CASE("A detector that makes no sense is an error") {
-  const tools::ModelFile whole = tools::convert(import_detector("bottleneck"));
+  const tools::ModelFile whole = tools::convert(import_detector("bottleneck"), {.bits = 7});
   const auto refused = [&](const std::function<void(schema::DetectorT&)>& change, const char* text) {
     const std::unique_ptr<schema::ModelT> file = schema::UnPackModel(whole.bytes().data());
     change(*file->detector);
@@ -92,6 +92,10 @@ TEST_CASE("A detector that makes no sense is an error") {
   refused([](Part& d) { d.backbone->blocks[0]->second->dilation = 0; }, "a dilation is 0");
   refused([](Part& d) { d.backbone->blocks[0]->third->stride = 2; }, "is not 1 x 1 with stride 1");
   refused([](Part& d) { d.backbone->blocks[0]->first->stride ^= 3; }, "does not fit its convolutions");
+  refused([](Part& d) { d.backbone->blocks[0]->second->products[5]->corrections.clear(); },
+          "mixes 7 and 8 bits");
+  refused([](Part& d) { d.backbone->blocks[0]->first->products[0]->corrections.clear(); },
+          "mixes 7 and 8 bits");
   refused([](Part& d) { d.layers[0]->cross.reset(); }, "cross-attention");
   refused([](Part& d) { d.queries.pop_back(); }, "the queries");
   refused([](Part& d) { d.labels.emplace_back(); }, "the classes' head");

@@ -91,8 +91,10 @@ class MatrixMask final : public ScoreMask {
   Rows<const float> addends_;
 };
 
-// Stores the keys, and then runs the queries, at most `at_once` in each call.
-std::vector<float> attend(const KernelSet& set, const HeadProblem& problem, size_t at_once = 1000) {
+// Stores the keys, and then runs the queries, at most `at_once` in each call. `too_large` lists the tokens
+// that must be marked, counting the keys first.
+std::vector<float> attend(const KernelSet& set, const HeadProblem& problem, size_t at_once = 1000,
+                          const std::vector<size_t>& too_large = {}) {
   const AttentionKernel& kernel = *set.attention;
   const size_t size = problem.size, block_bytes = KeyBlock::bytes(size);
   const Guarded<std::byte> blocks(divide_up(problem.keys, kBlockKeys) * block_bytes);
@@ -102,6 +104,8 @@ std::vector<float> attend(const KernelSet& set, const HeadProblem& problem, size
   const Guarded<uint32_t> firsts(problem.firsts), ends(problem.ends);
   const Guarded<Token> query_tokens(problem.query_tokens), key_tokens(problem.key_tokens);
   const bool ranged = !problem.ends.empty(), biased = !problem.by_distance.empty();
+  const Guarded<bool> marks(problem.keys + problem.queries);
+  std::ranges::fill(marks.span(), false);
   const PaddedRows q(problem.q, size), k(problem.k, size), v(problem.v, size);
 
   for (size_t first = 0; first < problem.keys; first += kBlockKeys) {
@@ -113,8 +117,9 @@ std::vector<float> attend(const KernelSet& set, const HeadProblem& problem, size
     for (size_t end = slots, slot = 0; end > 0; end = slot) {
       slot = end - std::min(end, at_once);
       const size_t key = first + slot;
-      kernel.store({k.rows.from(key), v.rows.from(key), &key_addends[key], end - slot, slot, size}, block,
-                   scratch.data());
+      kernel.store(
+          {k.rows.from(key), v.rows.from(key), &key_addends[key], end - slot, slot, size, &marks[key]}, block,
+          scratch.data());
     }
     kernel.seal(slots, size, block);
   }
@@ -125,6 +130,7 @@ std::vector<float> attend(const KernelSet& set, const HeadProblem& problem, size
     const KeyRanges ranges = ranged ? KeyRanges{&firsts[first], &ends[first]} : KeyRanges{};
     kernel.attend({.rows = q.rows.from(first),
                    .queries = std::min(at_once, problem.queries - first),
+                   .too_large = &marks[problem.keys + first],
                    .blocks = {blocks.data(), block_bytes},
                    .keys = problem.keys,
                    .head_size = size,
@@ -144,6 +150,11 @@ std::vector<float> attend(const KernelSet& set, const HeadProblem& problem, size
     next_head_untouched &= std::isnan(q.rows[i][size]);
   }
   CHECK(next_head_untouched);
+  std::vector<size_t> marked;
+  for (size_t i = 0; i < marks.span().size(); ++i) {
+    if (marks[i]) marked.push_back(i);
+  }
+  CHECK(marked == too_large);
   return results;
 }
 
@@ -315,6 +326,20 @@ TEST_CASE("A hidden key changes no bit, however large or small it is") {
       CHECK(same_bits({&after[query * problem.size], problem.size},
                       {&before[query * problem.size], problem.size}));
     }
+  }
+}
+
+TEST_CASE("A head that is too large, or NaN, is marked and counts as zeros") {
+  ON_EVERY_KERNEL_SET;
+  const size_t size = GENERATE(5, 32);
+  Random random;
+  HeadProblem problem = random_head_problem(random, 35, 70, size);
+  const std::array heads = {&problem.k[3 * size], &problem.v[69 * size], &problem.q[17 * size]};
+  for (float* head : heads) std::fill_n(head, size, 0.0f);
+  const std::vector<float> with_zeros = attend(set, problem);
+  for (const float bad : {1.1e17f, -INFINITY, NAN}) {
+    for (float* head : heads) head[0] = 1, head[size - 1] = bad;
+    CHECK(same_bits(attend(set, problem, 1000, {3, 69, 70 + 17}), with_zeros));
   }
 }
 

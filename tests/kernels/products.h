@@ -37,7 +37,7 @@ struct Problem {
     const Guarded<std::byte> spare(kernel.spare_bytes(rows, inputs), 64);
     const int shift = kernel.signed_rows ? 128 : 0;
     for (size_t row = 0; row < rows; ++row) {
-      scales[row] = {zero_points[row] - shift, row_scale};
+      scales[row] = {terms.empty() ? zero_points[row] - shift : terms[row], row_scale};
       for (size_t i = 0; i < inputs; ++i) in[row * in_stride + i] = bytes[row * inputs + i] ^ shift;
     }
     detail::multiply(
@@ -54,6 +54,7 @@ struct Problem {
   std::vector<uint8_t> bytes;
   std::vector<uint8_t> zero_points;
   std::vector<int8_t> weights;
+  std::vector<int32_t> terms = {};  // of paired rows
 };
 
 // Sizes around those of every tile, quad and block.

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "kernel_sets.h"
+#include "nn/quantizer.h"
 #include "support/random.h"
 
 namespace enc8::testing {
@@ -45,26 +46,37 @@ TEST_CASE("Element-wise kernels touch exactly their rows") {
   }
 }
 
-TEST_CASE("Layer norm keeps its precision under a large mean, and reports overflow") {
+TEST_CASE("Layer norm keeps its precision under any mean, and reports each overflow") {
   ON_EVERY_KERNEL_SET;
   const RowKernels& rows = *set.rows;
+  constexpr float kMeans[kRowGroup] = {100, 0, -1, 0.5f, 2, -100, 1.5f, 10};
   Random random;
   for (const size_t length : kLengths) {
-    CAPTURE(length);
-    const Guarded<float> x(random.normal(length, 1, 100)), addend(random.normal(length)), out(length);
-    const Guarded<float> weight(random.normal(length)), bias(random.normal(length));
+    const size_t count = 1 + length % kRowGroup;
+    CAPTURE(length, count);
+    const Guarded<float> x(random.normal(count * length)), addend(random.normal(count * length));
+    const Guarded<float> weight(random.normal(length)), bias(random.normal(length)), out(count * length),
+        alone(length);
+    for (size_t i = 0; i < count * length; ++i) x[i] += kMeans[i / length];
     const Norm norm = {weight.data(), bias.data(), 0.5f};
-    double mean = 0, variance = 0;
-    for (size_t i = 0; i < length; ++i) mean += (x[i] + addend[i]) / static_cast<double>(length);
-    for (size_t i = 0; i < length; ++i)
-      variance += std::pow(x[i] + addend[i] - mean, 2) / static_cast<double>(length);
+    CHECK(rows.normalize_rows({x.data(), length}, {addend.data(), length}, count, norm, length,
+                              {out.data(), length}) == 0);
 
-    CHECK(rows.normalize(x.data(), addend.data(), norm, length, out.data()));
-    CHECK(largest_error(out.span(), [&](size_t i) {
-            return (x[i] + addend[i] - mean) / std::sqrt(variance + 0.5) * weight[i] + bias[i];
-          }) < 3e-4);
-    x[0] = length == 1 ? INFINITY : 1e30f;
-    CHECK(!rows.normalize(x.data(), nullptr, norm, length, out.data()));
+    for (size_t first = 0; first < count * length; first += length) {
+      const auto sum = [&](size_t i) { return double{x[first + i] + addend[first + i]}; };
+      double mean = 0, variance = 0;
+      for (size_t i = 0; i < length; ++i) mean += sum(i) / static_cast<double>(length);
+      for (size_t i = 0; i < length; ++i)
+        variance += std::pow(sum(i) - mean, 2) / static_cast<double>(length);
+      CHECK(rows.normalize(&x[first], &addend[first], norm, length, alone.data()));
+      CHECK(same_bits(alone.span(), out.span().subspan(first, length)));
+      CHECK(largest_error(alone.span(), [&](size_t i) {
+              return (sum(i) - mean) / std::sqrt(variance + 0.5) * weight[i] + bias[i];
+            }) < 3e-4);
+    }
+    x[count * length - 1] = length == 1 ? INFINITY : 1e30f;
+    CHECK(rows.normalize_rows({x.data(), length}, {}, count, norm, length, {out.data(), length}) ==
+          1U << (count - 1));
   }
 }
 
@@ -153,51 +165,83 @@ TEST_CASE("Hadamard is the Hadamard matrix, by its definition") {
   }
 }
 
-TEST_CASE("Quantizing a row is within half a step") {
+// A quantizer's input and output. NaN follows each row.
+struct RowsToRound {
+  RowsToRound(const std::vector<float>& values, size_t row_length)
+      : length(row_length),
+        count(values.size() / length),
+        floats(count * row_stride<float>(length)),
+        bytes(count * row_stride<uint8_t>(length)),
+        scales(count) {
+    for (size_t row = 0; row < count; ++row) std::copy_n(&values[row * length], length, x[row]);
+  }
+
+  void round(const Quantizer& quantize) const { quantize(x, count, length, out); }
+
+  size_t length, count;
+  Guarded<float> floats;
+  Guarded<uint8_t> bytes;
+  Guarded<RowScale> scales;
+  Rows<float> x = {floats.data(), row_stride<float>(length)};
+  ByteRows out = {{bytes.data(), row_stride<uint8_t>(length)}, scales.data()};
+};
+
+TEST_CASE("Quantizing is within half a step, and ReLU's zeros stay zero") {
   ON_EVERY_KERNEL_SET;
-  const RowKernels& rows = *set.rows;
+  using enum Rounding::Range;
+  Quantizer quantize = Quantizer::for_any_sign(set, false);
+  quantize.rounding = GENERATE(Rounding{kLowToHigh, 0, 255}, Rounding{kLowToHigh, -128, 255},
+                               Rounding{kRectified, 0, 128}, Rounding{kRectified, -128, 255});
+  const Rounding rounding = quantize.rounding;
+  const bool relu = rounding.range == kRectified;
   Random random;
   for (const size_t length : kLengths) {
-    for (const float mean : {0.0f, 10.0f, -10.0f}) {
-      CAPTURE(length, mean);
-      std::vector<float> x = random.normal(length, 1, mean);
-      const double step = (std::max(std::ranges::max(x), 0.0f) - std::min(std::ranges::min(x), 0.0f)) / 255.0;
-      x.resize(row_stride<float>(length));
-      const Guarded<uint8_t> bytes(row_stride<uint8_t>(length));
-      RowScale scale;
-      for (const bool to_signed : {false, true}) {
-        rows.quantize({x.data()}, 1, length, to_signed, {{bytes.data()}, &scale});
-        CHECK(largest_error(std::span(x).first(length), [&](size_t i) {
-                return ((to_signed ? static_cast<int8_t>(bytes[i]) : bytes[i]) - scale.zero_point) *
-                       double{scale.scale};
-              }) <= step * 0.501);
-      }
-      for (const float bad : {NAN, -NAN, INFINITY, -INFINITY}) {
-        x[length - 1] = bad;
-        rows.quantize({x.data()}, 1, length, false, {{bytes.data()}, &scale});
-        CHECK(!scale.finite());
-      }
+    CAPTURE(relu, rounding.origin, length);
+    const RowsToRound rows(random.normal(length * (1 + length % RowMeasures::kMaxRows)), length);
+    for (size_t row = 0; row < rows.count; ++row) {
+      for (float& value : std::span(rows.x[row], length)) value += 10 * (static_cast<float>(row % 3) - 1);
+    }
+    if (relu) rows.x[1 % rows.count][0] = -1e30f;
+    rows.round(quantize);
+
+    for (size_t row = 0; row < rows.count; ++row) {
+      std::vector<float> x(rows.x[row], rows.x[row] + length);
+      for (float& value : x) value = relu ? std::max(value, 0.0f) : value;
+      const double range = std::max(std::ranges::max(x), 0.0f) - std::min(std::ranges::min(x), 0.0f);
+      const RowScale scale = rows.scales[row];
+      if (relu) CHECK(scale.zero_point == rounding.origin);
+      CHECK(largest_error(x, [&](size_t i) {
+              const uint8_t byte = rows.out.bytes[row][i];
+              return ((rounding.origin < 0 ? static_cast<int8_t>(byte) : byte) - scale.zero_point) *
+                     double{scale.scale};
+            }) <= range / rounding.steps * 0.501);
+    }
+    for (const float bad : {NAN, -NAN, INFINITY, -INFINITY}) {
+      if (relu && std::signbit(bad)) continue;
+      rows.x[rows.count - 1][length - 1] = bad;
+      rows.round(quantize);
+      CHECK(std::ranges::count_if(rows.scales.span(), &RowScale::finite) ==
+            std::ssize(rows.scales.span()) - 1);
+      CHECK(!rows.scales[rows.count - 1].finite());
     }
   }
 }
 
-TEST_CASE("ReLU's zeros stay zero") {
+TEST_CASE("A row is rounded alike in any group") {
   ON_EVERY_KERNEL_SET;
-  const RowKernels& rows = *set.rows;
+  const bool seven_bits = set.seven_bits.gemm && GENERATE(false, true);
+  const Quantizer quantize = Quantizer::for_any_sign(set, seven_bits);
+  constexpr size_t kLength = 200;
   Random random;
-  for (const size_t length : kLengths) {
-    CAPTURE(length);
-    std::vector<float> x = random.normal(length);
-    x[0] = -1e30f;
-    const Guarded<float> padded(row_stride<float>(length));
-    const Guarded<uint8_t> bytes(row_stride<uint8_t>(length));
-    std::ranges::copy(x, padded.data());
-    const RowScale scale = rows.quantize_relu(padded.data(), length, 128, bytes.data());
-    for (float& value : x) value = std::max(value, 0.0f);
-    CHECK(largest_error(x, [&](size_t i) { return bytes[i] * double{scale.scale}; }) <=
-          std::ranges::max(x) / 128 * 0.501);
-    CHECK(std::ranges::count(bytes.span().subspan(length, round_up(length, 64) - length), 0) ==
-          static_cast<ptrdiff_t>(round_up(length, 64) - length));
+  for (size_t count = 2; count <= RowMeasures::kMaxRows; ++count) {
+    const RowsToRound rows(random.normal(count * kLength), kLength);
+    rows.round(quantize);
+    for (size_t row = 0; row < count; ++row) {
+      const RowsToRound alone({rows.x[row], rows.x[row] + kLength}, kLength);
+      alone.round(quantize);
+      CHECK(std::equal(alone.bytes.data(), alone.bytes.data() + kLength, rows.out.bytes[row]));
+      CHECK(std::bit_cast<uint64_t>(alone.scales[0]) == std::bit_cast<uint64_t>(rows.scales[row]));
+    }
   }
 }
 

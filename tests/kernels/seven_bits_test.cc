@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "convert/quantize.h"
-#include "kernels/targets.h"
+#include "nn/quantizer.h"
 #include "products.h"
 #include "support/random.h"
 
@@ -85,6 +85,23 @@ struct Stored {
   PackedMatrix matrix;
 };
 
+// Turns a row into a paired one, and returns its term.
+int32_t pair_row(std::span<uint8_t> row) {
+  int32_t term = 0;
+  for (size_t i = 0; i < row.size(); ++i) {
+    const bool second = i / 4 % 3 == 1 && i / 4 + 1 < divide_up(row.size(), 4);
+    if (second) term -= row[i - 4] * (row[i] - 64);
+    row[i] = static_cast<uint8_t>(second ? row[i] - 64 : row[i] + 64);
+  }
+  return term;
+}
+
+Problem paired(Problem problem) {
+  for (size_t row = 0; row < problem.rows; ++row)
+    problem.terms.push_back(pair_row(std::span(problem.bytes).subspan(row * problem.inputs, problem.inputs)));
+  return problem;
+}
+
 void check_exact(const KernelSet& set, const Problem& problem) {
   CAPTURE(problem.rows, problem.outputs, problem.inputs, problem.zero_points[0]);
   const Stored stored(problem, *set.verify->seven_bits);
@@ -92,12 +109,9 @@ void check_exact(const KernelSet& set, const Problem& problem) {
   PackedMatrix plain = stored.matrix;
   plain.needs_repacking = set.gemm->packing != kFilePacking;
   CHECK(same_bits(problem.multiply(*set.gemm, plain), expected));
-  if (set.seven_bits.gemm) CHECK(same_bits(problem.multiply(*set.seven_bits.gemm, stored.matrix), expected));
-#if defined(__x86_64__) && !defined(ENC8_PLAIN)
-  // The table leaves this one to AMD's CPUs, but any can test it.
-  if (set.isa == Isa::kAvx512Vnni)
-    CHECK(same_bits(problem.multiply(avx512_vnni::kWinogradGemm, stored.matrix), expected));
-#endif
+  if (!set.seven_bits.gemm) return;
+  const Problem taken = set.seven_bits.round_paired ? paired(problem) : problem;
+  CHECK(same_bits(taken.multiply(*set.seven_bits.gemm, stored.matrix), expected));
 }
 
 TEST_CASE("Seven-bit products are exact around every tile size") {
@@ -129,12 +143,21 @@ TEST_CASE("Seven-bit products are exact in the worst cases of their bounds") {
         }
       }
     }
-    while (rows.size() < 5) rows.push_back(rows[0]);  // or Winograd's identity would not be used
     REQUIRE(largest_squares(weights[0]) > 32750);
     check_exact(set, make_problem(rows, weights, rectified));
   };
   check_depth(384, {0, 4, 8, 112});
   check_depth(49152, {0});  // the deepest that a model may have
+}
+
+TEST_CASE("Paired rows need no bound on their norms") {
+  ON_EVERY_KERNEL_SET;
+  if (!set.seven_bits.round_paired) return;
+  const bool rectified = GENERATE(false, true);
+  constexpr size_t kInputs = 49152;
+  const auto weights = [](int peak) { return within_norm(kInputs, [=](size_t) { return peak; }); };
+  check_exact(set, make_problem({Values(kInputs, rectified ? 127 : 63), Values(kInputs, rectified ? 0 : -63)},
+                                {weights(63), weights(-63), weights(23), weights(-23)}, rectified));
 }
 
 TEST_CASE("Loading finds weights beyond either bound, and any wrong correction") {
@@ -189,7 +212,7 @@ std::vector<std::vector<float>> hard_rows() {
 }
 
 // The least scale that the contract could allow, if rounding added nothing to a norm.
-double ideal_scale(std::span<const float> row, bool rectify) {
+double ideal_scale(std::span<const float> row, bool rectify, bool by_norms = true) {
   std::vector<double> squares(2 * divide_up(row.size(), 128));
   double peak = 0;
   for (size_t i = 0; i < row.size(); ++i) {
@@ -197,16 +220,15 @@ double ideal_scale(std::span<const float> row, bool rectify) {
     squares[group_of(i)] += value * value;
     peak = std::max(peak, value);
   }
-  return std::max(peak / (rectify ? 127 : 63), std::sqrt(std::ranges::max(squares)) / 181);
+  return std::max(peak / (rectify ? 127 : 63), by_norms ? std::sqrt(std::ranges::max(squares)) / 181 : 0);
 }
 
 struct QuantizedRow {
-  QuantizedRow(const seven_bits::RowQuantizer& kernels, std::span<const float> row, bool rectify) {
+  QuantizedRow(const Quantizer& quantize, std::span<const float> row) {
     const Guarded<float> padded(row_stride<float>(row.size()));
     const Guarded<uint8_t> out(row_stride<uint8_t>(row.size()));
     std::ranges::copy(row, padded.data());
-    scale = kernels.measure(padded.data(), row.size(), rectify);
-    kernels.round(padded.data(), row.size(), scale, out.data());
+    quantize({padded.data()}, 1, row.size(), {{out.data()}, &scale});
     bytes.assign(out.data(), out.data() + row.size());
   }
 
@@ -216,31 +238,39 @@ struct QuantizedRow {
 
 TEST_CASE("Rows are held to the seven-bit contract, and use nearly all of it") {
   ON_EVERY_KERNEL_SET;
-  const seven_bits::RowQuantizer* kernels = set.seven_bits.rows;
-  if (!kernels) return;
-  const bool rectify = GENERATE(false, true);
+  if (!set.seven_bits.gemm) return;
+  const bool rectify = GENERATE(false, true), by_norms = !set.seven_bits.round_paired;
+  const Quantizer quantizer = rectify ? Quantizer::for_pixels(set, true) : Quantizer::for_any_sign(set, true);
+  Quantizer unpaired = quantizer;
+  unpaired.round = set.rows->round;
   for (const std::vector<float>& row : hard_rows()) {
     CAPTURE(rectify, row.size(), row[0]);
-    const auto [bytes, scale] = QuantizedRow(*kernels, row, rectify);
+    const auto [bytes, scale] = QuantizedRow(unpaired, row);
     REQUIRE(scale.finite());
     CHECK(scale.zero_point == (rectify ? 0 : 64));
     CHECK(std::ranges::min(bytes) >= (rectify ? 0 : 1));
     CHECK(std::ranges::max(bytes) <= 127);
-    CHECK(largest_squares(bytes, scale.zero_point) <= 181 * 181);
+    if (by_norms) CHECK(largest_squares(bytes, scale.zero_point) <= 181 * 181);
     double worst = 0;
     for (size_t i = 0; i < row.size(); ++i) {
       const double value = rectify ? std::max(row[i], 0.0f) : row[i];
       worst = std::max(worst, std::abs(value / scale.scale - (bytes[i] - scale.zero_point)));
     }
     CHECK(worst < 0.5001);
-    const double ideal = ideal_scale(row, rectify);
+    const double ideal = ideal_scale(row, rectify, by_norms);
     if (ideal > 1e-15 && ideal < 1e15) CHECK(scale.scale < ideal * 181 / 176.9);
+    if (by_norms) continue;
+    std::vector<uint8_t> expected = bytes;
+    const QuantizedRow actual(quantizer, row);
+    CHECK(actual.scale.zero_point == pair_row(expected));
+    CHECK(actual.scale.scale == scale.scale);
+    CHECK(actual.bytes == expected);
   }
   for (const float bad : {std::numeric_limits<float>::infinity(), std::numeric_limits<float>::quiet_NaN()}) {
     for (const size_t at : {0, 127, 130}) {
       std::vector<float> row(131, 1);
       row[at] = bad;
-      CHECK_FALSE(QuantizedRow(*kernels, row, rectify).scale.finite());
+      CHECK_FALSE(QuantizedRow(quantizer, row).scale.finite());
     }
   }
 }

@@ -90,7 +90,6 @@ TEST_CASE("Queries attend to the unpadded keys of another sequence") {
   const AttentionScratch scratch(plan, kHeads);
   const LinearScratch linear(plan, kHeads.width());
   const Rows<float> rows = memory.padded_rows<float>(kKeys, kHeads.width());
-  auto* staging = memory.padded_row<float>(kWidth);
   Worker worker = {kernels, kKeys};
 
   KeyStore keys(memory, kHeads, 1, kKeys);
@@ -100,12 +99,12 @@ TEST_CASE("Queries attend to the unpadded keys of another sequence") {
   }
   const Sequence encoded = {kWidth, token_rows(y.data(), {1, kKeys}, kWidth),
                             token_rows(pos.data(), {1, kKeys}, kWidth)};
-  store_keys(attention, {encoded, {keys.list().all()}, nullptr, staging, worker}, {}, keys, rows, scratch,
+  store_keys(attention, {encoded, {keys.list().all()}, nullptr, rows, worker}, {}, keys, rows, scratch,
              linear, worker);
 
   const std::array<Token, kQueries> queries = {{{0, 0}, {0, 1}, {0, 2}, {0, 3}, {0, 4}}};
   const Sequence decoded = {kWidth, token_rows(x.data(), {1, kQueries}, kWidth)};
-  attend(attention, {decoded, {queries}, nullptr, staging, worker}, keys, {}, rows, scratch, linear, worker);
+  attend(attention, {decoded, {queries}, nullptr, rows, worker}, keys, {}, rows, scratch, linear, worker);
   for (size_t i = 0; i < kQueries; ++i) {
     check_close({rows[i], kWidth}, reference(weights, &x[i * kWidth], y, pos, keys.list().all()), kWidth);
   }

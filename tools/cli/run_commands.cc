@@ -34,7 +34,8 @@ struct Job {
   Session session = engine.start_session(arrays.size(), arrays.tokens());
   Inputs inputs = arrays.read(0, arrays.size());
   Shape shape = require(engine.encoder().output_shape(inputs));
-  std::vector<float> output = std::vector<float>(shape.count());
+  Buffer pages = Buffer(shape.count() * sizeof(float));  // the layers work in it, and gain from its alignment
+  std::span<float> output = {reinterpret_cast<float*>(pages.bytes().data()), shape.count()};
 };
 
 // A detector with a decoded photo, ready to run.
@@ -118,7 +119,7 @@ void run_command(const Flags& flags, const Console& console) {
   job.run();
   console.require_unchanged_inputs();
   write_npy_header(file, std::span(job.shape.dims).first(job.shape.rank));
-  file.write(std::as_bytes(std::span(job.output)));
+  file.write(std::as_bytes(job.output));
   file.commit();
 }
 

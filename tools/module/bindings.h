@@ -41,20 +41,25 @@ class Results {
  public:
   using Array = nb::ndarray<nb::numpy, float>;
 
-  explicit Results(const Shape& shape)
-      : shape_(shape), values_(std::make_unique_for_overwrite<float[]>(shape.count())) {}
+  explicit Results(const Shape& shape) : shape_(shape), values_(new (kAlignment) float[shape.count()]) {}
 
   std::span<float> values() const { return {values_.get(), shape_.count()}; }
 
   Array release() {
-    const nb::capsule owner(values_.get(),
-                            [](void* values) noexcept { delete[] static_cast<float*>(values); });
+    const nb::capsule owner(values_.get(), [](void* values) noexcept { Free()(values); });
     return {values_.release(), shape_.rank, shape_.dims.data(), owner};
   }
 
  private:
+  // The layers work in place in their output, and are faster if its rows start on cache lines.
+  static constexpr std::align_val_t kAlignment{64};
+
+  struct Free {
+    void operator()(void* values) const { operator delete[](values, kAlignment); }
+  };
+
   Shape shape_;
-  std::unique_ptr<float[]> values_;
+  std::unique_ptr<float, Free> values_;
 };
 
 // For text from a file, which need not be UTF-8.

@@ -82,7 +82,7 @@ HWY_INLINE void for_each_pair(Rows<const uint8_t> rows, const std::byte* weights
 // Two products of a byte and a weight within 127 fit int16, and are then added to int32.
 struct EightBits {
   template <size_t kRows>
-  static void multiply(const Tile& tile) {
+  static HWY_INLINE void multiply(const Tile& tile) {
     const TilePanel panel = tile.panels[0];
     for (size_t first = 0; first < kFilePacking.nr; first += kPartOutputs) {
       int32x4_t low[kRows][kVectors], high[kRows][kVectors];
@@ -167,12 +167,12 @@ struct SevenBits {
   }
 
   template <size_t kRows>
-  static void multiply(const Tile& tile) {
+  static HWY_INLINE void multiply(const Tile& tile) {
     const TilePanel panel = tile.panels[0];
     const size_t quads = tile.quads;
     for (size_t first = 0; first < kFilePacking.nr; first += kPartOutputs) {
-      Rows<const uint8_t> rows = {reinterpret_cast<const uint8_t*>(tile.prepared),
-                                  prepared_row_bytes(4 * quads)};
+      Rows<const uint8_t> rows = {reinterpret_cast<const uint8_t*>(tile.prepared.first),
+                                  tile.prepared.stride};
       const std::byte* corrections = panel.corrections + 4 * first;
       int32x4_t totals[kRows][kVectors];
       ENC8_UNROLL

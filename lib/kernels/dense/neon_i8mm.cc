@@ -61,7 +61,7 @@ void prepare_weights(const std::byte* panel, size_t quads, std::byte* out) {
 
 struct Kernel {
   template <size_t kRows>
-  static void multiply(const Tile& tile) {
+  static HWY_INLINE void multiply(const Tile& tile) {
     constexpr size_t kRowPairs = divide_up(kRows, 2);
     const TilePanel panel = tile.panels[0];
     const RowScale* row_scales = tile.scales;
@@ -79,7 +79,7 @@ struct Kernel {
       }
     }
 
-    const std::byte *x = tile.prepared, *weights = panel.weights;
+    const std::byte *x = tile.prepared.first, *weights = panel.weights;
     const auto add_eight_inputs = [&]() __attribute__((always_inline)) {
       int8x16_t rows[kRowPairs];
       ENC8_UNROLL

@@ -4,8 +4,7 @@
 
 #include <arm_neon.h>
 
-#include "kernels/dense/tiles.h"
-#include "kernels/simd/vectors.h"
+#include "kernels/dense/tile_runs.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace enc8::detail::ENC8_TARGET {
@@ -28,7 +27,8 @@ class TileResults {
 
   HWY_INLINE void put(int32x4_t sums, float row_scale, size_t row, size_t output) const {
     const float* scales = scales_ + output;
-    store(dequantize_sums(Ints{sums}, row_scale, scales, scales + kFilePacking.nr), out_[row] + output);
+    store(dequantize_sums(Ints{sums}, row_scale, load(scales), load(scales + kFilePacking.nr)),
+          out_[row] + output);
   }
 
  private:

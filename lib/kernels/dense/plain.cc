@@ -1,9 +1,7 @@
 // The 8-bit product in plain C++. It reads the file's layout, so weights can stay in flash. Two rows by two
 // outputs are as much as the 14 registers of a Cortex-M hold.
 
-#include <algorithm>
-
-#include "kernels/dense/tiles.h"
+#include "kernels/dense/tile_runs.h"
 #include "kernels/plain/quad.h"
 #include "kernels/targets.h"
 
@@ -28,29 +26,30 @@ namespace {
   sums[0][0] = upper_left, sums[0][1] = upper_right, sums[1][0] = lower_left, sums[1][1] = lower_right;
 }
 
-// A lone row takes both places.
-template <size_t kRows>
-void multiply_tile(const Tile& tile) {
-  const TilePanel& panel = tile.panels[0];
-  const auto* negated_sums = reinterpret_cast<const int32_t*>(panel.negated_sums());
-  const auto* weights = reinterpret_cast<const int8_t*>(panel.weights);
-  const auto* upper = reinterpret_cast<const int8_t*>(tile.bytes[0]);
-  const auto* lower = reinterpret_cast<const int8_t*>(tile.bytes[kRows - 1]);
-  for (size_t first = 0; first < kFilePacking.nr; first += 2) {
-    int32_t sums[2][2] = {};
-    add_products(upper, lower, weights + 4 * first, tile.quads, sums);
-#pragma GCC unroll 4
-    for (size_t n = 0; n < 2 * kRows; ++n) {
-      const size_t row = n / 2, output = first + n % 2;
-      const int32_t sum = sums[row][n % 2] + negated_sums[output] * tile.scales[row].zero_point;
-      tile.out[row][output] = static_cast<float>(sum) * tile.scales[row].scale * panel.scales[output] +
-                              panel.scales[kFilePacking.nr + output];
+struct Kernel {
+  // A lone row takes both places.
+  template <size_t kRows>
+  static HWY_INLINE void multiply(const Tile& tile) {
+    const TilePanel& panel = tile.panels[0];
+    const auto* negated_sums = reinterpret_cast<const int32_t*>(panel.negated_sums());
+    const auto* weights = reinterpret_cast<const int8_t*>(panel.weights);
+    const auto* upper = reinterpret_cast<const int8_t*>(tile.bytes[0]);
+    const auto* lower = reinterpret_cast<const int8_t*>(tile.bytes[kRows - 1]);
+    for (size_t first = 0; first < kFilePacking.nr; first += 2) {
+      int32_t sums[2][2] = {};
+      add_products(upper, lower, weights + 4 * first, tile.quads, sums);
+      ENC8_UNROLL
+      for (size_t n = 0; n < 2 * kRows; ++n) {
+        const size_t row = n / 2, output = first + n % 2;
+        const int32_t sum = sums[row][n % 2] + negated_sums[output] * tile.scales[row].zero_point;
+        tile.out[row][output] = static_cast<float>(sum) * tile.scales[row].scale * panel.scales[output] +
+                                panel.scales[kFilePacking.nr + output];
+      }
     }
   }
-}
+};
 
-constexpr TileKernel kTiles[] = {multiply_tile<1>, multiply_tile<2>};
-constexpr Tiling kTiling = {.by_height = kTiles};
+constexpr Tiling kTiling = {.by_height = kByHeight<Kernel, 2>};
 
 }  // namespace
 

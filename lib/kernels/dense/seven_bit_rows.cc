@@ -1,7 +1,6 @@
 // Holds rows to the contract in seven_bits.h.
 
 #include <algorithm>
-#include <cmath>
 
 #include "kernels/seven_bits.h"
 #include "kernels/simd/quantize.h"
@@ -13,80 +12,57 @@ namespace {
 
 using seven_bits::kBlock;
 
-struct Extent {
-  float peak;             // the largest magnitude; NaN or inf if there is one
-  float largest_squares;  // of any group
-};
-
-// Each lane's index modulo 4 is that of the inputs that it has summed. Afterwards it holds its group's total.
-HWY_INLINE Floats sum_groups(Floats squares) {
-  squares += hn::Reverse2(kF32, squares);
-#if HWY_MAX_BYTES >= 32
-  squares += hn::SwapAdjacentBlocks(squares);
-#endif
-#if HWY_MAX_BYTES >= 64
-  squares += hn::ConcatLowerUpper(kF32, squares, squares);
-#endif
-  return squares;
-}
-
-// Magnitudes are compared as integers, which put NaN beyond inf where a float maximum would drop it.
+// Leaves the largest magnitude in some lane of `peak`, and the largest sum of a group's squares in some lane
+// of `largest`. Magnitudes are compared as integers, which put NaN beyond inf where a float maximum would
+// drop it.
 template <bool kRectify>
-HWY_INLINE Extent extent_of(const float* x, size_t length) {
-  constexpr size_t kChains = 4;  // independent sums, to hide their latency
+HWY_INLINE void find_extent(const float* x, size_t length, Ints& peak, Floats& largest) {
   Ints peaks[2] = {hn::Zero(kI32), hn::Zero(kI32)};
-  const auto add_square = [&](Floats v, size_t chain, Floats& squares) HWY_ATTR {
-    if (kRectify) v = hn::BitCast(kF32, hn::Max(hn::BitCast(kI32, v), hn::Zero(kI32)));
-    peaks[chain % 2] = hn::Max(peaks[chain % 2], hn::BitCast(kI32, kRectify ? v : hn::Abs(v)));
-    squares = hn::MulAdd(v, v, squares);
-  };
-
-  Floats largest = splat(0);
-  for (; length >= kBlock; length -= kBlock, x += kBlock) {
-    Floats squares[kChains] = {splat(0), splat(0), splat(0), splat(0)};
-    ENC8_UNROLL
-    for (size_t v = 0; v < kBlock / kLanes; ++v) add_square(load(x + v * kLanes), v, squares[v % kChains]);
-    largest = hn::Max(largest, sum_groups((squares[0] + squares[1]) + (squares[2] + squares[3])));
+  Floats most = splat(0);
+  for (size_t i = 0; i < length; i += kBlock) {
+    Floats squares[4] = {splat(0), splat(0), splat(0), splat(0)};
+    read_padded(x + i, std::min(kBlock, length - i), [&](Floats v, size_t n) HWY_ATTR {
+      if (kRectify) v = hn::BitCast(kF32, hn::Max(bits_of(v), hn::Zero(kI32)));
+      peaks[n % 2] = hn::Max(peaks[n % 2], bits_of(kRectify ? v : hn::Abs(v)));
+      squares[n] = hn::MulAdd(v, v, squares[n]);
+    });
+    most = hn::Max(most, sum_halves((squares[0] + squares[1]) + (squares[2] + squares[3])));
   }
-  if (length > 0) {
-    Floats squares = splat(0);
-    for (size_t i = 0; i < length; i += kLanes) {
-      add_square(hn::IfThenElseZero(hn::FirstN(kF32, length - i), load(x + i)), 0, squares);
-    }
-    largest = hn::Max(largest, sum_groups(squares));
-  }
-  return {largest_as_float(hn::Max(peaks[0], peaks[1])), hn::ReduceMax(kF32, largest)};
+  peak = hn::Max(peaks[0], peaks[1]);
+  largest = most;
 }
 
-// The least scale that meets both bounds, or 0 for a row that is not finite.
-HWY_INLINE float scale_for(const Extent& extent, bool rectify) {
-  constexpr float kLeastScale = 1e-32f;  // keeps the reciprocal finite for a row of zeros
-  constexpr float kPerNorm = 1 / seven_bits::kNormBeforeRounding;
-  if (!std::isfinite(extent.peak)) return 0;
+// The least scales that meet both bounds.
+HWY_INLINE Floats scales_for(Floats peaks, Floats largest_squares, const Rounding& rounding) {
   // Where squares could overflow or vanish, the norm of 64 values is still at most 8 times their peak.
-  const bool squares_hold = extent.peak > 0x1p-50f && extent.peak < 0x1p60f;
-  const float for_norm =
-      squares_hold ? std::sqrt(extent.largest_squares) * kPerNorm : extent.peak * (8 * kPerNorm);
-  return std::max({extent.peak * (rectify ? 1.0f / 127 : 1.0f / 63), for_norm, kLeastScale});
-}
-
-RowScale measure(const float* x, size_t length, bool rectify) {
-  const Extent extent = rectify ? extent_of<true>(x, length) : extent_of<false>(x, length);
-  return {seven_bits::zero_point(rectify), scale_for(extent, rectify)};
-}
-
-void round(const float* x, size_t length, RowScale scale, uint8_t* out) {
-  const float factor = scale.finite() ? 1 / scale.scale : 0;
-  if (scale.zero_point == seven_bits::zero_point(true)) {
-    write_bytes<true>(kU8, x, length, factor, 0, out);
-  } else {
-    write_bytes<false>(kU8, x, length, factor, static_cast<float>(scale.zero_point), out);
-  }
+  const auto squares_hold = hn::And(peaks > splat(0x1p-50f), peaks < splat(0x1p60f));
+  const Floats per_norm = splat(1 / seven_bits::kNormBeforeRounding);
+  const Floats for_norms =
+      hn::IfThenElse(squares_hold, hn::Sqrt(largest_squares) * per_norm, peaks * (splat(8) * per_norm));
+  const Floats for_peaks = (peaks + splat(kLeastRange)) * splat(1 / static_cast<float>(rounding.steps));
+  return hn::IfThenElse(for_norms > for_peaks, for_norms, for_peaks);  // which keeps NaN
 }
 
 }  // namespace
 
-const seven_bits::RowQuantizer kSevenBitRows = {measure, round};
+void measure_norms(Rows<const float> x, size_t count, size_t length, const Rounding& rounding,
+                   RowMeasures& measures) {
+  for (size_t first = 0; first < count; first += kLanes) {
+    const size_t rows = std::min(kLanes, count - first);
+    Ints peak_lanes[kLanes];
+    Floats square_lanes[kLanes];
+    size_t row = 0;
+    do {
+      if (rounding.range == Rounding::Range::kRectified) {
+        find_extent<true>(x[first + row], length, peak_lanes[row], square_lanes[row]);
+      } else {
+        find_extent<false>(x[first + row], length, peak_lanes[row], square_lanes[row]);
+      }
+    } while (++row < rows);
+    const Floats scales = scales_for(row_maxima(peak_lanes, rows), row_maxima(square_lanes, rows), rounding);
+    set_measures(scales, splat(0), rounding, first, measures);
+  }
+}
 
 }  // namespace enc8::detail::ENC8_TARGET
 HWY_AFTER_NAMESPACE();

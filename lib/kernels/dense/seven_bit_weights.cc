@@ -67,11 +67,11 @@ HWY_INLINE bool find_corrections(const Panel& panel, const Found& found) {
       found(correction_offset(Correction::kNarrow, panel.inputs) + at, hn::BitCast(kU8, times(-zero, sum)));
       found(correction_offset(Correction::kNarrowWinograd, panel.inputs) + at,
             hn::BitCast(kU8, times(64 - zero, sum) - pairs));
-      wide += sum_groups(times(-1, sum)) * hn::Set(kI32, zero);
+      wide += sum_groups(times(-1, sum)) * hn::Set(kI32, zero + kPairedOffset);
     }
     for (size_t line = 0; line + 3 <= lines; line += 3) {
       const Weights w0 = weights(line), w1 = weights(line + 1);
-      wide -= sum_groups(w0.dot(w1) + hn::ShiftLeft<6>(w0.sum() - w1.sum()));  // each lane is within 24,066
+      wide -= sum_groups(w0.dot(w1) - hn::ShiftLeft<7>(w1.sum()));  // each lane is within 24,066
     }
     found(correction_offset(Correction::kWideWinograd, panel.inputs) + part, hn::BitCast(kU8, wide));
   }

@@ -3,12 +3,9 @@
 // What all our own dense kernels share: the cutting of a product into tiles whose sums fit in registers.
 // A few panels stay in the nearest cache while every row passes by, so the weights come from memory once.
 
-#include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <utility>
 
 #include "kernels/gemm.h"
 #include "kernels/seven_bits.h"
@@ -34,17 +31,27 @@ struct Tile {
     __builtin_prefetch(reinterpret_cast<const void*>(ahead + quad * ahead_step), 0, 2);
   }
 
+  // To the next rows, and the same panels.
+  void move_down(size_t height) {
+    bytes = bytes.from(height);
+    prepared = prepared.from(height);
+    scales += height;
+    out = out.from(height);
+    ahead += quads * ahead_step;
+  }
+
   Rows<const uint8_t> bytes;
-  const std::byte* prepared;  // the same rows, as Tiling::prepare_rows left them
+  Rows<const std::byte> prepared;  // the same rows, as Tiling::prepare_rows left them
   const RowScale* scales;
-  std::array<TilePanel, 4> panels;
+  const TilePanel* panels;
   size_t quads;
   Rows<float> out;
   uintptr_t ahead;
   size_t ahead_step;
 };
 
-using TileKernel = void (*)(const Tile& tile);
+// Multiplies a *run*: `count` tiles of one height, from `first` down.
+using TileKernel = void (*)(const Tile& first, size_t count);
 
 struct Tiling {
   std::span<const TileKernel> by_height;  // for 1 row, 2 rows and so on
@@ -56,14 +63,6 @@ struct Tiling {
   // Optional. Rewrites a panel's sums and weights in prepared_panel_bytes(), for tiles of one panel.
   void (*prepare_weights)(const std::byte* panel, size_t quads, std::byte* out) = nullptr;
 };
-
-// Tiling::by_height for Kernel::multiply<1> to Kernel::multiply<kRows>. A kernel that never gets fewer than
-// kLeast rows, at most half of kRows, never gets a lower tile either.
-template <class Kernel, size_t kRows, size_t kLeast = 1>
-inline constexpr auto kByHeight = []<size_t... kIndices>(std::index_sequence<kIndices...>) {
-  return std::array<TileKernel, kRows>{Kernel::template multiply<std::max(kIndices + 1, kLeast)>...};
-}
-(std::make_index_sequence<kRows>());
 
 void multiply_in_tiles(const Tiling& tiling, const GemmJob& job);
 

@@ -14,7 +14,7 @@ constexpr size_t kTileRows = kVnni ? 6 : 5;  // without VNNI, products need regi
 
 struct Kernel {
   template <size_t kRows>
-  static void multiply(const Tile& tile) {
+  static HWY_INLINE void multiply(const Tile& tile) {
     Ints sums[kRows][kVectors];
     ENC8_UNROLL
     for (size_t r = 0; r < kRows; ++r) {

@@ -36,7 +36,7 @@ HWY_INLINE void add_pairs(Ints (&sums)[kVectors], Ints bytes, const Ints (&weigh
 
 struct Kernel {
   template <size_t kRows>
-  static void multiply(const Tile& tile) {
+  static HWY_INLINE void multiply(const Tile& tile) {
     Ints totals[kRows][kVectors];
     ENC8_UNROLL
     for (size_t i = 0; i < kRows * kVectors; ++i) totals[i / kVectors][i % kVectors] = hn::Zero(kI32);

@@ -2,7 +2,7 @@
 
 // What the x86 tiles share. Each 32-bit lane is one output, so a tile ends with no horizontal sums.
 
-#include "kernels/dense/tiles.h"
+#include "kernels/dense/tile_runs.h"
 #include "kernels/x86/dot.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -18,19 +18,19 @@ HWY_INLINE Ints load_line(const std::byte* lines, size_t line, size_t v) {
 
 template <size_t kRows, size_t kVectors>
 HWY_INLINE void store_tile(const Ints (&sums)[kRows][kVectors], const Tile& tile) {
-  const Rows<float> out = tile.out;
-  const RowScale* row_scales = tile.scales;
-  const float* scales[kVectors];  // copies that the stores cannot alias
+  Floats scales[kVectors], biases[kVectors];
   ENC8_UNROLL
-  for (size_t v = 0; v < kVectors; ++v) scales[v] = panel_of(tile, v).scales + v % kVectorsPerLine * kLanes;
+  for (size_t v = 0; v < kVectors; ++v) {
+    const float* first = panel_of(tile, v).scales + v % kVectorsPerLine * kLanes;
+    scales[v] = load(first);
+    biases[v] = load(first + kFilePacking.nr);
+  }
   ENC8_UNROLL
   for (size_t r = 0; r < kRows; ++r) {
-    const float row_scale = row_scales[r].scale;
+    const float row_scale = tile.scales[r].scale;
     ENC8_UNROLL
-    for (size_t v = 0; v < kVectors; ++v) {
-      store(dequantize_sums(sums[r][v], row_scale, scales[v], scales[v] + kFilePacking.nr),
-            out[r] + v * kLanes);
-    }
+    for (size_t v = 0; v < kVectors; ++v)
+      store(dequantize_sums(sums[r][v], row_scale, scales[v], biases[v]), tile.out[r] + v * kLanes);
   }
 }
 

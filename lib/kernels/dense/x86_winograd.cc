@@ -1,18 +1,19 @@
-// The 7-bit product for AMD's AVX-512 with VNNI, where two pipes multiply and two others only add.
-// Winograd's identity gives those a third of the work:
+// The 7-bit product for AMD's AVX-512 with VNNI, where two pipes multiply and two others only add. Winograd's
+// identity gives those a third of the work:
 //
 //   x0 w0 + x1 w1 = (x0 + w1) (x1 + w0) - x0 x1 - w0 w1
 //
 // Of each three quads, the first two go through it and the third is multiplied plainly, which takes two
-// additions of bytes and two dot products. vpdpbusd wants one factor unsigned and one signed, so x0 is the
-// row's byte plus 64, and x1 the byte minus 64. The sum of x0 x1 is the row's own term. What remains is the
-// correction: minus w0 w1 + 64 (w0 - w1), and minus the zero point times all weights.
-
-#include <algorithm>
+// additions of bytes and two dot products. vpdpbusd wants one factor unsigned and one signed. So in the
+// paired rows of seven_bits.h, x0 and x2 are the row's bytes plus 64, and x1 the bytes minus 64. Minus the
+// sum of x0 x1 is the row's term. What remains is the correction: 128 w1 - w0 w1, less 64 and the zero point
+// times all weights.
+//
+// The sums are int32, so rows need not keep to the bound on their norms.
 
 #include "kernels/dense/x86_tile.h"
+#include "kernels/simd/quantize.h"
 #include "kernels/targets.h"
-#include "platform/cpu.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace enc8::detail::ENC8_TARGET {
@@ -22,112 +23,165 @@ static_assert(kAvx512 && kVnni);
 
 constexpr size_t kVectors = 2;
 constexpr size_t kTileRows = 10;
-constexpr size_t kLeastRows = 5;  // fewer wait for their weights, and gain nothing
 
-// Prepared rows take turns in chunks of three vectors, so that one pointer reaches all of a tile. A line with
-// each row's negated term comes before them.
-constexpr size_t kChunkBytes = 3 * kVectorBytes;
-constexpr size_t kChunkQuads = kChunkBytes / 4;
+// Threes of quads start at the same lanes again after a *chunk* of three vectors.
+constexpr size_t kChunkQuads = 3 * kLanes;
 
-void prepare_rows(Rows<const uint8_t> rows, size_t height, size_t quads, std::byte* out) {
-  constexpr __mmask16 kEveryThird = 0x9249;
-  const size_t paired_quads = quads / 3 * 3;
-  const Ints seven_bits = hn::Set(kI32, 0x7f7f7f7f), offset = hn::Set(kI32, 0x40404040);
-  for (size_t r = 0; r < height; ++r) {
-    std::byte* chunk = out + kLine + r * kChunkBytes;
-    Ints term = hn::Zero(kI32);
-    for (size_t first = 0; first < paired_quads; first += kChunkQuads, chunk += height * kChunkBytes) {
-      ENC8_UNROLL
-      for (size_t v = 0; v < 3; ++v) {
-        const size_t quad = first + v * kLanes;
-        if (quad >= paired_quads) break;
-        // Bytes past the row's end may be anything, and meet weights of zero; they only must not overflow.
-        const auto load_bytes = [&](size_t from) HWY_ATTR {
-          return hn::BitCast(kI32, hn::LoadU(kU8, rows[r] + 4 * from)) & seven_bits;
-        };
-        const auto wanted = hn::FirstN(kI32, paired_quads - quad);
-        const hn::Mask<hn::ScalableTag<int32_t>> is_x0 = {static_cast<__mmask16>(kEveryThird << (3 - v) % 3)};
-        const hn::Mask<hn::ScalableTag<int32_t>> is_x1 = {static_cast<__mmask16>(kEveryThird << (4 - v) % 3)};
-        const auto as_x1 = [&](Ints bytes) HWY_ATTR {
-          return hn::BitCast(kI32, hn::BitCast(kU8, bytes) - hn::BitCast(kU8, offset));
-        };
-        const Ints bytes = load_bytes(quad), x0 = bytes + offset;
-        store_quads(hn::IfThenElse(is_x0, x0, hn::IfThenElse(is_x1, as_x1(bytes), bytes)),
-                    chunk + v * kVectorBytes);
-        add_dot(term, hn::IfThenElseZero(hn::And(is_x0, wanted), x0), as_x1(load_bytes(quad + 1)));
-      }
+// Rounds and pairs one chunk of any row.
+class ChunkWriter {
+ public:
+  // Of so many quads, those after the last three are multiplied plainly.
+  HWY_INLINE explicit ChunkWriter(size_t quads) : vectors_(divide_up(quads, kLanes)) {
+    constexpr uint64_t kEveryThird = 0x249249249249;
+    const uint64_t firsts = kEveryThird & ((uint64_t{1} << quads) - 1) >> 2;
+    const Ints offset = splat_byte(seven_bits::kPairedOffset);
+    ENC8_UNROLL
+    for (size_t v = 0; v < 3; ++v) {
+      is_x1_[v] = {static_cast<__mmask16>(firsts << 1 >> v * kLanes)};
+      offsets_[v] = hn::IfThenElse(is_x1_[v], offset ^ splat_byte(128), offset);
     }
-    reinterpret_cast<int32_t*>(out)[r] = -hn::ReduceSum(kI32, term);
   }
-}
 
-HWY_INLINE Ints add_bytes(Ints a, Ints b) {
-  return hn::BitCast(kI32, hn::BitCast(kU8, a) + hn::BitCast(kU8, b));
+  // Adds its products x0 x1 to `products`. A row's last quad is neither, so what follows the row stays out.
+  HWY_INLINE void write(const float* x, float factor, float zero_point, uint8_t* out, Ints& products) const {
+    Ints previous = hn::Zero(kI32);
+    ENC8_UNROLL
+    for (size_t v = 0; v < 3; ++v) {
+      if (v > 0 && v == vectors_) break;
+      const Ints bytes = round_to_bytes<false>(x + v * kVectorBytes, factor, zero_point);
+      const Ints paired = hn::BitCast(kI32, hn::BitCast(kU8, bytes) + hn::BitCast(kU8, offsets_[v]));
+      store_quads(paired, out + v * kVectorBytes);
+      const Ints x0 = {_mm512_maskz_alignr_epi32(is_x1_[v].raw, paired.raw, previous.raw, kLanes - 1)};
+      add_dot(products, x0, paired);
+      previous = paired;
+    }
+  }
+
+ private:
+  size_t vectors_;
+  hn::Mask<hn::ScalableTag<int32_t>> is_x1_[3];
+  Ints offsets_[3];
+};
+
+// A tile's rows, at one quad. Ten pointers would leave too few registers, so each reaches five rows through
+// the multiples of the stride that an address can hold. GCC does not find those addresses by itself.
+class RowCursor {
+ public:
+  HWY_INLINE explicit RowCursor(Rows<const uint8_t> rows, size_t height)
+      : upper_(rows[0]),
+        lower_(rows[height > 5 ? 5 : 0]),
+        stride_(rows.stride),
+        three_strides_(3 * rows.stride) {}
+
+  HWY_INLINE void advance(size_t quads) { upper_ += 4 * quads, lower_ += 4 * quads; }
+
+  template <size_t kQuad>
+  HWY_INLINE Ints splat(size_t row) const {
+    const uint8_t* first = row < 5 ? upper_ : lower_;
+    switch (row % 5) {
+      case 0: return splat_quad(first + 4 * kQuad);
+      case 1: return splat_at<kQuad, 1>(first, stride_);
+      case 2: return splat_at<kQuad, 2>(first, stride_);
+      case 3: return splat_at<kQuad, 1>(first, three_strides_);
+      default: return splat_at<kQuad, 4>(first, stride_);
+    }
+  }
+
+ private:
+  template <size_t kQuad, size_t kTimes>
+  HWY_INLINE static Ints splat_at(const uint8_t* first, size_t stride) {
+    __m512i quad;
+    asm("vpbroadcastd %c3(%1,%2,%c4), %0"
+        : "=v"(quad)
+        : "r"(first), "r"(stride), "i"(4 * kQuad), "i"(kTimes));
+    return Ints{quad};
+  }
+
+  const uint8_t *upper_, *lower_;
+  size_t stride_, three_strides_;
+};
+
+// Assembly, to fix the order: with the plain product between the additions, fewer of those go to the pipes
+// that multiply.
+HWY_INLINE void add_three_quads(Ints& sums, const Ints (&x)[3], const Ints (&w)[3]) {
+  auto raw = sums.raw;
+  decltype(raw) first, second;
+  asm("vpaddb %7, %3, %1; vpdpbusd %8, %5, %0; vpaddb %6, %4, %2; vpdpbusd %2, %1, %0"
+      : "+&v"(raw), "=&v"(first), "=&v"(second)
+      : "v"(x[0].raw), "v"(x[1].raw), "v"(x[2].raw), "v"(w[0].raw), "v"(w[1].raw), "v"(w[2].raw));
+  sums.raw = raw;
 }
 
 struct Kernel {
   template <size_t kRows>
-  static void multiply(const Tile& tile) {
+  static HWY_INLINE void multiply(const Tile& tile) {
     Ints sums[kRows][kVectors];
     ENC8_UNROLL
     for (size_t i = 0; i < kRows * kVectors; ++i) {
       const size_t r = i / kVectors, v = i % kVectors;
-      sums[r][v] = load_quads(tile.panels[v].corrections) + splat_quad(tile.prepared + 4 * r);
+      sums[r][v] = load_quads(tile.panels[v].corrections) + hn::Set(kI32, tile.scales[r].zero_point);
     }
 
-    const size_t paired_quads = tile.quads / 3 * 3;
+    const auto weights = [&](size_t quad, size_t v)
+                             HWY_ATTR { return load_line(tile.panels[v].weights, quad, 0); };
+    RowCursor x(tile.bytes, kRows);
     size_t quad = 0;
-    for (const std::byte* chunk = tile.prepared + kLine; quad < paired_quads; chunk += kRows * kChunkBytes) {
-      const size_t end = std::min(quad + kChunkQuads, paired_quads);
-      const std::byte* x = chunk;
-      do {
-        tile.prefetch(quad);
-        tile.prefetch(quad + 2);
-        Ints w[3][kVectors];
+    for (; quad + 3 <= tile.quads; quad += 3, x.advance(3)) {
+      tile.prefetch(quad);
+      tile.prefetch(quad + 2);
+      Ints w[kVectors][3];
+      ENC8_UNROLL
+      for (size_t i = 0; i < 3 * kVectors; ++i) w[i / 3][i % 3] = weights(quad + i % 3, i / 3);
+      ENC8_UNROLL
+      for (size_t r = 0; r < kRows; ++r) {
+        const Ints three[3] = {x.splat<0>(r), x.splat<1>(r), x.splat<2>(r)};
         ENC8_UNROLL
-        for (size_t i = 0; i < 3 * kVectors; ++i) {
-          w[i / kVectors][i % kVectors] =
-              load_line(tile.panels[i % kVectors].weights, quad + i / kVectors, 0);
-        }
-        ENC8_UNROLL
-        for (size_t r = 0; r < kRows; ++r) {
-          const Ints x0 = splat_quad(x + r * kChunkBytes), x1 = splat_quad(x + r * kChunkBytes + 4);
-          ENC8_UNROLL
-          for (size_t v = 0; v < kVectors; ++v)
-            add_dot(sums[r][v], add_bytes(x0, w[1][v]), add_bytes(x1, w[0][v]));
-          const Ints x2 = splat_quad(x + r * kChunkBytes + 8);
-          ENC8_UNROLL
-          for (size_t v = 0; v < kVectors; ++v) add_dot(sums[r][v], x2, w[2][v]);
-        }
-        x += 12;
-      } while ((quad += 3) < end);
+        for (size_t v = 0; v < kVectors; ++v) add_three_quads(sums[r][v], three, w[v]);
+      }
     }
-    for (; quad < tile.quads; ++quad)
-      Operands<kRows, kVectors>(tile).add_quad(quad, sums, add_dots<kVectors>);
+    ENC8_NO_UNROLL
+    for (; quad < tile.quads; ++quad, x.advance(1)) {
+      const Ints w[kVectors] = {weights(quad, 0), weights(quad, 1)};
+      ENC8_UNROLL
+      for (size_t r = 0; r < kRows; ++r) add_dots(sums[r], x.splat<0>(r), w);
+    }
     store_tile(sums, tile);
   }
 };
 
-constexpr Tiling kTiling = {.by_height = kByHeight<Kernel, kTileRows, kLeastRows>,
+constexpr Tiling kTiling = {.by_height = kByHeight<Kernel, kTileRows>,
                             .panels = kVectors,
-                            .correction = seven_bits::Correction::kWideWinograd,
-                            .prepare_rows = prepare_rows};
-
-void multiply(const GemmJob& job) {
-  if (job.count < kLeastRows) return kGemm.multiply(job);
-  multiply_in_tiles(kTiling, job);
-}
-
-// On Intel's CPUs the additions would take the multipliers' own pipes. The sums are the same either way.
-void multiply_if_gain(const GemmJob& job) {
-  (cpu_features() & cpu::kSpareAdders ? multiply : kGemm.multiply)(job);
-}
+                            .correction = seven_bits::Correction::kWideWinograd};
 
 }  // namespace
 
-constexpr GemmKernel kWinogradGemm = {.multiply = multiply, .signed_rows = false, .prepares_operands = true};
-constexpr GemmKernel kSevenBitGemm = {
-    .multiply = multiply_if_gain, .signed_rows = false, .prepares_operands = true};
+constexpr GemmKernel kSevenBitGemm = tiled_kernel<kTiling>(/*signed_rows=*/false);
+
+void round_paired(Rows<const float> rows, size_t count, size_t length, const Rounding&,
+                  const RowMeasures& measures, const ByteRows& results) {
+  static_assert(RowMeasures::kMaxRows == kLanes);
+  const ByteRows out = results;  // a copy, which the stores cannot alias
+  const size_t quads = divide_up(length, 4), whole_chunks = (quads - 1) / kChunkQuads;
+  const ChunkWriter whole(kChunkQuads), last(quads - whole_chunks * kChunkQuads);
+  Ints products[kLanes];
+  size_t row = 0;
+  do {
+    const float factor = measures.factors[row], zero_point = measures.zero_points[row];
+    const float* x = rows[row];
+    uint8_t* bytes = out.bytes[row];
+    Ints sum = hn::Zero(kI32);
+    for (size_t i = 0; i < whole_chunks; ++i, x += 4 * kChunkQuads, bytes += 4 * kChunkQuads)
+      whole.write(x, factor, zero_point, bytes, sum);
+    last.write(x, factor, zero_point, bytes, sum);
+    products[row] = sum;
+  } while (++row < count);
+
+  const Ints terms = hn::Neg(fold_lanes(products, count, Sum())), scales = bits_of(load(measures.scales));
+  auto* words = reinterpret_cast<int32_t*>(out.scales);
+  hn::StoreN(hn::InterleaveWholeLower(kI32, terms, scales), kI32, words, 2 * count);
+  if (count > kLanes / 2)
+    hn::StoreN(hn::InterleaveWholeUpper(kI32, terms, scales), kI32, words + kLanes, 2 * count - kLanes);
+}
 
 }  // namespace enc8::detail::ENC8_TARGET
 HWY_AFTER_NAMESPACE();

@@ -52,11 +52,11 @@ bool find_corrections(const Panel& panel, const Found& found) {
         found(correction_offset(Correction::kNarrow, panel.inputs) + at, static_cast<uint16_t>(-zero * sum));
         found(correction_offset(Correction::kNarrowWinograd, panel.inputs) + at,
               static_cast<uint16_t>((64 - zero) * sum - pairs));
-        wide -= zero * sum;
+        wide -= (zero + kPairedOffset) * sum;
       }
       for (size_t line = 0; line + 3 <= lines; line += 3) {
         const Pair w0 = weights(line), w1 = weights(line + 1);
-        wide -= w0.dot(w1) + 64 * (w0.sum() - w1.sum());
+        wide -= w0.dot(w1) - 128 * w1.sum();
       }
     }
     found(correction_offset(Correction::kWideWinograd, panel.inputs) + quad, wide);

@@ -56,20 +56,18 @@ class Tile {
   }
 
  private:
-  size_t queries_in(size_t v) const { return std::min(kLanes, count_ - v * kLanes); }
+  size_t queries_in(size_t v) const { return masks_.queries_in(v); }
 
-  // Quantizes a vector of queries. Their floats pass through sums_, which is not yet in use.
+  // Quantizes a vector of queries. sums_ is not yet in use, and serves as their spare memory.
   void start(size_t v) {
-    const HeadColumns head(job_.rows.from(first_ + v * kLanes), queries_in(v), job_.head_size, sums_.first);
-    query_scales_[v] = head.scale_for_queries();
-    const Floats factor = splat(1) / query_scales_[v];
-    const TileArray quads = queries_.quads;
-    for (size_t step = 0; step < head.steps(); step += 2) {
-      Ints first = head.quads(step, factor), second = head.quads(step + 1, factor);
-      pair_steps(first, second);
-      store_quads(first, quads.at(step, v));
-      store_quads(second, quads.at(step + 1, v));
-    }
+    const size_t first = first_ + v * kLanes;
+    const HeadRows head(job_.rows.from(first), queries_in(v), job_.head_size, sums_.first,
+                        job_.too_large + first);
+    query_scales_[v] = head.scale_for_scores(/*queries=*/true);
+    const Rows<int8_t> quads = {reinterpret_cast<int8_t*>(queries_.quads.at(0, v)), 4 * kTileQueries};
+    head.write_quads(splat(1) / query_scales_[v], 0, kLanes, quads);
+    for (size_t step = 0; kPairedSteps && step < head.steps(); step += 2)
+      pair_cells(quads[step], quads[step + 1]);
     queries_.prepare<Product::kScores>(v, head.steps());
   }
 

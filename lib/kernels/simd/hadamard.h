@@ -15,13 +15,26 @@ HWY_INLINE Floats transform_lanes(Floats v, size_t) { return v; }
 
 #else
 
+// Reorders each four lanes. For AVX-512 this is assembly, or compilers choose vpermilps, which only half of
+// Zen's pipes run.
+template <int kOrder>
+HWY_INLINE Floats shuffle_quads(Floats v) {
+#if HWY_TARGET == HWY_AVX3
+  __m512 shuffled;
+  asm("vshufps %2, %1, %1, %0" : "=v"(shuffled) : "v"(v.raw), "i"(kOrder));
+  return Floats{shuffled};
+#else
+  return kOrder == 0xb1 ? hn::Reverse2(kF32, v) : hn::Shuffle1032(v);
+#endif
+}
+
 template <size_t kDistance>
 HWY_INLINE Floats butterfly(Floats v) {
   Floats partners;
   if constexpr (kDistance == 1) {
-    partners = hn::Reverse2(kF32, v);
+    partners = shuffle_quads<0xb1>(v);
   } else if constexpr (kDistance == 2) {
-    partners = hn::Shuffle1032(v);
+    partners = shuffle_quads<0x4e>(v);
   } else if constexpr (kDistance == 4) {
 #if HWY_TARGET == HWY_AVX2  // Highway's vpermpd takes two operations on Zen
     partners = Floats{_mm256_permute2f128_ps(v.raw, v.raw, 1)};

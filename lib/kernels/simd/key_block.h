@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "kernels/attention.h"
-#include "kernels/simd/columns.h"
+#include "kernels/simd/head_rows.h"
 // Highway's contributed headers come after highway.h.
 #include <hwy/contrib/math/math-inl.h>
 
@@ -28,33 +28,22 @@ inline Cells value_cells(const KeyBlock& block, size_t head_size, size_t first_c
   return {block.values(head_size) + first_channel * kBlockKeys, kQuadRowBytes, 16};
 }
 
-// Writes the first `count` lanes alone, since the next slots may be another thread's.
-HWY_NOINLINE inline void store_head(HeadColumns head, Floats factor, uint8_t bias, size_t count, int8_t* to) {
-  for (size_t step = 0; step < head.steps(); ++step, to += kQuadRowBytes) {
-    const Ints quads = head.quads(step, factor) ^ splat_byte(bias);
-    if (count == kLanes) {
-      store_quads(quads, to);
-    } else {
-      hn::StoreN(quads, kI32, reinterpret_cast<int32_t*>(to), count);
-    }
-  }
-}
-
 inline void store_keys(const NewKeys& keys, KeyBlock& block, std::byte* scratch) {
   auto* space = reinterpret_cast<float*>(scratch);
   for (size_t first = 0; first < keys.count; first += kLanes) {
     const size_t slot = keys.first_slot + first;
     const Part used = {std::min(kLanes, keys.count - first)};
 
-    const HeadColumns key(keys.keys.from(first), used.lanes, keys.head_size, space);
-    const Floats key_scale = key.scale_for_scores();
-    store_head(key, splat(1) / key_scale, kRowBias<Product::kScores>, used.lanes, block.keys() + 4 * slot);
+    // Only the used lanes are written, since the next slots may be another thread's.
+    const HeadRows key(keys.keys.from(first), used.lanes, keys.head_size, space, keys.too_large + first);
+    const HeadRows value(keys.values.from(first), used.lanes, keys.head_size,
+                         space + kLanes * padded_head_size(keys.head_size), keys.too_large + first);
+    const Floats key_scale = key.scale_for_scores(/*queries=*/false), factor = splat(1) / value.scale();
+    key.write_quads(splat(1) / key_scale, kRowBias<Product::kScores>, used.lanes,
+                    {block.keys() + 4 * slot, kQuadRowBytes});
+    value.write_quads(factor, kRowBias<Product::kValues>, used.lanes,
+                      {block.values(keys.head_size) + 4 * slot, kQuadRowBytes});
     used.store(key_scale, block.key_scales + slot);
-
-    const HeadColumns value(keys.values.from(first), used.lanes, keys.head_size, space);
-    const Floats factor = splat(1) / value.scale();
-    store_head(value, factor, kRowBias<Product::kValues>, used.lanes,
-               block.values(keys.head_size) + 4 * slot);
     used.store(factor, block.value_factors + slot);
     used.store(used.load(keys.addends + first) - hn::Log2(kF32, factor), block.offsets + slot);
   }

@@ -38,6 +38,11 @@ inline size_t gather_positives(float* x, size_t length, size_t limit, uint16_t* 
 
 #else
 
+// Zeroes a padded row from its end to the next multiple of 64.
+HWY_INLINE void clear_padding(float* x, size_t length) {
+  for (size_t i = length; i < round_up(length, 64); i += kLanes) store(splat(0), x + i);
+}
+
 // A bit for each of 64 floats that is above zero, or is NaN with no sign. Those below 2^-125 may count as
 // zero.
 HWY_INLINE uint64_t positive_bits(const float* x) {

@@ -17,97 +17,120 @@ namespace enc8::detail::ENC8_TARGET {
 // Keeps the reciprocal of a scale finite for a row of zeros.
 inline constexpr float kLeastRange = 1e-30f;
 
-HWY_INLINE float largest_as_float(Ints bits) { return std::bit_cast<float>(hn::ReduceMax(kI32, bits)); }
+HWY_INLINE Ints bits_of(Floats v) { return hn::BitCast(kI32, v); }
 
 inline float magnitude(const float* x, size_t length) {
-  const auto larger = [](Ints a, Ints b) HWY_ATTR { return hn::Max(a, b); };
-  const auto bits = [=](size_t i, auto lanes)
-                        HWY_ATTR { return hn::BitCast(kI32, hn::Abs(lanes.load(x + i))); };
-  return largest_as_float(fold_along(length, hn::Zero(kI32), larger, bits));
+  const auto bits = [=](size_t i, auto lanes) HWY_ATTR { return bits_of(hn::Abs(lanes.load(x + i))); };
+  return std::bit_cast<float>(hn::ReduceMax(kI32, fold_along(length, hn::Zero(kI32), Larger(), bits)));
 }
 
-// Rounds x * factor + zero_point, clamped to the range of the tag's bytes. Before clamping, it must be
-// within int16, though with `kRelu` it may be any distance below zero.
-template <bool kRelu, class ByteTag>
-HWY_INLINE void write_bytes(ByteTag tag, const float* x, size_t length, float factor, float zero_point,
-                            uint8_t* out) {
-  for (size_t i = 0; i < length; i += kVectorBytes) {
-#if ENC8_NEON
-    const auto low_bits = [&](size_t n) HWY_ATTR {
-      const Floats v = load(x + i + n * kLanes);
-      return hn::BitCast(kI16,
-                         (kRelu ? hn::Max(v, splat(0)) : v) * splat(factor) + splat(zero_point + 0x1.8p23f));
-    };
-    const auto bytes = hn::OrderedDemote2To(tag, hn::ConcatEven(kI16, low_bits(1), low_bits(0)),
-                                            hn::ConcatEven(kI16, low_bits(3), low_bits(2)));
-#else
-    const auto rounded = [&](size_t n) HWY_ATTR {
-      return round_to_int(hn::MulAdd(load(x + i + n * kLanes), splat(factor), splat(zero_point)));
-    };
-    const auto bytes = narrow_to_bytes(tag, rounded(0), rounded(1), rounded(2), rounded(3));
-#endif
-    store_quads(hn::BitCast(kI32, bytes), out + i);
-  }
+// Lane r gets the largest of all lanes of rows[r].
+template <class Vector>
+HWY_INLINE Floats row_maxima(const Vector* rows, size_t count) {
+  return hn::BitCast(kF32, fold_lanes(rows, count, Larger()));
 }
 
-// Each step is taken for all rows before the next, so that one row's latencies hide behind another's work.
-inline void quantize(Rows<const float> x, size_t count, size_t length, bool to_signed, const ByteRows& out) {
-  float lows[kRowGroup], highs[kRowGroup], factors[kRowGroup];
-  for (size_t row = 0; row < count; ++row) {
-    Ints highest = hn::Zero(kI32);
-    Uints lowest = hn::BitCast(kU32, splat(-0.0f));
-    size_t i = 0;
-    for (; i + kLanes < length; i += 2 * kLanes) {
-      const Floats a = load(x[row] + i), b = load(x[row] + i + kLanes);
-      highest = hn::Max(highest, hn::Max(hn::BitCast(kI32, a), hn::BitCast(kI32, b)));
-      lowest = hn::Max(lowest, hn::Max(hn::BitCast(kU32, a), hn::BitCast(kU32, b)));
-    }
-    if (i < length) {
-      highest = hn::Max(highest, hn::BitCast(kI32, load(x[row] + i)));
-      lowest = hn::Max(lowest, hn::BitCast(kU32, load(x[row] + i)));
-    }
-    lows[row] = std::bit_cast<float>(hn::ReduceMax(kU32, lowest));
-    highs[row] = largest_as_float(highest);
-  }
-  for (size_t row = 0; row < count; ++row) {
-    const float range = highs[row] - lows[row] + kLeastRange;
-    factors[row] = 255 / range;
-    out.scales[row] = {};
-    // NOLINTNEXTLINE(bugprone-incorrect-roundings): the value is not negative
-    if (std::isfinite(range))
-      out.scales[row] = {static_cast<int32_t>(0.5f - lows[row] * factors[row]), range * (1.0f / 255)};
-  }
-  for (size_t row = 0; row < count; ++row) {
-    int32_t& zero_point = out.scales[row].zero_point;
-    if (to_signed) {
-      zero_point -= 128;
-      write_bytes<false>(kI8, x[row], length, factors[row], static_cast<float>(zero_point), out.bytes[row]);
-    } else {
-      write_bytes<false>(kU8, x[row], length, factors[row], static_cast<float>(zero_point), out.bytes[row]);
-    }
-  }
+// Completes the measures of a vector of rows. `depths` is how far each row's range starts below zero.
+HWY_INLINE void set_measures(Floats scales, Floats depths, const Rounding& rounding, size_t first,
+                             RowMeasures& measures) {
+  const auto finite = hn::IsFinite(scales);
+  const Floats factors = splat(1) / scales, rounder = splat(0x1.8p23f);
+  const Floats below = hn::IfThenElseZero(finite, hn::MulAdd(depths, factors, rounder) - rounder);
+  store(hn::IfThenElseZero(finite, scales), measures.scales + first);
+  store(hn::IfThenElseZero(finite, factors), measures.factors + first);
+  store(below + splat(static_cast<float>(rounding.origin)), measures.zero_points + first);
 }
 
-// Zeroes a padded row from its end to the next multiple of 64.
-HWY_INLINE void clear_padding(float* x, size_t length) {
-  for (size_t i = length; i < round_up(length, 64); i += kLanes) store(splat(0), x + i);
-}
-
-inline RowScale quantize_relu(float* x, size_t length, int top, uint8_t* out) {
-  const size_t padded = round_up(length, 64);
-  clear_padding(x, length);
-  Ints highest[4] = {hn::Zero(kI32), hn::Zero(kI32), hn::Zero(kI32), hn::Zero(kI32)};
-  for (size_t i = 0; i < padded; i += 4 * kLanes) {
+// Calls visit(vector, n) along a padded row, with zeros past its end. n takes turns from 0 to 3.
+template <class Visit>
+HWY_INLINE void read_padded(const float* x, size_t length, const Visit& visit) {
+  size_t i = 0;
+  for (; i + 4 * kLanes <= length; i += 4 * kLanes) {
     ENC8_UNROLL
-    for (size_t j = 0; j < 4; ++j)
-      highest[j] = hn::Max(highest[j], hn::BitCast(kI32, load(x + i + j * kLanes)));
+    for (size_t n = 0; n < 4; ++n) visit(load(x + i + n * kLanes), n);
   }
-  const Ints all = hn::Max(hn::Max(highest[0], highest[1]), hn::Max(highest[2], highest[3]));
-  const float range = largest_as_float(all) + kLeastRange;
-  if (!std::isfinite(range)) return {};
+  for (; i < length; i += kLanes) visit(hn::IfThenElseZero(hn::FirstN(kF32, length - i), load(x + i)), 0);
+}
 
-  write_bytes<true>(kU8, x, padded, static_cast<float>(top) / range, 0, out);
-  return {0, range / static_cast<float>(top)};
+template <Rounding::Range kRange>
+HWY_INLINE void measure_range(Rows<const float> x, size_t count, size_t length, const Rounding& rounding,
+                              RowMeasures& measures) {
+  using Range = Rounding::Range;
+  constexpr bool kHasLow = kRange == Range::kLowToHigh;
+  const Floats per_step = splat(1 / static_cast<float>(rounding.steps));
+  for (size_t first = 0; first < count; first += kLanes) {
+    const size_t rows = std::min(kLanes, count - first);
+    Ints highest[kLanes];
+    Uints lowest[kLanes];
+    size_t row = 0;
+    do {
+      Ints high[2] = {hn::Zero(kI32), hn::Zero(kI32)};
+      Uints low[2] = {hn::BitCast(kU32, splat(-0.0f)), hn::BitCast(kU32, splat(-0.0f))};
+      read_padded(x[first + row], length, [&](Floats v, size_t n) HWY_ATTR {
+        high[n % 2] = hn::Max(high[n % 2], bits_of(kRange == Range::kAroundZero ? hn::Abs(v) : v));
+        if (kHasLow) low[n % 2] = hn::Max(low[n % 2], hn::BitCast(kU32, v));
+      });
+      highest[row] = hn::Max(high[0], high[1]);
+      if (kHasLow) lowest[row] = hn::Max(low[0], low[1]);
+    } while (++row < rows);
+
+    const Floats depths = kHasLow ? hn::Neg(row_maxima(lowest, rows)) : splat(0);
+    set_measures((row_maxima(highest, rows) + depths + splat(kLeastRange)) * per_step, depths, rounding,
+                 first, measures);
+  }
+}
+
+inline void measure(Rows<const float> x, size_t count, size_t length, const Rounding& rounding,
+                    RowMeasures& measures) {
+  using enum Rounding::Range;
+  switch (rounding.range) {
+    case kLowToHigh: return measure_range<kLowToHigh>(x, count, length, rounding, measures);
+    case kAroundZero: return measure_range<kAroundZero>(x, count, length, rounding, measures);
+    case kRectified: return measure_range<kRectified>(x, count, length, rounding, measures);
+  }
+}
+
+// Rounds x * factor + zero_point, for four vectors, and clamps it to 0..255. Before clamping, it must be
+// within int16, though with `kRelu` it may be any distance below zero.
+template <bool kRelu>
+HWY_INLINE Ints round_to_bytes(const float* x, float factor, float zero_point) {
+#if ENC8_NEON
+  const auto low_bits = [&](size_t n) HWY_ATTR {
+    const Floats v = load(x + n * kLanes);
+    return hn::BitCast(kI16,
+                       (kRelu ? hn::Max(v, splat(0)) : v) * splat(factor) + splat(zero_point + 0x1.8p23f));
+  };
+  return hn::BitCast(kI32, hn::OrderedDemote2To(kU8, hn::ConcatEven(kI16, low_bits(1), low_bits(0)),
+                                                hn::ConcatEven(kI16, low_bits(3), low_bits(2))));
+#else
+  const auto rounded = [&](size_t n) HWY_ATTR {
+    return round_to_int(hn::MulAdd(load(x + n * kLanes), splat(factor), splat(zero_point)));
+  };
+  return hn::BitCast(kI32, narrow_to_bytes(kU8, rounded(0), rounded(1), rounded(2), rounded(3)));
+#endif
+}
+
+// A signed byte is an unsigned one that is 128 larger, with its top bit flipped.
+template <bool kRelu>
+HWY_INLINE void round_rows(Rows<const float> x, size_t count, size_t length, uint8_t top_bit,
+                           const RowMeasures& measures, ByteRows out) {
+  const Ints flip = splat_byte(top_bit);
+  for (size_t row = 0; row < count; ++row) {
+    const float factor = measures.factors[row], zero_point = measures.zero_points[row];
+    out.scales[row] = {static_cast<int32_t>(zero_point), measures.scales[row]};
+    size_t i = 0;
+    do {
+      store_quads(round_to_bytes<kRelu>(x[row] + i, factor, zero_point + top_bit) ^ flip, out.bytes[row] + i);
+    } while ((i += kVectorBytes) < length);
+  }
+}
+
+inline void round(Rows<const float> x, size_t count, size_t length, const Rounding& rounding,
+                  const RowMeasures& measures, const ByteRows& out) {
+  const uint8_t top_bit = rounding.origin < 0 ? 128 : 0;
+  if (ENC8_NEON && rounding.range == Rounding::Range::kRectified)
+    return round_rows<true>(x, count, length, top_bit, measures, out);
+  round_rows<false>(x, count, length, top_bit, measures, out);
 }
 
 inline void dequantize(const int8_t* bytes, float scale, size_t length, float* out) {

@@ -39,7 +39,7 @@ HWY_INLINE void multiply_columns(const SparseRow& row, const SparseMatrix& matri
   ENC8_UNROLL
   for (size_t v = 0; v < 4 * kVectors; ++v) {
     const size_t at = first_output(column + v / 4 * kVectorBytes, v % 4);
-    store(dequantize_sums(sums[v], scale, scales + at, bias + at), out + at);
+    store(dequantize_sums(sums[v], scale, load(scales + at), load(bias + at)), out + at);
   }
 }
 

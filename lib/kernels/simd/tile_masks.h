@@ -45,9 +45,9 @@ class TileMasks {
     }
   }
 
- private:
   size_t queries_in(size_t v) const { return std::min(kLanes, count_ - v * kLanes); }
 
+ private:
   static bool are_neighbours(const Token* tokens, size_t count) {
     return tokens[count - 1].index - tokens[0].index == count - 1;
   }

@@ -118,6 +118,20 @@ HWY_INLINE void along_unrolled(size_t length, const Body& body) {
   along(length - i, [&](size_t j, auto lanes) HWY_ATTR { body(i + j, lanes); });
 }
 
+struct Sum {
+  template <class Vector>
+  HWY_INLINE Vector operator()(Vector a, Vector b) const {
+    return a + b;
+  }
+};
+
+struct Larger {
+  template <class Vector>
+  HWY_INLINE Vector operator()(Vector a, Vector b) const {
+    return hn::Max(a, b);
+  }
+};
+
 // Combines body(index, Whole or Part) along a row, in four chains so that their latencies overlap. `fold`
 // takes a chain's value and the body's, and `zero` is its neutral value.
 template <class Vector, class Fold, class Body>
@@ -130,6 +144,22 @@ HWY_INLINE Vector fold_along(size_t length, Vector zero, const Fold& fold, const
   }
   along(length - i, [&](size_t j, auto lanes) HWY_ATTR { chains[0] = fold(chains[0], body(i + j, lanes)); });
   return fold(fold(chains[0], chains[1]), fold(chains[2], chains[3]));
+}
+
+// Lane r of the result folds all lanes of rows[r], for each r below `count`. That takes fewer steps than
+// folding each by itself, and one latency for all. Every row's lanes are taken in the same order.
+template <size_t kCount = kLanes, class Vector, class Fold>
+HWY_INLINE Vector fold_lanes(const Vector* rows, [[maybe_unused]] size_t count,
+                             [[maybe_unused]] const Fold& fold) {
+  if constexpr (kCount == 1) {
+    return rows[0];
+  } else {
+    constexpr size_t kHalf = kCount / 2;
+    constexpr hn::DFromV<Vector> kTag;
+    const Vector low = fold_lanes<kHalf>(rows, count, fold);
+    const Vector high = count > kHalf ? fold_lanes<kHalf>(rows + kHalf, count - kHalf, fold) : low;
+    return fold(ConcatEven(kTag, high, low), ConcatOdd(kTag, high, low));
+  }
 }
 
 // To the nearest. A value far below zero stays far below zero. ARM's conversions are slow, so its code adds a
@@ -150,8 +180,8 @@ HWY_INLINE Ints round_to_int(Floats v) {
 }
 
 // The end of every integer product.
-HWY_INLINE Floats dequantize_sums(Ints sums, float row_scale, const float* scales, const float* bias) {
-  return hn::MulAdd(hn::ConvertTo(kF32, sums) * splat(row_scale), load(scales), load(bias));
+HWY_INLINE Floats dequantize_sums(Ints sums, float row_scale, Floats scales, Floats bias) {
+  return hn::MulAdd(hn::ConvertTo(kF32, sums) * splat(row_scale), scales, bias);
 }
 
 template <size_t kTerms>
