@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "convert/stored_tokenizer.h"
+#include "convert/synthetic_inputs.h"
 #include "convert/writer.h"
 #include "io/error.h"
 
@@ -52,13 +53,19 @@ ModelFile write_model(const FloatModel& source, const ConvertOptions& options) {
   const Config& config = source.config;
   Writer writer(capacity_for(source, options));
   const auto tokenizer = source.tokenizer ? write_tokenizer(writer, *source.tokenizer) : 0;
+  const schema::Tokenizer* stored =
+      source.tokenizer ? GetTemporaryPointer(writer.builder(), tokenizer) : nullptr;
+  std::vector<LayerSamples> samples = sample_layers(source, synthetic_inputs(source, stored));
   const auto detector = source.detector ? write_detector(writer, source, options) : 0;
   const auto [head_kind, head] = write_head(writer, source);
   const auto final_norm = config.final_norm ? writer.norm(source.final_norm) : 0;
   const LayerForm form = {config.head_size, config.activation, config.input == InputKind::kFeatures,
                           config.pre_norm};
   std::vector<Offset<schema::Layer>> layers(source.layers.size());
-  for (size_t i = layers.size(); i-- > 0;) layers[i] = write_layer(writer, source.layers[i], form, options);
+  for (size_t i = layers.size(); i-- > 0;) {
+    layers[i] = write_layer(writer, source.layers[i], form, options, samples.back());
+    samples.pop_back();  // they take about as much memory as the layer now does in the file
+  }
   const auto bias = config.relative_bias ? write_relative_bias(writer, source.relative_bias) : 0;
   const auto [stem_kind, stem] = write_stem(writer, source);
 

@@ -7,6 +7,7 @@
 
 #include "base/sizes.h"
 #include "convert/quantize.h"
+#include "convert/rounding_refiner.h"
 
 namespace enc8::tools {
 namespace {
@@ -25,23 +26,66 @@ QuantizedLinear round_rows(const FloatLinear& linear, size_t bits, RowQuantizer 
   return result;
 }
 
-// Factors for each input, beyond those that equalize the weights.
-std::vector<float> input_factors(const std::vector<float>& gains, size_t bits, const Weights& norm_weight) {
+std::vector<float> times(std::vector<float> values, std::span<const float> factors) {
+  std::ranges::transform(values, factors, values.begin(), std::multiplies());
+  return values;
+}
+
+// Factors for each input, beyond the gains that have equalized its readers.
+std::vector<float> input_factors(std::initializer_list<Reader> readers, const std::vector<float>& gains,
+                                 Feed feed, size_t bits, const InputHints& hints) {
   const size_t inputs = gains.size();
+  std::vector<float> factors = hints.norm_weight.rows != 0
+                                   ? factors_after_norm(gains, hints.norm_weight.read().values)
+                                   : std::vector(inputs, 1.0f);
+  if (hints.samples.rows != 0) {
+    // Which heads and hidden units respond depends on an input's meaning, and synthetic ones have little.
+    const double doubt = feed == Feed::kResidualStream ? 0.5 : 1.5;
+    const Matrix samples = normalized(hints.samples, times(gains, factors));
+    factors = times(factors_for_samples(readers, factors, samples, doubt), factors);
+  }
   // At 8 bits, the sums of pairs of weights set the scale. After the Hadamard transform, they depend on the
   // even inputs' weights alone. Shrinking those gains more than the inputs' own rounding loses.
   constexpr float kEvenFactor = 1.35f;
   const bool in_pairs = bits == 8 && hadamard_block_for(inputs) > 1;
-  std::vector<float> factors = norm_weight.rows != 0 ? factors_after_norm(gains, norm_weight.read().values)
-                                                     : std::vector(inputs, 1.0f);
   for (size_t i = 0; i < inputs; ++i)
     factors[i] *= scrambling_sign(i) * (in_pairs && i % 2 == 0 ? kEvenFactor : 1);
   return factors;
 }
 
+// An input that one or more products take as hadamard(gains * x).
+struct SpreadInput {
+  std::vector<float> gains;
+  size_t block;
+  RoundingRefiner refiner;
+};
+
+// Gives the readers' weights the inverse. The Hadamard transform is its own, apart from a factor of the
+// block's size.
+SpreadInput spread(std::initializer_list<Reader> readers, Feed feed, size_t bits, const InputHints& hints) {
+  std::vector<float> gains = equalize(readers, feed);
+  const size_t block = hadamard_block_for(gains.size());
+  std::vector<float> factors = input_factors(readers, gains, feed, bits, hints);
+  gains = times(std::move(gains), factors);
+  for (float& factor : factors) factor = 1 / (factor * static_cast<float>(block));
+  for (const Reader& reader : readers) {
+    scale_columns(*reader.weights, factors);
+    for (size_t row = 0; row < reader.weights->rows; ++row) hadamard(reader.weights->row(row), block);
+  }
+  return {gains, block, RoundingRefiner(normalized(hints.samples, gains), block)};
+}
+
+QuantizedLinear round_reader(const FloatLinear& reader, const SpreadInput& input, size_t bits) {
+  QuantizedLinear result = round_rows(reader, bits, quantize_row_in_clipped_pairs);
+  input.refiner.refine(reader.weights, result);
+  result.gains = input.gains;
+  result.hadamard_block = input.block;
+  return result;
+}
+
 // Moves what the rounding errors add to an input of these means out of the result again.
-void correct_bias(QuantizedLinear& rounded, const Matrix& exact, std::vector<float> input) {
-  std::ranges::transform(input, rounded.gains, input.begin(), std::multiplies());
+void correct_bias(QuantizedLinear& rounded, const Matrix& exact, const std::vector<float>& means) {
+  std::vector<float> input = times(means, rounded.gains);
   hadamard(input, rounded.hadamard_block);
   for (size_t row = 0; row < exact.rows; ++row) {
     const int8_t* steps = &rounded.weights[row * exact.columns];
@@ -52,30 +96,9 @@ void correct_bias(QuantizedLinear& rounded, const Matrix& exact, std::vector<flo
   }
 }
 
-// For weights that are equalized by `gains`. The Hadamard transform is its own inverse, apart from a factor
-// of the block's size.
-QuantizedLinear spread_and_round(FloatLinear linear, std::vector<float> gains, size_t bits,
-                                 const InputHints& hints) {
-  Matrix& weights = linear.weights;
-  const size_t block = hadamard_block_for(weights.columns);
-  std::vector<float> factors = input_factors(gains, bits, hints.norm_weight);
-  for (size_t i = 0; i < gains.size(); ++i) {
-    gains[i] *= factors[i];
-    factors[i] = 1 / (factors[i] * static_cast<float>(block));
-  }
-  for (size_t row = 0; row < weights.rows; ++row) {
-    std::ranges::transform(weights.row(row), factors, weights.row(row).begin(), std::multiplies());
-    hadamard(weights.row(row), block);
-  }
-  QuantizedLinear result = round_rows(linear, bits, quantize_row_in_clipped_pairs);
-  result.gains = std::move(gains);
-  result.hadamard_block = block;
-  if (!hints.means.empty()) correct_bias(result, weights, hints.means);
-  return result;
-}
-
-// In trained models, most units sit in the dip that GELU and SiLU have below zero. A unit that is too steady
-// or too far down to get there has a far smaller mean, for which this one would add noise.
+// For a model without samples. In trained models, most units sit in the dip that GELU and SiLU have below
+// zero. A unit that is too steady or too far down to get there has a far smaller mean, for which this one
+// would add noise.
 std::vector<float> usual_means(const FloatLinear& up, const Weights& norm_weight) {
   const std::vector<float> sizes =
       norm_weight.rows != 0 ? norm_weight.read().values : std::vector(up.weights.columns, 1.0f);
@@ -92,8 +115,8 @@ std::vector<float> usual_means(const FloatLinear& up, const Weights& norm_weight
   return means;
 }
 
-InputHints after_norm(const Affine& norm, const LayerForm& form) {
-  return {.norm_weight = form.pre_norm ? norm.weight : Weights()};
+InputHints after_norm(const Affine& norm, const LayerForm& form, const Matrix& samples) {
+  return {.norm_weight = form.pre_norm ? norm.weight : Weights(), .samples = samples};
 }
 
 // Scales are positive, so the weights take the sign.
@@ -130,11 +153,13 @@ QuantizedLinear quantize_after_relu(const FloatLinear& linear, size_t bits) {
 }
 
 QuantizedLinear quantize_linear(FloatLinear linear, Feed feed, size_t bits, const InputHints& hints) {
-  const std::vector<float> gains = equalize({{&linear.weights}}, feed);
-  return spread_and_round(std::move(linear), gains, bits, hints);
+  QuantizedLinear result = round_reader(linear, spread({{&linear.weights}}, feed, bits, hints), bits);
+  if (!hints.means.empty()) correct_bias(result, linear.weights, hints.means);
+  return result;
 }
 
-QuantizedAttention quantize_attention(const FloatAttention& attention, const LayerForm& form, size_t bits) {
+QuantizedAttention quantize_attention(const FloatAttention& attention, const LayerForm& form, size_t bits,
+                                      const LayerSamples& samples) {
   QuantizedAttention result;
   FloatLinear query(attention.query), key(attention.key), value(attention.value), out(attention.out);
   if (attention.frequencies.empty()) {
@@ -142,11 +167,12 @@ QuantizedAttention quantize_attention(const FloatAttention& attention, const Lay
   } else {
     result.rotary_gains = fold_rotary_scores(query, key, form.head_size);
   }
-  fold_values(value, out, form.head_size);
+  InputHints of_heads = {.samples = samples.out};
+  fold_values(value, out, of_heads.samples, form.head_size);
   result.value_bias = std::exchange(value.bias, std::vector<float>(value.bias.size()));
-  result.out = quantize_linear(std::move(out), Feed::kOther, bits);
+  result.out = quantize_linear(std::move(out), Feed::kOther, bits, of_heads);
 
-  const InputHints hints = after_norm(attention.norm, form);
+  const InputHints hints = after_norm(attention.norm, form, samples.attention);
   if (form.takes_pos) {
     result.query = quantize_linear(std::move(query), Feed::kResidualStream, bits, hints);
     result.key = quantize_linear(std::move(key), Feed::kResidualStream, bits, hints);
@@ -155,21 +181,23 @@ QuantizedAttention quantize_attention(const FloatAttention& attention, const Lay
   }
   // With the same gains for all three, a run transforms and rounds each token once. The values have the most
   // say, because their noise reaches the output undamped.
-  const std::vector<float> gains =
-      equalize({{&query.weights}, {&key.weights}, {&value.weights, 3}}, Feed::kResidualStream);
-  result.query = spread_and_round(std::move(query), gains, bits, hints);
-  result.key = spread_and_round(std::move(key), gains, bits, hints);
-  result.value = spread_and_round(std::move(value), gains, bits, hints);
+  const SpreadInput input =
+      spread({{&query.weights}, {&key.weights}, {&value.weights, 3}}, Feed::kResidualStream, bits, hints);
+  result.query = round_reader(query, input, bits);
+  result.key = round_reader(key, input, bits);
+  result.value = round_reader(value, input, bits);
   result.query.gains = result.value.gains = {};
   return result;
 }
 
-QuantizedFeedForward quantize_feed_forward(const FloatFeedForward& feed, const LayerForm& form, size_t bits) {
-  const InputHints hints = after_norm(feed.norm, form);
+QuantizedFeedForward quantize_feed_forward(const FloatFeedForward& feed, const LayerForm& form, size_t bits,
+                                           const LayerSamples& samples) {
+  const InputHints hints = after_norm(feed.norm, form, samples.up);
+  InputHints activated = {.samples = samples.down};
   FloatLinear up(feed.up), down(feed.down);
   if (feed.gate.present()) {
     // The gated values reach `down` through a multiplication alone, so they can carry its gains.
-    QuantizedLinear last = quantize_linear(std::move(down), Feed::kOther, bits);
+    QuantizedLinear last = quantize_linear(std::move(down), Feed::kOther, bits, activated);
     const std::vector<float> gains = std::exchange(last.gains, {});
     QuantizedLinear first =
         quantize_linear(join(FloatLinear(feed.gate), up), Feed::kResidualStream, bits, hints);
@@ -177,15 +205,16 @@ QuantizedFeedForward quantize_feed_forward(const FloatFeedForward& feed, const L
     return {std::move(first), std::move(last)};
   }
   if (form.activation != Activation::kRelu) {
-    const InputHints activated = {.means = usual_means(up, hints.norm_weight)};
+    if (samples.down.rows == 0) activated.means = usual_means(up, hints.norm_weight);
     return {quantize_linear(std::move(up), Feed::kResidualStream, bits, hints),
             quantize_linear(std::move(down), Feed::kOther, bits, activated)};
   }
   // ReLU commutes with positive gains, so `up` can apply them. A Hadamard transform would destroy its zeros.
   const std::vector<float> gains = equalize({{&down.weights}}, Feed::kOther);
   for (size_t i = 0; i < gains.size(); ++i) up.scale_output(i, gains[i]);
-  return {quantize_linear(std::move(up), Feed::kResidualStream, bits, hints),
-          quantize_after_relu(down, bits)};
+  QuantizedLinear last = quantize_after_relu(down, bits);
+  RoundingRefiner(normalized(samples.down, gains), 1).refine(down.weights, last);
+  return {quantize_linear(std::move(up), Feed::kResidualStream, bits, hints), std::move(last)};
 }
 
 }  // namespace enc8::tools

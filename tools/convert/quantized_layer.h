@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "convert/synthetic_run.h"
 #include "convert/transforms.h"
 #include "import/float_model.h"
 
@@ -27,10 +28,11 @@ struct QuantizedLinear {
 QuantizedLinear round_weights(const FloatLinear& linear, size_t bits);
 QuantizedLinear quantize_after_relu(const FloatLinear& linear, size_t bits);
 
-// What a product's input is like, as far as the model tells without data.
+// What a product's input is like, as far as the model tells without a user's data.
 struct InputHints {
   Weights norm_weight = {};       // of a norm that it comes straight from
   std::vector<float> means = {};  // of each value, or empty
+  Matrix samples = {0, 0};        // from a synthetic run, or none
 };
 
 // Equalizes, applies the Hadamard transform, and rounds.
@@ -54,7 +56,9 @@ struct LayerForm {
   bool pre_norm = false;
 };
 
-QuantizedAttention quantize_attention(const FloatAttention& attention, const LayerForm& form, size_t bits);
-QuantizedFeedForward quantize_feed_forward(const FloatFeedForward& feed, const LayerForm& form, size_t bits);
+QuantizedAttention quantize_attention(const FloatAttention& attention, const LayerForm& form, size_t bits,
+                                      const LayerSamples& samples);
+QuantizedFeedForward quantize_feed_forward(const FloatFeedForward& feed, const LayerForm& form, size_t bits,
+                                           const LayerSamples& samples);
 
 }  // namespace enc8::tools

@@ -35,6 +35,13 @@ std::vector<double> column_squares(const Matrix& weights) {
   return squares;
 }
 
+// Each value over their sum, or all zeros.
+std::vector<double> shares(std::vector<double> values) {
+  const double total = std::accumulate(values.begin(), values.end(), 0.0);
+  for (double& value : values) value = total > 0 ? value / total : 0;
+  return values;
+}
+
 // Sums and differences of the values 1, 2, 4 and so on `units` apart.
 void butterflies(std::span<float> values, size_t block, size_t unit) {
   for (size_t distance = unit; distance < block * unit; distance *= 2) {
@@ -77,13 +84,16 @@ float scrambling_sign(size_t index) {
   return hash >> 63 ? -1 : 1;
 }
 
+void scale_columns(Matrix& matrix, std::span<const float> factors) {
+  for (size_t row = 0; row < matrix.rows; ++row)
+    std::ranges::transform(matrix.row(row), factors, matrix.row(row).begin(), std::multiplies());
+}
+
 std::vector<float> equalize(std::initializer_list<Reader> readers, Feed feed) {
   std::vector<double> roots(readers.begin()->weights->columns);
   for (const auto& [weights, say] : readers) {
-    const std::vector<double> squares = column_squares(*weights);
-    const double total = std::accumulate(squares.begin(), squares.end(), 0.0);
-    for (size_t i = 0; total > 0 && i < roots.size(); ++i)
-      roots[i] += say * std::sqrt(std::sqrt(squares[i] / total));
+    const std::vector<double> parts = shares(column_squares(*weights));
+    for (size_t i = 0; i < roots.size(); ++i) roots[i] += say * std::sqrt(std::sqrt(parts[i]));
   }
   std::vector<double> sorted = roots;
   std::ranges::sort(sorted);
@@ -111,6 +121,36 @@ std::vector<float> factors_after_norm(std::span<const float> gains, std::vector<
     factors[i] = std::sqrt(std::sqrt(excess / gains[i])) / excess;
   }
   return factors;
+}
+
+Matrix normalized(Matrix samples, std::span<const float> gains) {
+  scale_columns(samples, gains);
+  for (size_t row = 0; row < samples.rows; ++row) {
+    const double norm = norm_of(samples.row(row));
+    const bool usable = norm > 0 && std::isfinite(norm);
+    for (float& value : samples.row(row)) value = usable ? static_cast<float>(value / norm) : 0;
+  }
+  return samples;
+}
+
+std::vector<float> factors_for_samples(std::initializer_list<Reader> readers, std::span<const float> factors,
+                                       const Matrix& samples, double doubt) {
+  std::vector<double> of_weights(factors.size());
+  for (const auto& [weights, say] : readers) {
+    std::vector<double> squares = column_squares(*weights);
+    for (size_t i = 0; i < squares.size(); ++i) squares[i] /= static_cast<double>(factors[i]) * factors[i];
+    squares = shares(std::move(squares));
+    for (size_t i = 0; i < squares.size(); ++i) of_weights[i] += say * squares[i];
+  }
+  of_weights = shares(std::move(of_weights));
+  const std::vector<double> of_inputs = shares(column_squares(samples));
+
+  std::vector<float> result(factors.size());
+  for (size_t i = 0; i < result.size(); ++i) {
+    result[i] = bounded_ratio(std::sqrt(std::sqrt(of_weights[i])),
+                              std::sqrt(std::sqrt(of_inputs[i] + doubt * of_weights[i])));
+  }
+  return result;
 }
 
 void FloatLinear::scale_output(size_t output, float factor) {
@@ -150,15 +190,15 @@ std::vector<float> fold_rotary_scores(FloatLinear& query, FloatLinear& key, size
   return gains;
 }
 
-void fold_values(FloatLinear& value, FloatLinear& out, size_t head_size) {
+void fold_values(FloatLinear& value, FloatLinear& out, Matrix& samples, size_t head_size) {
   const size_t block = hadamard_block_for(head_size);
   transform_outputs(value, block);
   std::vector<float> factors(out.weights.columns);
   for (size_t i = 0; i < factors.size(); ++i) factors[i] = head_factor(i, block);
-  for (size_t row = 0; row < out.weights.rows; ++row) {
-    std::ranges::transform(out.weights.row(row), factors, out.weights.row(row).begin(), std::multiplies());
+  for (Matrix* rows : {&out.weights, &samples}) {
+    scale_columns(*rows, factors);
+    hadamard(rows->values, block);
   }
-  hadamard(out.weights.values, block);
 }
 
 }  // namespace enc8::tools

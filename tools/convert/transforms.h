@@ -31,6 +31,9 @@ struct Reader {
   double say = 1;
 };
 
+// Multiplies each column by its factor.
+void scale_columns(Matrix& matrix, std::span<const float> factors);
+
 // Divides each column by its norm over the median norm, or outside the residual stream by the square root of
 // that, within 1/16 to 16. Returns the divisors, by which the input must be multiplied. The norms of several
 // matrices are averaged as square roots: a plain mean lets the largest decide, which costs up to 1 dB.
@@ -40,6 +43,17 @@ std::vector<float> equalize(std::initializer_list<Reader> readers, Feed feed);
 // these factors, each gain becomes (gain / excess)^(3/4), where the excess is that of the norm's weight over
 // its median, from 1 to 16.
 std::vector<float> factors_after_norm(std::span<const float> gains, std::vector<float> norm_weight);
+
+// Gives each row, after the gains, a norm of 1, since each has a scale of its own in a run. Those that cannot
+// have it become zeros.
+Matrix normalized(Matrix samples, std::span<const float> gains);
+
+// Further factors for an input that already has `factors`, given its normalized samples. The readers' weights
+// are yet to be divided by either. A product's noise goes with its input's power times its weights', which is
+// least when each channel has the same share in both. The gains so far assume that it has, and that
+// assumption counts `doubt` times as much as the samples do.
+std::vector<float> factors_for_samples(std::initializer_list<Reader> readers, std::span<const float> factors,
+                                       const Matrix& samples, double doubt);
 
 struct FloatLinear {
   // All zeros.
@@ -62,7 +76,7 @@ void fold_scores(FloatLinear& query, FloatLinear& key, size_t head_size);
 // returns its gains.
 std::vector<float> fold_rotary_scores(FloatLinear& query, FloatLinear& key, size_t head_size);
 
-// Gives values a Hadamard transform within each head, and `out` the inverse.
-void fold_values(FloatLinear& value, FloatLinear& out, size_t head_size);
+// Gives values a Hadamard transform within each head, and `out` the inverse. Samples of its input follow.
+void fold_values(FloatLinear& value, FloatLinear& out, Matrix& samples, size_t head_size);
 
 }  // namespace enc8::tools

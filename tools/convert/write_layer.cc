@@ -40,11 +40,11 @@ struct AttentionFields {
 }  // namespace
 
 Offset<schema::Layer> write_layer(Writer& writer, const FloatLayer& layer, const LayerForm& form,
-                                  const ConvertOptions& options) {
+                                  const ConvertOptions& options, const LayerSamples& samples) {
   const auto write_attention = [&](const FloatAttention& attention) {
-    return AttentionFields(writer, quantize_attention(attention, form, options.bits), attention);
+    return AttentionFields(writer, quantize_attention(attention, form, options.bits, samples), attention);
   };
-  const QuantizedFeedForward feed = quantize_feed_forward(layer.feed_forward, form, options.bits);
+  const QuantizedFeedForward feed = quantize_feed_forward(layer.feed_forward, form, options.bits, samples);
   const auto down = writer.linear(feed.down, options.skip_zeros && feed.down.rectified);
   const auto up = writer.linear(feed.up);
   const auto norm2 = writer.norm(layer.feed_forward.norm);

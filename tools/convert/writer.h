@@ -51,8 +51,9 @@ class Writer {
   flatbuffers::FlatBufferBuilder builder_;
 };
 
+// A layer with cross-attention takes no samples.
 Offset<schema::Layer> write_layer(Writer& writer, const FloatLayer& layer, const LayerForm& form,
-                                  const ConvertOptions& options);
+                                  const ConvertOptions& options, const LayerSamples& samples = {});
 Writer::VectorOffset<float> write_relative_bias(Writer& writer, const Matrix& bias);
 Offset<schema::Detector> write_detector(Writer& writer, const FloatModel& model,
                                         const ConvertOptions& options);

@@ -57,11 +57,28 @@ void fill(PanelRow& row, std::span<const float> values) {
 
 Matrix transposed(const Matrix& matrix) {
   Matrix result(matrix.columns, matrix.rows);
-  for (size_t row = 0; row < matrix.rows; ++row) {
-    for (size_t column = 0; column < matrix.columns; ++column)
-      result.row(column)[row] = matrix.row(row)[column];
+  constexpr size_t kBand = 16;  // these rows fill a cache line of each column
+  for (size_t top = 0; top < matrix.rows; top += kBand) {
+    for (size_t column = 0; column < matrix.columns; ++column) {
+      for (size_t row = top; row < std::min(top + kBand, matrix.rows); ++row)
+        result.row(column)[row] = matrix.row(row)[column];
+    }
   }
   return result;
+}
+
+Matrix submatrix(const Matrix& matrix, size_t top, size_t rows, size_t left, size_t columns) {
+  Matrix result(rows, columns);
+  for (size_t row = 0; row < rows; ++row)
+    std::ranges::copy(matrix.row(top + row).subspan(left, columns), result.row(row).begin());
+  return result;
+}
+
+Matrix stacked(Matrix a, const Matrix& b) {
+  a.values.insert(a.values.end(), b.values.begin(), b.values.end());
+  a.rows += b.rows;
+  a.columns = b.columns;
+  return a;
 }
 
 // A zero adds nothing, even against NaN: that is how a hidden key stays hidden.
@@ -86,6 +103,17 @@ Matrix linear(const Matrix& x, const Affine& layer) {
   const Matrix bias = layer.bias.read();
   for (size_t i = 0; i < result.values.size(); ++i) result.values[i] += bias.values[i % result.columns];
   return result;
+}
+
+Matrix convolve(const Matrix& frames, const Affine& kernel, size_t stride) {
+  Matrix windows(frames.rows / stride, 3 * frames.columns);
+  for (size_t t = 0; t < windows.rows; ++t) {
+    for (size_t i = 0; i < windows.columns; ++i) {
+      const size_t after = t * stride + i % 3;  // the frame, plus one
+      if (after >= 1 && after <= frames.rows) windows.row(t)[i] = frames.row(after - 1)[i / 3];
+    }
+  }
+  return linear(windows, kernel);
 }
 
 Matrix layer_norm(Matrix x, const Affine& norm, float epsilon, bool rms) {

@@ -37,6 +37,13 @@ bool is_in_window(size_t query, size_t key, size_t window) {
 
 }  // namespace
 
+float relative_bias(const FloatModel& model, size_t head, size_t query, size_t key) {
+  if (!model.config.relative_bias) return 0;
+  const size_t reach = model.relative_bias.columns / 2;
+  return model.relative_bias.row(
+      head)[query >= key ? reach + std::min(query - key, reach) : reach - std::min(key - query, reach)];
+}
+
 Matrix attend(const Matrix& to_query, const Matrix& to_key, const Matrix& to_value,
               const FloatAttention& attention, size_t heads, const ScoreMask& mask) {
   const size_t size = attention.query.weight.rows / heads;
@@ -49,8 +56,7 @@ Matrix attend(const Matrix& to_query, const Matrix& to_key, const Matrix& to_val
         transposed(rotated(linear(to_key, attention.key.slice(head * size, size)), attention.frequencies));
     const Matrix values = linear(to_value, attention.value.slice(head * size, size));
     for (size_t first = 0; first < queries.rows; first += kQueriesAtOnce) {
-      Matrix block(std::min(kQueriesAtOnce, queries.rows - first), size);
-      std::copy_n(queries.row(first).data(), block.values.size(), block.values.begin());
+      Matrix block = submatrix(queries, first, std::min(kQueriesAtOnce, queries.rows - first), 0, size);
       Matrix scores = product(block, keys);
       for (size_t t = 0; t < block.rows; ++t) {
         const std::span<float> row = scores.row(t);

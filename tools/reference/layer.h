@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "enc8/model.h"
-#include "import/float_layer.h"
+#include "import/float_model.h"
 
 namespace enc8::tools {
 
@@ -14,6 +14,9 @@ inline constexpr float kHiddenKey = -std::numeric_limits<float>::infinity();
 
 // What is added to a score, or kHiddenKey.
 using ScoreMask = std::function<float(size_t head, size_t query, size_t key)>;
+
+// 0 for a model that has none.
+float relative_bias(const FloatModel& model, size_t head, size_t query, size_t key);
 
 // Takes the inputs of the three projections. A query that sees no key gives its heads zeros.
 Matrix attend(const Matrix& to_query, const Matrix& to_key, const Matrix& to_value,

@@ -23,11 +23,7 @@ float addend(const HideMask& mask, std::initializer_list<size_t> indices) {
 class Sample {
  public:
   Sample(const FloatModel& model, const Inputs& inputs, size_t batch, size_t index)
-      : config_(model.config),
-        relative_bias_(model.relative_bias),
-        inputs_(inputs),
-        batch_(batch),
-        index_(index) {}
+      : model_(model), config_(model.config), inputs_(inputs), batch_(batch), index_(index) {}
 
   Matrix layer(const Matrix& x, const FloatLayer& layer) const {
     const Matrix attended = sublayer(x, layer.attention.norm, config_, [&](const Matrix& in) {
@@ -35,7 +31,7 @@ class Sample {
           inputs_.pos.given() ? in + features_of(config_, inputs_, inputs_.pos, index_) : in;
       return attend(placed, placed, in, layer.attention, config_.heads,
                     [this](size_t head, size_t query, size_t key) {
-                      return mask(head, query, key) + bias(head, query, key);
+                      return mask(head, query, key) + relative_bias(model_, head, query, key);
                     });
     });
     return feed_forward_sublayer(attended, layer.feed_forward, config_);
@@ -63,13 +59,6 @@ class Sample {
     }
   }
 
-  float bias(size_t head, size_t query, size_t key) const {
-    if (!config_.relative_bias) return 0;
-    const size_t reach = relative_bias_.columns / 2;
-    return relative_bias_.row(
-        head)[query >= key ? reach + std::min(query - key, reach) : reach - std::min(key - query, reach)];
-  }
-
   float mask(size_t head, size_t query, size_t key) const {
     if ((inputs_.causal && key > query) || !kept(head, query, key)) return kHiddenKey;
     const float padding =
@@ -85,8 +74,8 @@ class Sample {
     }
   }
 
+  const FloatModel& model_;
   const Config& config_;
-  const Matrix& relative_bias_;
   const Inputs& inputs_;
   size_t batch_;
   size_t index_;

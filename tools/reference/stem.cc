@@ -60,28 +60,16 @@ class SampleStem {
     Matrix x = embed(std::monostate());
     if (input.projection) x = linear(x, *input.projection);
     if (input.positions_skip_class_token) x = with_positions(x);
-    const Matrix first = input.class_token.read();
-    x.values.insert(x.values.begin(), first.values.begin(), first.values.end());
-    x.rows += first.rows;
+    x = stacked(input.class_token.read(), x);
     return input.positions_skip_class_token ? x : with_positions(x);
-  }
-
-  static Matrix convolve(const Matrix& frames, const Affine& kernel, size_t stride) {
-    Matrix windows(frames.rows / stride, 3 * frames.columns);
-    for (size_t t = 0; t < windows.rows; ++t) {
-      for (size_t i = 0; i < windows.columns; ++i) {
-        const size_t after = t * stride + i % 3;  // the frame, plus one
-        if (after >= 1 && after <= frames.rows) windows.row(t)[i] = frames.row(after - 1)[i / 3];
-      }
-    }
-    return activated(linear(windows, kernel), Activation::kGelu);
   }
 
   Matrix embed(const MelStem& input) const {
     Matrix bins(config_.mel_bins, config_.mel_frames);
     std::ranges::copy(inputs_.src.values.subspan(index_ * bins.values.size(), bins.values.size()),
                       bins.values.begin());
-    return convolve(convolve(transposed(bins), input.conv1, 1), input.conv2, 2) + input.positions.read();
+    const Matrix frames = activated(convolve(transposed(bins), input.conv1, 1), Activation::kGelu);
+    return activated(convolve(frames, input.conv2, 2), Activation::kGelu) + input.positions.read();
   }
 
  private:
