@@ -28,6 +28,26 @@ inline size_t usable_cores() {
   return std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L);
 }
 
+// The core that this thread is on, or -1.
+inline int current_core() {
+#ifdef __linux__
+  return sched_getcpu();
+#else
+  return -1;
+#endif
+}
+
+// Moves this thread to another of its cores, if it is on that one. It stays free to run on all of them.
+inline void leave_core([[maybe_unused]] int core) {
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (core < 0 || core != current_core() || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(core, &others);
+  if (sched_setaffinity(0, sizeof others, &others) == 0) sched_setaffinity(0, sizeof allowed, &allowed);
+#endif
+}
+
 inline int64_t process_id() { return getpid(); }
 
 // Null on failure.

@@ -4,6 +4,10 @@
 // is offered to the same thread every time, whose cache then holds its data. The caller runs share 0, and
 // then any share that its thread has not yet taken. So a job never waits for a thread that is asleep or has
 // no core.
+//
+// When other work keeps the remaining cores busy, Linux is content to leave a thread on the caller's core. The two
+// would then take turns, each spinning while it waits for the other, at half the speed of one thread alone. So a
+// thread that finds itself there leaves.
 
 #include <algorithm>
 #include <atomic>
@@ -110,6 +114,7 @@ class alignas(64) Pool {
     }
     turn_.lock();
     job_ = {task, argument, count};
+    callers_core_.store(os::current_core(), std::memory_order_relaxed);
     const std::span<Helper> asked = helpers_.first(std::min(helpers_.size(), count - 1));
     for (Helper& helper : asked) helper.state = State::kOffered;
     offered_.notify();
@@ -139,6 +144,7 @@ class alignas(64) Pool {
   };
 
   void serve(Helper& helper) {
+    leave_callers_core();
     ++started_;
     finished_.notify();
     while (helper.state != State::kStopping) {
@@ -146,9 +152,12 @@ class alignas(64) Pool {
         const State state = helper.state;
         return state == State::kOffered || state == State::kStopping;
       });
+      leave_callers_core();
       take_share_of(helper);
     }
   }
+
+  void leave_callers_core() const { os::leave_core(callers_core_.load(std::memory_order_relaxed)); }
 
   // Does nothing if another thread was first.
   void take_share_of(Helper& helper) {
@@ -170,6 +179,7 @@ class alignas(64) Pool {
   int64_t process_ = os::process_id();
   os::Monitor turn_;  // held by the caller whose job is running
   std::atomic<size_t> started_ = 0;
+  std::atomic<int> callers_core_ = os::current_core();
   Job job_;
   Signal offered_, finished_;
 };

@@ -31,6 +31,10 @@ inline size_t usable_cores() {
                       : GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
 }
 
+// Where a thread runs is left to the system.
+inline int current_core() { return -1; }
+inline void leave_core(int) {}
+
 inline int64_t process_id() { return GetCurrentProcessId(); }
 
 inline void* allocate(size_t size, size_t alignment) { return _aligned_malloc(size, alignment); }
