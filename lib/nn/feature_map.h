@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <span>
 
 #include "base/memory_plan.h"
@@ -83,7 +82,7 @@ class Rectifier {
       if (replaced) kernels.add_pixels(out.from(first), *replaced, rows, channels_, x.from(first));
       quantize_(x.from(first), rows, channels_, out.from(first));
     }
-    worker_.expect_finite(0, std::all_of(out.scales, out.scales + count, std::mem_fn(&RowScale::finite)));
+    worker_.expect_finite(0, std::all_of(out.scales, out.scales + count, [](RowScale each) { return each.finite(); }));
   }
 
  private:

@@ -1,7 +1,5 @@
 #include "nn/team.h"
 
-#include <atomic>
-
 #include "base/parallel.h"
 #include "platform/float_mode.h"
 
@@ -9,7 +7,7 @@ namespace enc8::detail {
 
 Team::Team(MemoryPlan& memory, const KernelSet& kernels, size_t threads, size_t tile_rows, size_t bytes,
            Executor executor)
-    : executor_(executor) {
+    : shares_(memory.objects(threads, [](size_t) { return Share(); })), executor_(executor) {
   workers_ = memory.objects(threads, [&](size_t) {
     auto* own = memory.array<std::byte>(bytes);
     return Worker{kernels, tile_rows, {own, own ? bytes : 0}};
@@ -25,20 +23,29 @@ void Team::finish_timing(Profile* profile) const {
   for (const Worker& worker : workers_) worker.stopwatch.add_to(*profile);
 }
 
-// A thread starts on the index of its own number, whose data it probably has in cache, then takes what is
-// left.
+// Each thread starts on a share of consecutive indices, whose data lie together and are probably in its cache. Then
+// it helps with the others' shares.
 bool Team::run_pass(size_t count, const void* work, void (*call)(const void*, size_t, Worker&)) const {
   const size_t threads = std::min(size(), count);
-  std::atomic<size_t> unclaimed = threads;
+  const auto share_start = [=](size_t thread) { return thread * (count / threads) + std::min(thread, count % threads); };
+  for (size_t thread = 0; thread < threads; ++thread)
+    shares_[thread].unclaimed.store(share_start(thread), std::memory_order_relaxed);
+
   std::atomic<bool> finite = true;
   const auto take_work = [&](size_t thread) {
     Worker& worker = workers_[thread];
-    for (size_t index = thread; index < count; index = unclaimed.fetch_add(1)) {
-      worker.stopwatch.start();
-      call(work, index, worker);
-      if (!worker.any_overflowed()) continue;
-      finite = false;
-      worker.overflowed = {};
+    for (size_t turn = 0; turn < threads; ++turn) {
+      const size_t owner = (thread + turn) % threads, end = share_start(owner + 1);
+      std::atomic<size_t>& unclaimed = shares_[owner].unclaimed;
+      while (unclaimed.load(std::memory_order_relaxed) < end) {
+        const size_t index = unclaimed.fetch_add(1, std::memory_order_relaxed);
+        if (index >= end) break;
+        worker.stopwatch.start();
+        call(work, index, worker);
+        if (!worker.any_overflowed()) continue;
+        finite = false;
+        worker.overflowed = {};
+      }
     }
   };
   if (threads <= 1) {

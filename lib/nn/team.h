@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <span>
 
@@ -51,10 +52,15 @@ class Team {
   Worker& leader() const { return workers_.front(); }
 
  private:
+  struct alignas(MemoryPlan::kAlignment) Share {
+    std::atomic<size_t> unclaimed = 0;  // its first such index
+  };
+
   bool run_pass(size_t count, const void* work, void (*call)(const void* work, size_t index, Worker&)) const;
   size_t tile_size(size_t tokens) const;
   static void record_overflows(TokenTile tile, const Worker& worker, const Sequence& sequence, Step step);
 
+  std::span<Share> shares_;
   std::span<Worker> workers_;
   Executor executor_;
 };
