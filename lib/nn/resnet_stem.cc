@@ -10,22 +10,26 @@ namespace {
 constexpr GridSize kTile = {16, 29};
 constexpr size_t kConvolvedWidth = 2 * kTile.width + 1;
 
-// A row of a window is copied in whole words. What follows it is overwritten by the next, or is padding.
+// Each column of convolved pixels has a *strip*, with the *run* of 7 pixels that it reads from each of the
+// photo's rows. A pixel's inputs are then 7 consecutive runs, of which it shares 5 with the pixel above.
 constexpr size_t kRunBytes = 3 * ResNetStem::kKernel;
+constexpr size_t kStripRuns = 2 * (2 * kTile.height) + ResNetStem::kKernel;
+
+// A run is copied in whole words. What follows it is overwritten by the next, or is padding.
 using Run = std::array<uint64_t, divide_up(kRunBytes, sizeof(uint64_t))>;
 
 struct Scratch {
   Scratch(const ScratchPlan& plan, size_t channels)
-      : product({plan.memory, plan.kernels, kConvolvedWidth}, ResNetStem::kDepth + sizeof(Run)),
+      : strips({plan.memory, plan.kernels, kConvolvedWidth}, kStripRuns * kRunBytes + 64),
         convolved(plan.memory.padded_rows<float>(3 * kConvolvedWidth, channels)),
         pooled(plan.memory.padded_rows<float>(kTile.width, channels)) {
-    product.plan_spare({plan.memory, plan.kernels, kConvolvedWidth}, ResNetStem::kDepth);
+    strips.plan_spare({plan.memory, plan.kernels, kConvolvedWidth}, ResNetStem::kDepth);
   }
 
   // The last three rows are kept.
   Rows<float> convolved_row(size_t y) const { return convolved.from(y % 3 * kConvolvedWidth); }
 
-  ProductScratch product;
+  ProductScratch strips;
   Rows<float> convolved;
   Rows<float> pooled;
 };
@@ -39,26 +43,23 @@ struct Range {
   size_t first, end;
 };
 
-void convolve_row(const ResNetStem& stem, const FramedPhoto& photo, size_t y, Range columns,
-                  const Scratch& scratch, Worker& worker) {
-  const bool to_signed = worker.kernels.gemm->signed_rows;
+void fill_strips(const FramedPhoto& photo, Range rows, Range columns, const ByteRows& strips,
+                 bool to_signed) {
   const uint64_t flip = to_signed ? 0x8080808080808080 : 0;
+  const size_t runs = 2 * (rows.end - 1 - rows.first) + ResNetStem::kKernel;
   for (size_t x = columns.first; x < columns.end; ++x) {
-    const Rows<const uint8_t> window = photo.window(y, x);
-    const ByteRows out = scratch.product.rows.from(x - columns.first);
-    for (size_t row = 0; row < ResNetStem::kKernel; ++row) {
+    const Rows<const uint8_t> window = photo.window(rows.first, x);
+    uint8_t* const strip = strips.bytes[x - columns.first];
+    for (size_t row = 0; row < runs; ++row) {
       for (size_t i = 0; i < sizeof(Run); i += sizeof flip) {
         uint64_t word = 0;
         std::memcpy(&word, window[row] + i, sizeof word);
         word ^= flip;
-        std::memcpy(out.bytes.first + row * kRunBytes + i, &word, sizeof word);
+        std::memcpy(strip + row * kRunBytes + i, &word, sizeof word);
       }
     }
-    *out.scales = {to_signed ? -128 : 0, 1};
+    strips.scales[x - columns.first] = {to_signed ? -128 : 0, 1};
   }
-  worker.stopwatch.lap(Stage::kPixels);
-  multiply_rows(stem.linear, scratch.product, 0, columns.end - columns.first, scratch.convolved_row(y),
-                worker, Stage::kConvolve);
 }
 
 void run_tile(const ResNetStem& stem, const FramedPhoto& photo, Range rows, Range columns,
@@ -67,12 +68,19 @@ void run_tile(const ResNetStem& stem, const FramedPhoto& photo, Range rows, Rang
   const ConvolutionKernels& kernels = convolution_kernels(*worker.kernels.rows);
   const Rectifier rectify(worker, out.channels, out.seven_bits);
   const GridSize convolved = photo.size().strided(2);
-  const Range all_columns = columns.pooled_from(convolved.width);
+  const Range all_rows = rows.pooled_from(convolved.height),
+              all_columns = columns.pooled_from(convolved.width);
+  fill_strips(photo, all_rows, all_columns, scratch.strips.rows, worker.kernels.gemm->signed_rows);
+  worker.stopwatch.lap(Stage::kPixels);
 
-  size_t next_row = rows.pooled_from(convolved.height).first;
+  ProductScratch inputs = scratch.strips;
+  size_t next_row = all_rows.first;
   for (size_t y = rows.first; y < rows.end; ++y) {
     const Range down = Range{y, y + 1}.pooled_from(convolved.height);
-    for (; next_row < down.end; ++next_row) convolve_row(stem, photo, next_row, all_columns, scratch, worker);
+    for (; next_row < down.end; ++next_row, inputs.rows.bytes.first += 2 * kRunBytes) {
+      multiply_rows(stem.linear, inputs, 0, all_columns.end - all_columns.first,
+                    scratch.convolved_row(next_row), worker, Stage::kConvolve);
+    }
 
     for (size_t x = columns.first; x < columns.end; ++x) {
       const Range across = Range{x, x + 1}.pooled_from(convolved.width);
