@@ -70,7 +70,7 @@ class Rectifier {
       : worker_(worker),
         quantize_(Quantizer::for_pixels(worker.kernels, seven_bits)),
         channels_(channels),
-        group_(std::clamp<size_t>(kGroupValues / channels, 1, RowMeasures::kMaxRows)) {}
+        group_(Quantizer::rows_at_once(channels)) {}
 
   // With a code, the pixels that are replaced are first added to x.
   void operator()(Rows<float> x, size_t count, const ByteRows& out,
@@ -82,16 +82,15 @@ class Rectifier {
       if (replaced) kernels.add_pixels(out.from(first), *replaced, rows, channels_, x.from(first));
       quantize_(x.from(first), rows, channels_, out.from(first));
     }
-    worker_.expect_finite(0, std::all_of(out.scales, out.scales + count, [](RowScale each) { return each.finite(); }));
+    worker_.expect_finite(
+        0, std::all_of(out.scales, out.scales + count, [](RowScale each) { return each.finite(); }));
   }
 
  private:
-  static constexpr size_t kGroupValues = 4096;  // which stay in the nearest cache between the passes
-
   // A map is far larger than a core's caches. The pixels after these are either the next group or the next
   // tile.
   [[gnu::always_inline]] static void prefetch(const uint8_t* pixels, size_t bytes) {
-    const uintptr_t ahead = reinterpret_cast<uintptr_t>(pixels) + kGroupValues;
+    const uintptr_t ahead = reinterpret_cast<uintptr_t>(pixels) + Quantizer::kValuesAtOnce;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): it may point past the map, which a prefetch ignores
     for (size_t i = 0; i < bytes; i += 64) __builtin_prefetch(reinterpret_cast<const void*>(ahead + i), 0, 2);
   }

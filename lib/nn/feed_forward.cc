@@ -26,69 +26,96 @@ static_assert([] {
   return true;
 }());
 
-// Quantizes max(hidden, 0). For a row with enough zeros to skip, it lists the other inputs and returns how
-// many, in whole groups; or else 0. The choice rests on that row alone, and changes none of its bytes.
-size_t rectify(const FeedForward& feed, float* hidden, const ByteRows& out, const KernelSet& kernels) {
+// Quantizes max(hidden, 0), for up to kRowGroup rows. For each row with enough zeros to skip, it lists the
+// other inputs, and `listed` gets how many, in whole groups; or else 0. The choice rests on that row alone,
+// and changes none of its values.
+void rectify(const FeedForward& feed, Rows<float> hidden, size_t count, const ByteRows& out, uint16_t* listed,
+             const KernelSet& kernels) {
   const size_t length = feed.down.matrix.inputs;
   const Quantizer quantize = Quantizer::for_skipping_zeros(kernels, feed.down.seven_bits());
   const SparseLayout layout(length, kernels.sparse);
-  uint16_t* indices = layout.indices(out.bytes.first);
   // A norm depends on where the values stand. The highest of them is found sooner once they are gathered.
   const bool by_norms = quantize.measure == kernels.seven_bits.measure_norms;
   RowMeasures measures;
-  if (by_norms) quantize.measure({hidden}, 1, length, quantize.rounding, measures);
+  if (by_norms && feed.sparse_down.weights)
+    quantize.measure(hidden, count, length, quantize.rounding, measures);
 
-  const size_t count = feed.sparse_down.weights
-                           ? kernels.rows->gather_positives(hidden, length, layout.limit, indices)
-                           : SIZE_MAX;
-  const bool sparse = count <= layout.limit;
-  const size_t kept = sparse ? round_up(std::max<size_t>(count, 1), SparseRow::kGroup) : length;
-  if (sparse) {  // the last group is filled up with zeros
-    std::fill_n(indices + count, SparseRow::kGroup, uint16_t{0});
-    std::fill_n(hidden + count, SparseRow::kGroup, 0.0f);
+  std::array<size_t, kRowGroup> positives;
+  size_t longest = 0;
+  for (size_t i = 0; i < count; ++i) {
+    uint16_t* indices = layout.indices(out.bytes[i]);
+    positives[i] = feed.sparse_down.weights
+                       ? kernels.rows->gather_positives(hidden[i], length, layout.limit, indices)
+                       : SIZE_MAX;
+    listed[i] = 0;
+    if (positives[i] > layout.limit) continue;
+    std::fill_n(indices + positives[i], SparseRow::kGroup, uint16_t{0});
+    listed[i] = static_cast<uint16_t>(round_up(std::max<size_t>(positives[i], 1), SparseRow::kGroup));
+    longest = std::max<size_t>(longest, listed[i]);
   }
 
-  if (!by_norms) quantize.measure({hidden}, 1, kept, quantize.rounding, measures);
-  (sparse ? kernels.rows->round : quantize.round)({hidden}, 1, kept, quantize.rounding, measures, out);
-  return sparse ? kept : 0;
+  // The lists are rounded together, filled up with zeros. A dense row among them is then done again, whole.
+  if (longest != 0) {
+    for (size_t i = 0; i < count; ++i) {
+      if (listed[i] != 0) std::fill(hidden[i] + positives[i], hidden[i] + longest, 0.0f);
+    }
+    if (!by_norms) quantize.measure(hidden, count, longest, quantize.rounding, measures);
+    kernels.rows->round(hidden, count, longest, quantize.rounding, measures, out);
+  }
+  for (size_t i = 0; i < count; ++i) {
+    if (listed[i] == 0) quantize(hidden.from(i), 1, length, out.from(i));
+  }
 }
 
-// Activates, transforms and quantizes one row, while it is in the nearest cache. Returns how many inputs it
-// listed for the sparse product.
-size_t activate(const FeedForward& feed, float* hidden, const ByteRows& out, const KernelSet& kernels) {
-  if (feed.rectified()) return rectify(feed, hidden, out, kernels);
+// Activates, transforms and quantizes rows, while they are in the nearest cache.
+void activate(const FeedForward& feed, Rows<float> rows, size_t count, const ByteRows& out,
+              const KernelSet& kernels) {
   const size_t length = feed.sizes.hidden;
-  switch (feed.activation) {
-    case Activation::kRelu:
-      for (float& value : std::span(hidden, length)) value = std::max(value, 0.0f);
-      break;
-    case Activation::kGelu: kernels.rows->gelu(Gelu::kErf, length, hidden); break;
-    case Activation::kGeluTanh: kernels.rows->gelu(Gelu::kTanh, length, hidden); break;
-    case Activation::kSilu: kernels.rows->silu(length, hidden); break;
+  for (size_t i = 0; i < count; ++i) {
+    float* const hidden = rows[i];
+    switch (feed.activation) {
+      case Activation::kRelu:
+        for (float& value : std::span(hidden, length)) value = std::max(value, 0.0f);
+        break;
+      case Activation::kGelu: kernels.rows->gelu(Gelu::kErf, length, hidden); break;
+      case Activation::kGeluTanh: kernels.rows->gelu(Gelu::kTanh, length, hidden); break;
+      case Activation::kSilu: kernels.rows->silu(length, hidden); break;
+    }
+    // Gated values come with the transform's gains folded in, so they take the gains' place and cost no pass.
+    const float* gains = feed.sizes.gated ? hidden + feed.sizes.first_gated() : feed.down.hadamard.gains;
+    kernels.rows->hadamard(hidden, {gains, feed.down.hadamard.block}, length, hidden);
   }
-  // Gated values come with the transform's gains folded in, so they take the gains' place and cost no pass.
-  const float* gains = feed.sizes.gated ? hidden + feed.sizes.first_gated() : feed.down.hadamard.gains;
-  kernels.rows->hadamard(hidden, {gains, feed.down.hadamard.block}, length, hidden);
-  Quantizer::for_any_sign(kernels, feed.down.seven_bits())({hidden}, 1, length, out);
-  return 0;
+  Quantizer::for_any_sign(kernels, feed.down.seven_bits())(rows, count, length, out);
 }
 
 // Fills scratch.down with activation(up(x)).
 void up_and_activate(const FeedForward& feed, const SublayerInput& x, const FeedForwardScratch& scratch,
                      const LinearScratch& linear, Worker& worker) {
   const auto input = [&](size_t i) { return x.row(i); };
+  const size_t group = feed.rectified() ? kRowGroup : Quantizer::rows_at_once(feed.sizes.hidden);
   quantize_tokens(feed.up, input, x.size(), linear, worker);
   for (size_t first = 0; first < x.size(); first += scratch.hidden_rows) {
     const size_t count = std::min(scratch.hidden_rows, x.size() - first);
     multiply_rows(feed.up, linear, first, count, scratch.hidden, worker, Stage::kUp);
-    for (size_t i = 0; i < count; ++i) {
-      const ByteRows activated = scratch.down.rows.from(first + i);
-      const size_t listed = activate(feed, scratch.hidden[i], activated, worker.kernels);
-      scratch.nonzeros[first + i] = static_cast<uint16_t>(listed);
-      worker.expect_finite(first + i, activated.scales->finite());
+    for (size_t done = 0; done < count; done += group) {
+      const size_t rows = std::min(group, count - done), row = first + done;
+      const ByteRows out = scratch.down.rows.from(row);
+      if (feed.rectified()) {
+        rectify(feed, scratch.hidden.from(done), rows, out, scratch.nonzeros + row, worker.kernels);
+      } else {
+        activate(feed, scratch.hidden.from(done), rows, out, worker.kernels);
+      }
+      for (size_t i = 0; i < rows; ++i) worker.expect_finite(row + i, out.scales[i].finite());
     }
     worker.stopwatch.lap(Stage::kActivate);
   }
+}
+
+// A row's weights cannot be asked for until its list has come.
+[[gnu::always_inline]] inline void prefetch_list(const SparseLayout& layout, uint8_t* row) {
+  __builtin_prefetch(row);
+  __builtin_prefetch(layout.indices(row));
+  __builtin_prefetch(layout.indices(row) + 64 / sizeof(uint16_t));
 }
 
 // The rows that are not sparse are moved to the front, for one dense product.
@@ -101,6 +128,7 @@ void down_skipping_zeros(const FeedForward& feed, size_t count, Rows<float> out,
   size_t dense = 0;
   for (size_t i = 0; i < count; ++i) {
     if (scratch.nonzeros[i] != 0) {
+      if (i + 1 < count) prefetch_list(layout, rows.bytes[i + 1]);
       const SparseRow row = {layout.indices(rows.bytes[i]), rows.bytes[i], scratch.nonzeros[i],
                              rows.scales[i].scale};
       worker.kernels.sparse.multiply(row, feed.sparse_down, out[i]);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -23,7 +24,13 @@ class Quantizer {
     return {kernels, seven_bits, {Rounding::Range::kRectified, 0, kernels.sparse.top}};
   }
 
-  // Up to RowMeasures::kMaxRows padded rows. They are read twice, so they should fit in the nearest cache.
+  // Rows are read twice, and so many values stay in the nearest cache between.
+  static constexpr size_t kValuesAtOnce = 4096;
+  static size_t rows_at_once(size_t length) {
+    return std::clamp<size_t>(kValuesAtOnce / length, 1, RowMeasures::kMaxRows);
+  }
+
+  // Up to RowMeasures::kMaxRows padded rows.
   void operator()(Rows<const float> x, size_t count, size_t length, const ByteRows& out) const {
     RowMeasures measures;
     measure(x, count, length, rounding, measures);

@@ -23,11 +23,13 @@ void Team::finish_timing(Profile* profile) const {
   for (const Worker& worker : workers_) worker.stopwatch.add_to(*profile);
 }
 
-// Each thread starts on a share of consecutive indices, whose data lie together and are probably in its cache. Then
-// it helps with the others' shares.
+// Each thread starts on a share of consecutive indices, whose data lie together and are probably in its
+// cache. Then it helps with the others' shares.
 bool Team::run_pass(size_t count, const void* work, void (*call)(const void*, size_t, Worker&)) const {
   const size_t threads = std::min(size(), count);
-  const auto share_start = [=](size_t thread) { return thread * (count / threads) + std::min(thread, count % threads); };
+  const auto share_start = [=](size_t thread) {
+    return thread * (count / threads) + std::min(thread, count % threads);
+  };
   for (size_t thread = 0; thread < threads; ++thread)
     shares_[thread].unclaimed.store(share_start(thread), std::memory_order_relaxed);
 

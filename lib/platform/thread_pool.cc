@@ -5,9 +5,9 @@
 // then any share that its thread has not yet taken. So a job never waits for a thread that is asleep or has
 // no core.
 //
-// When other work keeps the remaining cores busy, Linux is content to leave a thread on the caller's core. The two
-// would then take turns, each spinning while it waits for the other, at half the speed of one thread alone. So a
-// thread that finds itself there leaves.
+// When other work keeps the remaining cores busy, Linux is content to leave a thread on the caller's core.
+// The two would then take turns, each spinning while it waits for the other, at half the speed of one thread
+// alone. So a thread that finds itself there leaves.
 
 #include <algorithm>
 #include <atomic>

@@ -56,7 +56,7 @@ void multiply_in_tiles(const Tiling& tiling, const GemmJob& job) {
   const size_t ahead_step = job.upcoming.empty()
                                 ? divide_up(tiling.panels * kLine, tiles)
                                 : divide_up(job.upcoming.size() * tiling.panels, panels * tiles * quads);
-  std::array<TilePanel, 4> group = {};
+  std::array<TilePanel, 4> group;
   for (size_t first = 0; first < panels; first += tiling.panels) {
     // Past the matrix's edge, the last panel is repeated. Those results land in the padding of `out`.
     const std::byte* panel = nullptr;
