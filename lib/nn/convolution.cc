@@ -16,6 +16,7 @@ void gather_inputs(const Convolution& convolution, const FeatureMap& input, size
   const ByteRows out = scratch.product.rows.from(row);
   if (convolution.pointwise()) {
     const ByteRows source = input.pixels.from(y * input.size.width + x);
+    prefetch_pixels(source.bytes.first, 4 * convolution.stride * channels, channels);
     std::copy_n(source.bytes.first, channels, out.bytes.first);
     *out.scales = *source.scales;
     return;
@@ -23,8 +24,9 @@ void gather_inputs(const Convolution& convolution, const FeatureMap& input, size
   const ConvolutionKernels& kernels = convolution_kernels(*worker.kernels.rows);
   const size_t step = convolution.dilation;
   for (size_t n = 0; n < 9; ++n) {
-    kernels.load_pixel(input.at(y + (n / 3 - 1) * step, x + (n % 3 - 1) * step), input.code, channels,
-                       scratch.unrounded[0] + n * channels);
+    const Pixel source = input.at(y + (n / 3 - 1) * step, x + (n % 3 - 1) * step);
+    if (n % 3 != 0) prefetch_pixels(source.bytes, 2 * convolution.stride * channels, channels);
+    kernels.load_pixel(source, input.code, channels, scratch.unrounded[0] + n * channels);
   }
   Rectifier(worker, convolution.depth(), convolution.linears.front().seven_bits())(scratch.unrounded, 1, out);
 }

@@ -25,6 +25,13 @@ struct GridSize {
   size_t width = 0;
 };
 
+// A map is far larger than a core's caches. This asks for so many bytes, from `distance` past `pixel` on.
+[[gnu::always_inline]] inline void prefetch_pixels(const uint8_t* pixel, size_t distance, size_t bytes) {
+  const uintptr_t ahead = reinterpret_cast<uintptr_t>(pixel) + distance;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it may point past the map, which a prefetch ignores
+  for (size_t i = 0; i < bytes; i += 64) __builtin_prefetch(reinterpret_cast<const void*>(ahead + i));
+}
+
 struct FeatureMap {
   // Pixels follow each other with no gap, since they are what takes a detector's memory. The dense kernels
   // may read a little past the last.
@@ -78,7 +85,8 @@ class Rectifier {
     const ConvolutionKernels& kernels = convolution_kernels(*worker_.kernels.rows);
     for (size_t first = 0; first < count; first += group_) {
       const size_t rows = std::min(group_, count - first);
-      prefetch(out.bytes[first], rows * channels_);
+      // The pixels after these are either the next group or the next tile.
+      prefetch_pixels(out.bytes[first], Quantizer::kValuesAtOnce, rows * channels_);
       if (replaced) kernels.add_pixels(out.from(first), *replaced, rows, channels_, x.from(first));
       quantize_(x.from(first), rows, channels_, out.from(first));
     }
@@ -87,14 +95,6 @@ class Rectifier {
   }
 
  private:
-  // A map is far larger than a core's caches. The pixels after these are either the next group or the next
-  // tile.
-  [[gnu::always_inline]] static void prefetch(const uint8_t* pixels, size_t bytes) {
-    const uintptr_t ahead = reinterpret_cast<uintptr_t>(pixels) + Quantizer::kValuesAtOnce;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may point past the map, which a prefetch ignores
-    for (size_t i = 0; i < bytes; i += 64) __builtin_prefetch(reinterpret_cast<const void*>(ahead + i), 0, 2);
-  }
-
   Worker& worker_;
   Quantizer quantize_;
   size_t channels_;

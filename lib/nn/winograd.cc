@@ -32,6 +32,8 @@ void transform_windows(const Convolution& convolution, const FeatureMap& input,
     const auto [top, left] = corners[window];
     for (size_t y = 0; y < 4; ++y) {
       for (size_t x = 0; x < 4; ++x) pixels[4 * y + x] = map.at(top + (y - 1) * step, left + (x - 1) * step);
+      prefetch_pixels(pixels[4 * y + 2].bytes, 4 * map.channels,
+                      2 * map.channels);  // for the window after next
     }
     kernels.winograd_input(pixels, map.code, map.channels, scratch.unrounded);
     quantize(scratch.unrounded, kWinogradPoints, map.channels,
@@ -56,8 +58,11 @@ PixelTile convolve_windows(const Convolution& convolution, const FeatureMap& inp
   const auto [height, width] = input.size;
   const size_t step = convolution.dilation, across = windows_along(width, step);
   std::array<Corner, kMaxWindows> corners;
-  for (size_t i = 0; i < windows; ++i)
-    corners[i] = {first_output((first + i) / across, step), first_output((first + i) % across, step)};
+  for (size_t i = 0, row = first / across, column = first % across; i < windows; ++i) {
+    corners[i] =
+        step == 1 ? Corner{2 * row, 2 * column} : Corner{first_output(row, step), first_output(column, step)};
+    if (++column == across) column = 0, ++row;
+  }
   transform_windows(convolution, input, std::span(corners).first(windows), scratch, worker);
 
   // All upper outputs come before the lower ones, so that the pixels form long runs. Those outside the map go

@@ -17,18 +17,24 @@ using seven_bits::kBlock;
 // drop it.
 template <bool kRectify>
 HWY_INLINE void find_extent(const float* x, size_t length, Ints& peak, Floats& largest) {
-  Ints peaks[2] = {hn::Zero(kI32), hn::Zero(kI32)};
+  const auto magnitude = [](Floats v) HWY_ATTR {
+    return kRectify ? hn::Max(bits_of(v), hn::Zero(kI32)) : bits_of(hn::Abs(v));
+  };
+  Ints highest = hn::Zero(kI32);
   Floats most = splat(0);
   for (size_t i = 0; i < length; i += kBlock) {
     Floats squares[4] = {splat(0), splat(0), splat(0), splat(0)};
-    read_padded(x + i, std::min(kBlock, length - i), [&](Floats v, size_t n) HWY_ATTR {
-      if (kRectify) v = hn::BitCast(kF32, hn::Max(bits_of(v), hn::Zero(kI32)));
-      peaks[n % 2] = hn::Max(peaks[n % 2], bits_of(kRectify ? v : hn::Abs(v)));
-      squares[n] = hn::MulAdd(v, v, squares[n]);
+    read_padded(x + i, std::min(kBlock, length - i), [&](const Floats(&four)[4]) HWY_ATTR {
+      highest = largest_key(highest, four, magnitude);
+      ENC8_UNROLL
+      for (size_t n = 0; n < 4; ++n) {
+        const Floats v = hn::BitCast(kF32, magnitude(four[n]));
+        squares[n] = hn::MulAdd(v, v, squares[n]);
+      }
     });
     most = hn::Max(most, sum_halves((squares[0] + squares[1]) + (squares[2] + squares[3])));
   }
-  peak = hn::Max(peaks[0], peaks[1]);
+  peak = highest;
   largest = most;
 }
 

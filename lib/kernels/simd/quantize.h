@@ -41,15 +41,20 @@ HWY_INLINE void set_measures(Floats scales, Floats depths, const Rounding& round
   store(below + splat(static_cast<float>(rounding.origin)), measures.zero_points + first);
 }
 
-// Calls visit(vector, n) along a padded row, with zeros past its end. n takes turns from 0 to 3.
+// Calls visit(four vectors) along a padded row, with zeros past its end.
 template <class Visit>
 HWY_INLINE void read_padded(const float* x, size_t length, const Visit& visit) {
   size_t i = 0;
-  for (; i + 4 * kLanes <= length; i += 4 * kLanes) {
-    ENC8_UNROLL
-    for (size_t n = 0; n < 4; ++n) visit(load(x + i + n * kLanes), n);
-  }
-  for (; i < length; i += kLanes) visit(hn::IfThenElseZero(hn::FirstN(kF32, length - i), load(x + i)), 0);
+  for (; i + 4 * kLanes <= length; i += 4 * kLanes)
+    visit({load(x + i), load(x + i + kLanes), load(x + i + 2 * kLanes), load(x + i + 3 * kLanes)});
+  for (; i < length; i += kLanes)
+    visit({hn::IfThenElseZero(hn::FirstN(kF32, length - i), load(x + i)), splat(0), splat(0), splat(0)});
+}
+
+// Only the last step waits for `so_far`.
+template <class Vector, class Key>
+HWY_INLINE Vector largest_key(Vector so_far, const Floats (&v)[4], const Key& key) {
+  return hn::Max(so_far, hn::Max(hn::Max(key(v[0]), key(v[1])), hn::Max(key(v[2]), key(v[3]))));
 }
 
 template <Rounding::Range kRange>
@@ -64,14 +69,16 @@ HWY_INLINE void measure_range(Rows<const float> x, size_t count, size_t length, 
     Uints lowest[kLanes];
     size_t row = 0;
     do {
-      Ints high[2] = {hn::Zero(kI32), hn::Zero(kI32)};
-      Uints low[2] = {hn::BitCast(kU32, splat(-0.0f)), hn::BitCast(kU32, splat(-0.0f))};
-      read_padded(x[first + row], length, [&](Floats v, size_t n) HWY_ATTR {
-        high[n % 2] = hn::Max(high[n % 2], bits_of(kRange == Range::kAroundZero ? hn::Abs(v) : v));
-        if (kHasLow) low[n % 2] = hn::Max(low[n % 2], hn::BitCast(kU32, v));
+      Ints high = hn::Zero(kI32);
+      Uints low = hn::BitCast(kU32, splat(-0.0f));
+      read_padded(x[first + row], length, [&](const Floats(&four)[4]) HWY_ATTR {
+        high = largest_key(high, four, [](Floats v) HWY_ATTR {
+          return bits_of(kRange == Range::kAroundZero ? hn::Abs(v) : v);
+        });
+        if (kHasLow) low = largest_key(low, four, [](Floats v) HWY_ATTR { return hn::BitCast(kU32, v); });
       });
-      highest[row] = hn::Max(high[0], high[1]);
-      if (kHasLow) lowest[row] = hn::Max(low[0], low[1]);
+      highest[row] = high;
+      if (kHasLow) lowest[row] = low;
     } while (++row < rows);
 
     const Floats depths = kHasLow ? hn::Neg(row_maxima(lowest, rows)) : splat(0);
