@@ -4,8 +4,7 @@
 //
 // A patch is mostly its mean colour, which the filters mostly ignore, but which would set the size of every
 // rounding error. So each channel's mean is taken out, and multiplied in float: that gains 8 dB. The row then
-// holds the rest twice, each time with zeros up to a whole Hadamard block. The weights of the second half are
-// what rounding took from those of the first, which gains 5 dB more.
+// holds the rest, with zeros up to a whole Hadamard block.
 
 #include <cstddef>
 
@@ -14,8 +13,7 @@
 
 namespace enc8::detail::patch_row {
 
-constexpr size_t half_length(size_t patch_values) { return round_up(patch_values, 128); }
-constexpr size_t length(size_t patch_values) { return 2 * half_length(patch_values); }
+constexpr size_t length(size_t patch_values) { return round_up(patch_values, 128); }
 
 // Larger patches are projected in float.
 constexpr bool fits(size_t patch_values) { return length(patch_values) <= Config::kMaxHidden; }

@@ -146,7 +146,6 @@ class PatchStem final : public Stem {
       gather_patch(images, patches.tokens[i], scratch.row);
       for (size_t channel = 0; channel < channels_; ++channel)
         scratch.means[i][channel] = take_out_mean({scratch.row + channel * side_ * side_, side_ * side_});
-      std::copy_n(scratch.row, patch_values_, scratch.row + patch_row::half_length(patch_values_));
       return scratch.row;
     };
     if (patches.count != 0)
