@@ -121,6 +121,11 @@ TEST_CASE("Samples reveal a large channel that the weights do not") {
         Catch::Approx(0.25).margin(0.02));
 }
 
+TEST_CASE("Before a norm, channels count by the square root of its weight, within bounds") {
+  CHECK(tools::factors_before_norm({2, -8, 0.5f, 0, 1000}) == std::vector{1.0f, 2.0f, 0.5f, 0.25f, 4.0f});
+  CHECK(tools::factors_before_norm({0, 0, 3}) == std::vector{1.0f, 1.0f, 4.0f});
+}
+
 TEST_CASE("Refining keeps the bounds where nearly every weight is at one") {
   const size_t inputs = GENERATE(1, 2, 7, 131), bits = GENERATE(7, 8);
   CAPTURE(inputs, bits);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
 namespace enc8::tools {
 namespace {
@@ -13,6 +14,15 @@ namespace {
 float bounded_ratio(double value, double other) {
   if (value == other) return 1;
   return other == 0 ? 16 : static_cast<float>(std::clamp(value / other, 1.0 / 16, 16.0));
+}
+
+// Each value's magnitude over the median one, within 1/16 to 16.
+std::vector<float> over_median(std::vector<float> values) {
+  for (float& value : values) value = std::abs(value);
+  std::vector<float> sorted = values;
+  std::ranges::sort(sorted);
+  for (float& value : values) value = bounded_ratio(value, sorted[sorted.size() / 2]);
+  return values;
 }
 
 // The factor for queries, and the divisor for keys, that makes their norms equal.
@@ -112,12 +122,16 @@ std::vector<float> equalize(std::initializer_list<Reader> readers, Feed feed) {
   return gains;
 }
 
+std::vector<float> factors_before_norm(std::vector<float> norm_weight) {
+  std::vector<float> factors = over_median(std::move(norm_weight));
+  for (float& factor : factors) factor = std::sqrt(factor);
+  return factors;
+}
+
 std::vector<float> factors_after_norm(std::span<const float> gains, std::vector<float> norm_weight) {
-  for (float& weight : norm_weight) weight = std::abs(weight);
-  std::vector<float> sorted = norm_weight, factors(gains.size());
-  std::ranges::sort(sorted);
+  std::vector<float> factors = over_median(std::move(norm_weight));
   for (size_t i = 0; i < gains.size(); ++i) {
-    const float excess = std::max(bounded_ratio(norm_weight[i], sorted[sorted.size() / 2]), 1.0f);
+    const float excess = std::max(factors[i], 1.0f);
     factors[i] = std::sqrt(std::sqrt(excess / gains[i])) / excess;
   }
   return factors;

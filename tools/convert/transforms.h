@@ -39,6 +39,10 @@ void scale_columns(Matrix& matrix, std::span<const float> factors);
 // matrices are averaged as square roots: a plain mean lets the largest decide, which costs up to 1 dB.
 std::vector<float> equalize(std::initializer_list<Reader> readers, Feed feed);
 
+// For values that are rounded on their way into a norm, whose weight multiplies each channel's noise: the
+// square root of that weight over its median, within 1/4 to 4.
+std::vector<float> factors_before_norm(std::vector<float> norm_weight);
+
 // For the residual stream as a norm has just left it, whose weight then tells which channels are large. With
 // these factors, each gain becomes (gain / excess)^(3/4), where the excess is that of the norm's weight over
 // its median, from 1 to 16.

@@ -32,7 +32,12 @@ StemFields write(Writer& writer, const TokenStem& stem, const FloatModel& model)
   constexpr size_t kRowsAtOnce = 1024;
   const size_t width = config.width, block = hadamard_block_for(width);
   std::vector<float> gains(width), scales(config.vocabulary);
-  for (size_t i = 0; i < width; ++i) gains[i] = scrambling_sign(i) / static_cast<float>(block);
+  std::vector<float> factors =
+      stem.norm.present() ? factors_before_norm(stem.norm.weight.read().values) : std::vector(width, 1.0f);
+  for (size_t i = 0; i < width; ++i) {
+    factors[i] *= scrambling_sign(i);
+    gains[i] = 1 / (factors[i] * static_cast<float>(block));
+  }
 
   const auto norm = stem.norm.present() ? writer.norm(stem.norm) : 0;
   const auto positions = stem.positions.rows != 0 ? writer.floats(stem.positions) : 0;
@@ -42,8 +47,8 @@ StemFields write(Writer& writer, const TokenStem& stem, const FloatModel& model)
   const auto [words, bytes] = writer.reserve<int8_t>(config.vocabulary * width);
   for (size_t first = 0; first < config.vocabulary; first += kRowsAtOnce) {
     Matrix some = stem.words.slice(first, std::min(kRowsAtOnce, config.vocabulary - first)).read();
+    scale_columns(some, factors);
     for (size_t row = 0; row < some.rows; ++row) {
-      for (size_t i = 0; i < width; ++i) some.row(row)[i] *= std::copysign(1.0f, gains[i]);
       hadamard(some.row(row), block);
       scales[first + row] = quantize_row(some.row(row), bytes.subspan((first + row) * width, width));
     }
