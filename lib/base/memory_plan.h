@@ -46,7 +46,7 @@ class MemoryPlan {
   // Uninitialized numbers, `rows` times `count` of them.
   template <class T>
   T* array(size_t count, size_t rows = 1) {
-    return reinterpret_cast<T*>(take(saturating_multiply(saturating_multiply(count, rows), sizeof(T))));
+    return reinterpret_cast<T*>(take(count, rows, sizeof(T)));
   }
 
   template <class T>
@@ -98,7 +98,9 @@ class MemoryPlan {
   }
 
  private:
-  std::byte* take(size_t bytes) {
+  // Out of line, because its checks would otherwise be repeated for each of a hundred arrays.
+  [[gnu::noinline]] std::byte* take(size_t count, size_t rows, size_t size) {
+    const size_t bytes = saturating_multiply(saturating_multiply(count, rows), size);
     std::byte* first = base_ ? base_ + used_ : nullptr;
     used_ = saturating_add(saturating_add(used_, bytes), (0 - bytes) % kAlignment);
     return first;

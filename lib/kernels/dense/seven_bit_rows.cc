@@ -16,7 +16,7 @@ using seven_bits::kBlock;
 // of `largest`. Magnitudes are compared as integers, which put NaN beyond inf where a float maximum would
 // drop it.
 template <bool kRectify>
-HWY_INLINE void find_extent(const float* x, size_t length, Ints& peak, Floats& largest) {
+HWY_INLINE void find_extent(const float* x, size_t length, Ints& peak, Ints& largest) {
   const auto magnitude = [](Floats v) HWY_ATTR {
     return kRectify ? hn::Max(bits_of(v), hn::Zero(kI32)) : bits_of(hn::Abs(v));
   };
@@ -35,7 +35,7 @@ HWY_INLINE void find_extent(const float* x, size_t length, Ints& peak, Floats& l
     most = hn::Max(most, sum_halves((squares[0] + squares[1]) + (squares[2] + squares[3])));
   }
   peak = highest;
-  largest = most;
+  largest = bits_of(most);
 }
 
 // The least scales that meet both bounds.
@@ -55,8 +55,7 @@ void measure_norms(Rows<const float> x, size_t count, size_t length, const Round
                    RowMeasures& measures) {
   for (size_t first = 0; first < count; first += kLanes) {
     const size_t rows = std::min(kLanes, count - first);
-    Ints peak_lanes[kLanes];
-    Floats square_lanes[kLanes];
+    Ints peak_lanes[kLanes], square_lanes[kLanes];
     size_t row = 0;
     do {
       if (rounding.range == Rounding::Range::kRectified) {

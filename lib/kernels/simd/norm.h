@@ -30,6 +30,11 @@ HWY_INLINE void sum_moments(size_t length, Floats& sum, Floats& squares, const V
   squares = (chains[0] + chains[1]) + (chains[2] + chains[3]);
 }
 
+// Lane r gets the sum of all lanes of rows[r].
+HWY_NOINLINE inline Floats row_sums(const Floats* rows, size_t count) {
+  return fold_lanes(rows, count, Sum());
+}
+
 HWY_NOINLINE inline float variance_around(float mean, const float* x, size_t length) {
   Floats squares = splat(0);
   along(length, [&](size_t i, auto lanes) HWY_ATTR {
@@ -67,8 +72,8 @@ inline uint32_t normalize_rows(Rows<const float> all, Rows<const float> addends,
     const Rows<const float> x = addends.first ? out : all.from(first);
 
     float means[kLanes], mean_squares[kLanes], factors[kLanes];
-    store(norm.rms ? splat(0) : fold_lanes(sums, rows, Sum()) * share, means);
-    store(fold_lanes(squares, rows, Sum()) * share, mean_squares);
+    store(norm.rms ? splat(0) : row_sums(sums, rows) * share, means);
+    store(row_sums(squares, rows) * share, mean_squares);
     for (row = 0; row < rows; ++row) {
       const float of_mean = means[row] * means[row];
       const bool precise = 2 * of_mean < mean_squares[row];

@@ -24,9 +24,8 @@ inline float magnitude(const float* x, size_t length) {
   return std::bit_cast<float>(hn::ReduceMax(kI32, fold_along(length, hn::Zero(kI32), Larger(), bits)));
 }
 
-// Lane r gets the largest of all lanes of rows[r].
-template <class Vector>
-HWY_INLINE Floats row_maxima(const Vector* rows, size_t count) {
+// Lane r gets the largest of all lanes of rows[r], whose bits are those of a float that is not negative.
+HWY_NOINLINE inline Floats row_maxima(const Ints* rows, size_t count) {
   return hn::BitCast(kF32, fold_lanes(rows, count, Larger()));
 }
 
@@ -57,43 +56,49 @@ HWY_INLINE Vector largest_key(Vector so_far, const Floats (&v)[4], const Key& ke
   return hn::Max(so_far, hn::Max(hn::Max(key(v[0]), key(v[1])), hn::Max(key(v[2]), key(v[3]))));
 }
 
-template <Rounding::Range kRange>
-HWY_INLINE void measure_range(Rows<const float> x, size_t count, size_t length, const Rounding& rounding,
-                              RowMeasures& measures) {
-  using Range = Rounding::Range;
-  constexpr bool kHasLow = kRange == Range::kLowToHigh;
-  const Floats per_step = splat(1 / static_cast<float>(rounding.steps));
-  for (size_t first = 0; first < count; first += kLanes) {
-    const size_t rows = std::min(kLanes, count - first);
-    Ints highest[kLanes];
-    Uints lowest[kLanes];
-    size_t row = 0;
-    do {
-      Ints high = hn::Zero(kI32);
-      Uints low = hn::BitCast(kU32, splat(-0.0f));
-      read_padded(x[first + row], length, [&](const Floats(&four)[4]) HWY_ATTR {
-        high = largest_key(high, four, [](Floats v) HWY_ATTR {
-          return bits_of(kRange == Range::kAroundZero ? hn::Abs(v) : v);
-        });
-        if (kHasLow) low = largest_key(low, four, [](Floats v) HWY_ATTR { return hn::BitCast(kU32, v); });
-      });
-      highest[row] = high;
-      if (kHasLow) lowest[row] = low;
-    } while (++row < rows);
+// How far each row's range reaches above zero, and below, in some lane.
+struct Reaches {
+  Ints heights[kLanes], depths[kLanes];
+};
 
-    const Floats depths = kHasLow ? hn::Neg(row_maxima(lowest, rows)) : splat(0);
-    set_measures((row_maxima(highest, rows) + depths + splat(kLeastRange)) * per_step, depths, rounding,
-                 first, measures);
-  }
+template <Rounding::Range kRange>
+HWY_INLINE void find_reaches(Rows<const float> x, size_t count, size_t length, Reaches& reaches) {
+  using Range = Rounding::Range;
+  constexpr bool kHasDepth = kRange == Range::kLowToHigh;
+  const Uints sign = hn::BitCast(kU32, splat(-0.0f));
+  size_t row = 0;
+  do {
+    Ints high = hn::Zero(kI32);
+    Uints low = sign;
+    read_padded(x[row], length, [&](const Floats(&four)[4]) HWY_ATTR {
+      high = largest_key(high, four, [](Floats v) HWY_ATTR {
+        return bits_of(kRange == Range::kAroundZero ? hn::Abs(v) : v);
+      });
+      if (kHasDepth) low = largest_key(low, four, [](Floats v) HWY_ATTR { return hn::BitCast(kU32, v); });
+    });
+    reaches.heights[row] = high;
+    if (kHasDepth) reaches.depths[row] = hn::BitCast(kI32, low ^ sign);
+  } while (++row < count);
 }
 
 inline void measure(Rows<const float> x, size_t count, size_t length, const Rounding& rounding,
                     RowMeasures& measures) {
   using enum Rounding::Range;
-  switch (rounding.range) {
-    case kLowToHigh: return measure_range<kLowToHigh>(x, count, length, rounding, measures);
-    case kAroundZero: return measure_range<kAroundZero>(x, count, length, rounding, measures);
-    case kRectified: return measure_range<kRectified>(x, count, length, rounding, measures);
+  const Floats per_step = splat(1 / static_cast<float>(rounding.steps));
+  for (size_t first = 0; first < count; first += kLanes) {
+    const size_t rows = std::min(kLanes, count - first);
+    Reaches reaches;
+    Floats depths = splat(0);
+    if (rounding.range == kLowToHigh) {
+      find_reaches<kLowToHigh>(x.from(first), rows, length, reaches);
+      depths = row_maxima(reaches.depths, rows);
+    } else if (rounding.range == kAroundZero) {
+      find_reaches<kAroundZero>(x.from(first), rows, length, reaches);
+    } else {
+      find_reaches<kRectified>(x.from(first), rows, length, reaches);
+    }
+    const Floats scales = (row_maxima(reaches.heights, rows) + depths + splat(kLeastRange)) * per_step;
+    set_measures(scales, depths, rounding, first, measures);
   }
 }
 
