@@ -41,8 +41,9 @@ struct KeyBlock {
   const int8_t* values(size_t head_size) const { return keys() + kBlockKeys * padded_head_size(head_size); }
 
   float key_scales[kBlockKeys];
-  float offsets[kBlockKeys];        // t minus the key's dot product with the query
-  float value_factors[kBlockKeys];  // 1 / c
+  float offsets[kBlockKeys];          // t minus the key's dot product with the query
+  float value_factors[kBlockKeys];    // 1 / c
+  int32_t negated_terms[kBlockKeys];  // for x86/paired_scores.h
 };
 
 // Consecutive keys on their way into one block.
@@ -54,6 +55,7 @@ struct NewKeys {
   size_t first_slot = 0;  // in the block
   size_t head_size = 0;
   bool* too_large = nullptr;  // for each key; set if it or its value passes kLargestHeadValue
+  bool seven_bits = false;    // as in the jobs that will read them
 };
 
 // Supplies what masks with a query axis add to base-2 scores: -inf to hide a key.
@@ -103,6 +105,7 @@ struct AttentionJob {
   RelativeBias bias = {};
   const Token* query_tokens = nullptr;  // these two are for the bias
   const Token* key_tokens = nullptr;
+  bool seven_bits = false;  // queries and keys may give up a bit, where that makes the kernel faster
 };
 
 // `scratch` is attention_scratch_bytes() long, and 64-byte aligned.

@@ -78,7 +78,8 @@ void attend_within_sample(const Attention& attention, std::span<const Token> que
                               .mask = masks.has_pairs() ? &mask : nullptr,
                               .bias = attention.bias.of_head(head),
                               .query_tokens = queries.data(),
-                              .key_tokens = keys.data()};
+                              .key_tokens = keys.data(),
+                              .seven_bits = attention.key.seven_bits()};
     worker.kernels.attention->attend(job, scratch.kernel);
   }
   worker.stopwatch.lap(Stage::kAttention, 4 * pairs * attention.sizes.width());
@@ -98,7 +99,7 @@ void store_keys(const Attention& attention, const SublayerInput& y, const Masks&
   if (!kept) quantize_tokens(attention.value, without_position, y.size(), input, worker);
   multiply_rows(attention.value, input, 0, y.size(), spare, worker, Stage::kQkv);
 
-  keys.store(y.tile(), scratch.heads, spare, masks, scratch.kernel, worker);
+  keys.store(y.tile(), scratch.heads, spare, attention.key.seven_bits(), masks, scratch.kernel, worker);
   worker.stopwatch.lap(Stage::kStoreKeys);
 }
 

@@ -24,8 +24,8 @@ std::optional<ByteRows> KeyStore::inputs(TokenTile tile) const {
   return inputs_.from(tile.offset);
 }
 
-void KeyStore::store(TokenTile tile, Rows<const float> keys, Rows<const float> values, const Masks& masks,
-                     std::byte* kernel_scratch, Worker& worker) {
+void KeyStore::store(TokenTile tile, Rows<const float> keys, Rows<const float> values, bool seven_bits,
+                     const Masks& masks, std::byte* kernel_scratch, Worker& worker) {
   const KernelSet& kernels = worker.kernels;
   for (size_t i = 0; i < tile.size();) {
     const KeyList::Sample& sample = list_.sample(tile[i].sample);
@@ -37,8 +37,8 @@ void KeyStore::store(TokenTile tile, Rows<const float> keys, Rows<const float> v
     for (size_t n = 0; n < count; ++n) addends[n] = masks.key_addend(tile[i + n]);
     for (size_t head = 0; head < sizes_.heads; ++head) {
       const size_t column = head * sizes_.head_size;
-      const NewKeys some = {keys.from(i, column), values.from(i, column), addends.data(),       count,
-                            first_slot,           sizes_.head_size,       &worker.overflowed[i]};
+      const NewKeys some = {keys.from(i, column), values.from(i, column), addends.data(),        count,
+                            first_slot,           sizes_.head_size,       &worker.overflowed[i], seven_bits};
       kernels.attention->store(some, block(index, head), kernel_scratch);
     }
     i += count;

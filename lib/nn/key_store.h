@@ -32,9 +32,9 @@ class KeyStore {
   const KeyList& list() const { return list_; }
 
   // Quantizes the keys and values of a tile of list().all(). Threads may store different tiles at once.
-  // `kernel_scratch` is the attention kernel's.
-  void store(TokenTile tile, Rows<const float> keys, Rows<const float> values, const Masks& masks,
-             std::byte* kernel_scratch, Worker& worker);
+  // `seven_bits` and `kernel_scratch` are the attention kernel's.
+  void store(TokenTile tile, Rows<const float> keys, Rows<const float> values, bool seven_bits,
+             const Masks& masks, std::byte* kernel_scratch, Worker& worker);
 
   // Where those bytes are for a tile of any list, if they are kept and its tokens are these very keys.
   std::optional<ByteRows> inputs(TokenTile tile) const;

@@ -22,7 +22,7 @@ struct Scratch {
 
 class FeatureStem final : public Stem {
  public:
-  static const Stem* load(Loader& load, const schema::Model& file, Config& config) {
+  [[gnu::cold]] static const Stem* load(Loader& load, const schema::Model& file, Config& config) {
     FeatureStem stem;
     config.input = InputKind::kFeatures;
     stem.features_ = stem.width_ = config.width;
@@ -32,7 +32,7 @@ class FeatureStem final : public Stem {
     return load.memory().object(stem);
   }
 
-  Result<Extent> check_shapes(const Inputs& inputs) const override {
+  [[gnu::cold]] Result<Extent> check_shapes(const Inputs& inputs) const override {
     ENC8_TRY(refuse_ids(inputs));
     const Layout layout = inputs.layout == Layout::kDefault ? layout_ : inputs.layout;
     if (has_stage_ && layout == Layout::kDefault) {
@@ -112,7 +112,7 @@ class FeatureStem final : public Stem {
   }
 
  private:
-  void load_stage(Loader& load, const schema::FeatureInput& from, Config& config) {
+  [[gnu::cold]] void load_stage(Loader& load, const schema::FeatureInput& from, Config& config) {
     config.feature_stage = has_stage_ = true;
     load.require(needed_ == PositionKind::kOptional, "the input stage", "cannot take pos");
     if (const schema::Dense* projection = from.projection()) {

@@ -60,7 +60,7 @@ size_t values_in_patch(const Config& config) {
 
 class PatchStem final : public Stem {
  public:
-  static const Stem* load(Loader& load, const schema::Model& file, Config& config) {
+  [[gnu::cold]] static const Stem* load(Loader& load, const schema::Model& file, Config& config) {
     constexpr size_t kMaxSide = 8192, kMaxPatchSide = 256;
     const schema::PatchInput& from = *file.input_as_PatchInput();
     PatchStem stem;
@@ -88,7 +88,7 @@ class PatchStem final : public Stem {
     return load.memory().object(stem);
   }
 
-  Result<Extent> check_shapes(const Inputs& inputs) const override {
+  [[gnu::cold]] Result<Extent> check_shapes(const Inputs& inputs) const override {
     ENC8_TRY(refuse_ids(inputs));
     ENC8_TRY(refuse_pos(inputs));
     const Shape& shape = inputs.src.shape;
@@ -126,7 +126,7 @@ class PatchStem final : public Stem {
   }
 
  private:
-  void load_projection(Loader& load, const schema::PatchInput& from) {
+  [[gnu::cold]] void load_projection(Loader& load, const schema::PatchInput& from) {
     constexpr const char* kName = "the patch projection";
     if (from.projection()) {
       float_projection_ = load_float_matrix(load, *from.projection(), model_width_, patch_values_, kName);

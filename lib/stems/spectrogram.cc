@@ -60,7 +60,7 @@ struct FrameList {
 
 class SpectrogramStem final : public Stem {
  public:
-  static const Stem* load(Loader& load, const schema::Model& file, Config& config) {
+  [[gnu::cold]] static const Stem* load(Loader& load, const schema::Model& file, Config& config) {
     const schema::MelInput& from = *file.input_as_MelInput();
     SpectrogramStem stem;
     config.input = InputKind::kMel;
@@ -73,7 +73,7 @@ class SpectrogramStem final : public Stem {
     return load.memory().object(stem);
   }
 
-  Result<Extent> check_shapes(const Inputs& inputs) const override {
+  [[gnu::cold]] Result<Extent> check_shapes(const Inputs& inputs) const override {
     ENC8_TRY(refuse_ids(inputs));
     ENC8_TRY(refuse_pos(inputs));
     const Shape& shape = inputs.src.shape;

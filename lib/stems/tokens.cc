@@ -59,7 +59,7 @@ class PositionCounter {
 
 class TokenStem final : public Stem {
  public:
-  static const Stem* load(Loader& load, const schema::Model& file, Config& config) {
+  [[gnu::cold]] static const Stem* load(Loader& load, const schema::Model& file, Config& config) {
     const schema::TokenInput& from = *file.input_as_TokenInput();
     const size_t width = config.width;
     TokenStem stem;
@@ -87,7 +87,7 @@ class TokenStem final : public Stem {
     return load.memory().object(stem);
   }
 
-  Result<Extent> check_shapes(const Inputs& inputs) const override {
+  [[gnu::cold]] Result<Extent> check_shapes(const Inputs& inputs) const override {
     if (inputs.src.given()) return fail(Code::kBadArgument, "this model takes token ids, not src");
     ENC8_TRY(refuse_pos(inputs));
     const Shape& shape = inputs.ids.shape;

@@ -54,6 +54,7 @@ struct HeadProblem {
   std::vector<uint32_t> firsts, ends;  // for each query, or empty
   std::vector<float> by_distance;      // or empty, as are these
   std::vector<Token> query_tokens, key_tokens;
+  bool seven_bits = false;
 };
 
 HeadProblem random_head_problem(Random& random, size_t queries, size_t keys, size_t size) {
@@ -117,9 +118,9 @@ std::vector<float> attend(const KernelSet& set, const HeadProblem& problem, size
     for (size_t end = slots, slot = 0; end > 0; end = slot) {
       slot = end - std::min(end, at_once);
       const size_t key = first + slot;
-      kernel.store(
-          {k.rows.from(key), v.rows.from(key), &key_addends[key], end - slot, slot, size, &marks[key]}, block,
-          scratch.data());
+      kernel.store({k.rows.from(key), v.rows.from(key), &key_addends[key], end - slot, slot, size,
+                    &marks[key], problem.seven_bits},
+                   block, scratch.data());
     }
     kernel.seal(slots, size, block);
   }
@@ -139,7 +140,8 @@ std::vector<float> attend(const KernelSet& set, const HeadProblem& problem, size
                    .mask = problem.mask.empty() ? nullptr : &mask,
                    .bias = {biased ? by_distance.data() : nullptr, problem.by_distance.size() / 2},
                    .query_tokens = biased ? &query_tokens[first] : nullptr,
-                   .key_tokens = key_tokens.data()},
+                   .key_tokens = key_tokens.data(),
+                   .seven_bits = problem.seven_bits},
                   scratch.data());
   }
 
@@ -221,6 +223,24 @@ TEST_CASE("Attention is close to exact around every tile size") {
   }
 }
 
+TEST_CASE("Seven bits cost attention nothing where queries and keys need no more") {
+  ON_EVERY_KERNEL_SET;
+  if (!set.seven_bits.round_paired) return;  // the others ignore the option
+  Random random;
+  for (const size_t size : {1, 7, 16, 32, 40, 64}) {
+    HeadProblem problem = random_head_problem(random, 47, 131, size);
+    problem.seven_bits = true;
+    for (std::vector<float>* heads : {&problem.q, &problem.k}) {
+      for (size_t first = 0; first < heads->size(); first += size) {
+        const std::span<float> head = std::span(*heads).subspan(first, size);
+        const float step = std::abs(std::ranges::max(head, {}, [](float x) { return std::abs(x); })) / 63;
+        for (float& value : head) value = step * std::round(value / step);
+      }
+    }
+    check_attention(set, problem);
+  }
+}
+
 TEST_CASE("Attention follows scores that rise or fall by far from block to block") {
   ON_EVERY_KERNEL_SET;
   Random random;
@@ -256,6 +276,7 @@ TEST_CASE("Attention saturates nothing, and weighs a value of zero like any othe
   }
   std::fill_n(problem.v.begin(), 20 * size, -1.0f);
   std::fill_n(problem.v.rbegin(), 30 * size, 0.0f);
+  problem.seven_bits = GENERATE(false, true);
   check_attention(set, problem);
 }
 
@@ -312,6 +333,7 @@ TEST_CASE("A hidden key changes no bit, however large or small it is") {
   Random random;
   HeadProblem problem = random_head_problem(random, 41, 200, 64);
   GENERATE(true, false) ? make_causal(random, problem) : add_random_mask(random, problem);
+  problem.seven_bits = GENERATE(false, true);
   const std::vector<float> before = attend(set, problem);
   for (const size_t query : {1, 3, 20, 39}) {
     for (const float magnitude : {0.0f, kLargestHeadValue}) {
@@ -351,6 +373,7 @@ TEST_CASE("Attention gives the same bits however its keys and queries are groupe
   if (GENERATE(true, false)) add_random_mask(random, problem);
   if (GENERATE(true, false)) add_window(random, problem);
   add_relative_bias(random, problem, 0.03);
+  problem.seven_bits = set.seven_bits.round_paired && GENERATE(false, true);
   const std::vector<float> together = attend(set, problem);
   for (const size_t at_once : {1, 5, 19}) CHECK(same_bits(attend(set, problem, at_once), together));
 }

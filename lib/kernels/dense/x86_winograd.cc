@@ -49,7 +49,7 @@ class ChunkWriter {
     for (size_t v = 0; v < 3; ++v) {
       if (v > 0 && v == vectors_) break;
       const Ints bytes = round_to_bytes<false>(x + v * kVectorBytes, factor, zero_point);
-      const Ints paired = hn::BitCast(kI32, hn::BitCast(kU8, bytes) + hn::BitCast(kU8, offsets_[v]));
+      const Ints paired = add_bytes(bytes, offsets_[v]);
       store_quads(paired, out + v * kVectorBytes);
       const Ints x0 = {_mm512_maskz_alignr_epi32(is_x1_[v].raw, paired.raw, previous.raw, kLanes - 1)};
       add_dot(products, x0, paired);
@@ -100,17 +100,6 @@ class RowCursor {
   const uint8_t *upper_, *lower_;
   size_t stride_, three_strides_;
 };
-
-// Assembly, to fix the order: with the plain product between the additions, fewer of those go to the pipes
-// that multiply.
-HWY_INLINE void add_three_quads(Ints& sums, const Ints (&x)[3], const Ints (&w)[3]) {
-  auto raw = sums.raw;
-  decltype(raw) first, second;
-  asm("vpaddb %7, %3, %1; vpdpbusd %8, %5, %0; vpaddb %6, %4, %2; vpdpbusd %2, %1, %0"
-      : "+&v"(raw), "=&v"(first), "=&v"(second)
-      : "v"(x[0].raw), "v"(x[1].raw), "v"(x[2].raw), "v"(w[0].raw), "v"(w[1].raw), "v"(w[2].raw));
-  sums.raw = raw;
-}
 
 struct Kernel {
   template <size_t kRows>

@@ -21,6 +21,26 @@ namespace {
 // that need no widening, a block's softmax can run between the steps of the previous block's values.
 constexpr bool kOverlaps = HWY_TARGET == HWY_AVX3 && !kNarrowSums;
 
+// Two targets have a faster way to the sums of some scores.
+enum class Sums {
+  kAny,
+  kSmall,   // of at most kSmallSteps steps
+  kPaired,  // of 7-bit queries and keys
+};
+constexpr Sums kFasterSums = ENC8_NEON ? Sums::kSmall : ENC8_AVX512_VNNI ? Sums::kPaired : Sums::kAny;
+
+template <size_t kVectors, Sums kKind>
+HWY_INLINE auto multiply_keys(const KeyBlock& block, size_t key, Columns queries, size_t first_step,
+                              size_t steps) {
+  const Cells keys = key_cells(block, key).from(first_step);
+#if ENC8_AVX512_VNNI
+  if constexpr (kKind == Sums::kPaired) {
+    return PairedStrip<kVectors>(keys, block.negated_terms + key, queries, steps);
+  } else
+#endif
+    return multiply_strip<Product::kScores, kVectors>(keys, queries.from(first_step), steps);
+}
+
 // Up to kTileQueries queries on their way through the blocks.
 class Tile {
  public:
@@ -63,11 +83,14 @@ class Tile {
     const size_t first = first_ + v * kLanes;
     const HeadRows head(job_.rows.from(first), queries_in(v), job_.head_size, sums_.first,
                         job_.too_large + first);
-    query_scales_[v] = head.scale_for_scores(/*queries=*/true);
+    query_scales_[v] = head.scale_for_scores(/*queries=*/true, job_.seven_bits);
     const Rows<int8_t> quads = {reinterpret_cast<int8_t*>(queries_.quads.at(0, v)), 4 * kTileQueries};
     head.write_quads(splat(1) / query_scales_[v], 0, kLanes, quads);
     for (size_t step = 0; kPairedSteps && step < head.steps(); step += 2)
       pair_cells(quads[step], quads[step + 1]);
+#if ENC8_AVX512_VNNI
+    if (job_.seven_bits) return pair_queries(queries_, v, head.steps());
+#endif
     queries_.prepare<Product::kScores>(v, head.steps());
   }
 
@@ -75,10 +98,10 @@ class Tile {
   HWY_NOINLINE void add_block(size_t first_key, size_t slots) {
     const KeyBlock& block = job_.block(first_key);
     const size_t vectors = kTileVectors == 1 ? 1 : vectors_;  // so that the compiler sees the bound
-    if (channels_ / 4 > kSmallSteps) {
-      vectors == 1 ? score<1, false>(block, slots) : score<kTileVectors, false>(block, slots);
+    if (ENC8_NEON ? channels_ / 4 <= kSmallSteps : ENC8_AVX512_VNNI && job_.seven_bits) {
+      vectors == 1 ? score<1, kFasterSums>(block, slots) : score<kTileVectors, kFasterSums>(block, slots);
     } else {
-      vectors == 1 ? score<1, ENC8_NEON>(block, slots) : score<kTileVectors, ENC8_NEON>(block, slots);
+      vectors == 1 ? score<1, Sums::kAny>(block, slots) : score<kTileVectors, Sums::kAny>(block, slots);
     }
     masks_.apply(first_key, slots, vectors, tops_);
     if (first_key + kBlockKeys < job_.keys) prefetch_keys(job_.block(first_key + kBlockKeys));
@@ -148,22 +171,21 @@ class Tile {
     }
   }
 
-  // Computes t, and its maximum. With kSmall, the head has at most kSmallSteps steps.
-  template <size_t kVectors, bool kSmall>
+  // Computes t, and its maximum.
+  template <size_t kVectors, Sums kKind>
   HWY_NOINLINE void score(const KeyBlock& block, size_t slots) {
     constexpr size_t kSums = kStripRows * kVectors;
     const size_t steps = channels_ / 4;
     const Columns queries = queries_;
     const TileArray scores = scores_;
-    Floats tops[kVectors];
+    Floats tops[kVectors], query_scales[kVectors];
     ENC8_UNROLL
-    for (Floats& top : tops) top = splat(kNoScore);
+    for (size_t v = 0; v < kVectors; ++v) tops[v] = splat(kNoScore), query_scales[v] = query_scales_[v];
 
     for (size_t step = 0; step < steps; step += run_length(steps)) {
       const size_t length = run_length(steps - step);
       for (size_t key = 0; key < slots; key += kStripRows) {
-        const auto strip = multiply_strip<Product::kScores, kVectors>(key_cells(block, key).from(step),
-                                                                      queries.from(step), length);
+        const auto strip = multiply_keys<kVectors, kKind>(block, key, queries, step, length);
         const auto place = [&](size_t n) { return scores.at(key + n / kVectors, n % kVectors); };
         Ints sums[kSums];
         ENC8_UNROLL
@@ -178,17 +200,18 @@ class Tile {
           for (size_t n = 0; n < kSums; ++n) store_quads(sums[n], place(n));
           continue;
         }
-        Floats t[kSums];
         ENC8_UNROLL
-        for (size_t n = 0; n < kSums; ++n) {
-          const Floats sum = kSmall ? small_sum_to_float(sums[n]) : sum_to_float(sums[n]);
-          t[n] = hn::MulAdd(sum * splat_nth(block.key_scales + key, n / kVectors),
-                            query_scales_[n % kVectors], splat_nth(block.offsets + key, n / kVectors));
-        }
-        ENC8_UNROLL
-        for (size_t n = 0; n < kSums; ++n) {
-          store(t[n], place(n));
-          tops[n % kVectors] = hn::Max(tops[n % kVectors], t[n]);
+        for (size_t row = 0; row < kStripRows; ++row) {
+          const Floats key_scale = splat_nth(block.key_scales + key, row),
+                       offset = splat_nth(block.offsets + key, row);
+          ENC8_UNROLL
+          for (size_t v = 0; v < kVectors; ++v) {
+            const size_t n = row * kVectors + v;
+            const Floats sum = kKind == Sums::kSmall ? small_sum_to_float(sums[n]) : sum_to_float(sums[n]);
+            const Floats t = hn::MulAdd(sum * key_scale, query_scales[v], offset);
+            store(t, place(n));
+            tops[v] = hn::Max(tops[v], t);
+          }
         }
       }
     }

@@ -91,36 +91,32 @@ HWY_INLINE size_t transform_blocks(const float* x, const float* gains, size_t le
 }
 
 #if HWY_TARGET == HWY_AVX3
-// Here a block is only eight vectors, and each step waits for the one before. Two blocks that take every step
-// together keep the pipes busier. Returns how many values it has done.
-HWY_INLINE HWY_FLATTEN size_t transform_pairs_of_blocks(const float* x, const float* gains, size_t length,
-                                                        float* out) {
-  constexpr size_t kCount = size_t{2} * 128 / kLanes;
-  size_t i = 0;
-  for (; i + kCount * kLanes <= length; i += kCount * kLanes) {
-    Floats v[kCount];
-    const auto for_all = [&](const auto& step) HWY_ATTR {
-      ENC8_UNROLL
-      for (size_t j = 0; j < kCount; ++j) {
-        step(j);
-        Floats& done = v[j];                // Clang 14 does not capture what only an asm statement names
-        asm volatile("" : "+v"(done.raw));  // or else the compiler goes depth first again
-      }
-    };
-    for_all([&](size_t j) HWY_ATTR { v[j] = load(x + i + j * kLanes) * load(gains + i + j * kLanes); });
-    for_all([&](size_t j) HWY_ATTR { v[j] = butterfly<1>(v[j]); });
-    for_all([&](size_t j) HWY_ATTR { v[j] = butterfly<2>(v[j]); });
-    for_all([&](size_t j) HWY_ATTR { v[j] = butterfly<4>(v[j]); });
-    for_all([&](size_t j) HWY_ATTR { v[j] = butterfly<8>(v[j]); });
+// Here a block is only eight vectors, and each step waits for the one before. Two or three blocks that take
+// every step together keep the pipes busier.
+template <size_t kBlocks>
+HWY_INLINE HWY_FLATTEN void transform_together(const float* x, const float* gains, float* out) {
+  constexpr size_t kCount = kBlocks * 128 / kLanes;
+  Floats v[kCount];
+  const auto for_all = [&](const auto& step) HWY_ATTR {
     ENC8_UNROLL
-    for (size_t distance = 1; distance < kCount / 2; distance *= 2) {
-      for_all([&](size_t j) HWY_ATTR {
-        if ((j & distance) == 0) sum_and_difference(v[j], v[j + distance]);
-      });
+    for (size_t j = 0; j < kCount; ++j) {
+      step(j);
+      Floats& done = v[j];                // Clang 14 does not capture what only an asm statement names
+      asm volatile("" : "+v"(done.raw));  // or else the compiler goes depth first again
     }
-    for_all([&](size_t j) HWY_ATTR { store(v[j], out + i + j * kLanes); });
+  };
+  for_all([&](size_t j) HWY_ATTR { v[j] = load(x + j * kLanes) * load(gains + j * kLanes); });
+  for_all([&](size_t j) HWY_ATTR { v[j] = butterfly<1>(v[j]); });
+  for_all([&](size_t j) HWY_ATTR { v[j] = butterfly<2>(v[j]); });
+  for_all([&](size_t j) HWY_ATTR { v[j] = butterfly<4>(v[j]); });
+  for_all([&](size_t j) HWY_ATTR { v[j] = butterfly<8>(v[j]); });
+  ENC8_UNROLL
+  for (size_t distance = 1; distance < 128 / kLanes; distance *= 2) {
+    for_all([&](size_t j) HWY_ATTR {
+      if ((j & distance) == 0) sum_and_difference(v[j], v[j + distance]);
+    });
   }
-  return i;
+  for_all([&](size_t j) HWY_ATTR { store(v[j], out + j * kLanes); });
 }
 #endif
 
@@ -130,12 +126,16 @@ inline void hadamard(const float* x, const Hadamard& transform, size_t length, f
 
   size_t distance = kLanes;
   constexpr size_t kSmallBlock = ENC8_ONE_LANE ? 16 : 32;
-  if (!ENC8_ONE_LANE && block == 128) {
-    size_t done = 0;
 #if HWY_TARGET == HWY_AVX3
-    done = transform_pairs_of_blocks(x, gains, length, out);
+  if (block == 128 && length > 128) {
+    size_t i = length % 256 == 0 ? 0 : 3 * 128;
+    if (i != 0) transform_together<3>(x, gains, out);
+    for (; i < length; i += 2 * 128) transform_together<2>(x + i, gains + i, out + i);
+    return;
+  }
 #endif
-    distance = transform_blocks<128>(x + done, gains + done, length - done, out + done);
+  if ((HWY_TARGET == HWY_AVX2 || ENC8_NEON) && block == 128) {
+    distance = transform_blocks<128>(x, gains, length, out);
   } else if (block >= kSmallBlock) {
     distance = transform_blocks<kSmallBlock>(x, gains, length, out);
   } else {

@@ -33,7 +33,8 @@ class HeadRows {
   // at most 181 after rounding, so that by Cauchy-Schwarz its products add up to at most 181^2 = 32,761. And
   // queries meet keys that are biased to 1..255, two products at a time. Those fit in int16 if neighbouring
   // channels add up to at most 128 after rounding.
-  HWY_INLINE Floats scale_for_scores([[maybe_unused]] bool queries) const {
+  HWY_INLINE Floats scale_for_scores([[maybe_unused]] bool queries, bool seven_bits) const {
+    if (ENC8_AVX512_VNNI && seven_bits) return scale() * splat(127.0f / 63);
 #if !ENC8_ONE_LANE
     if constexpr (kNarrowSums) {
       constexpr float kNorm = 179;  // rounding 16 values adds at most 2

@@ -8,6 +8,9 @@
 
 #include "kernels/attention.h"
 #include "kernels/simd/head_rows.h"
+#if ENC8_AVX512_VNNI
+#include "kernels/x86/paired_scores.h"
+#endif
 // Highway's contributed headers come after highway.h.
 #include <hwy/contrib/math/math-inl.h>
 
@@ -38,7 +41,8 @@ inline void store_keys(const NewKeys& keys, KeyBlock& block, std::byte* scratch)
     const HeadRows key(keys.keys.from(first), used.lanes, keys.head_size, space, keys.too_large + first);
     const HeadRows value(keys.values.from(first), used.lanes, keys.head_size,
                          space + kLanes * padded_head_size(keys.head_size), keys.too_large + first);
-    const Floats key_scale = key.scale_for_scores(/*queries=*/false), factor = splat(1) / value.scale();
+    const Floats key_scale = key.scale_for_scores(/*queries=*/false, keys.seven_bits),
+                 factor = splat(1) / value.scale();
     key.write_quads(splat(1) / key_scale, kRowBias<Product::kScores>, used.lanes,
                     {block.keys() + 4 * slot, kQuadRowBytes});
     value.write_quads(factor, kRowBias<Product::kValues>, used.lanes,
@@ -64,7 +68,13 @@ inline void seal(size_t keys, size_t head_size, KeyBlock& block) {
     block.key_scales[slot] = block.value_factors[slot] = 0;
     block.offsets[slot] = -kInf;
   }
-  for (size_t step = 0; step < padded_head_size(head_size) / 4; ++step) {
+  const size_t steps = padded_head_size(head_size) / 4;
+#if ENC8_AVX512_VNNI
+  for (size_t slot = 0; slot < slots; slot += kLanes)
+    store_quads(negated_key_terms({block.keys() + 4 * slot, kQuadRowBytes}, steps),
+                block.negated_terms + slot);
+#endif
+  for (size_t step = 0; step < steps; ++step) {
     int8_t* const value_row = block.values(head_size) + step * kQuadRowBytes;
 #if ENC8_ONE_LANE
     for (size_t i = 0; i < 4 * slots; i += 16) transpose_cell(value_row + i);

@@ -15,6 +15,7 @@
 #include "base/rows.h"
 
 #define ENC8_NEON (HWY_TARGET == HWY_NEON_WITHOUT_AES)
+#define ENC8_AVX512_VNNI (HWY_TARGET == HWY_AVX3 && ENC8_DOT)
 // In plain C++ a vector is one float, or one quad of bytes.
 #define ENC8_ONE_LANE (HWY_TARGET == HWY_SCALAR)
 

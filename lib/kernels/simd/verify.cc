@@ -32,7 +32,9 @@ void add_to_hash(HashState& state, std::span<const std::byte> bytes) {
   XXH3_64bits_update(reinterpret_cast<XXH3_state_t*>(&state), bytes.data(), bytes.size());
 }
 
+// The last few bytes are not worth a second copy of this code.
 uint64_t finish_hash(const HashState& state) {
+  if constexpr (HWY_TARGET == HWY_AVX2) return baseline::kVerify.finish_hash(state);
   return XXH3_64bits_digest(reinterpret_cast<const XXH3_state_t*>(&state));
 }
 

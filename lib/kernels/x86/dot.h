@@ -70,6 +70,24 @@ HWY_INLINE void add_to_strip(Ints& sums, Ints unsigned_bytes, Ints signed_bytes)
 
 #endif
 
+#if ENC8_AVX512_VNNI
+HWY_INLINE Ints add_bytes(Ints a, Ints b) {
+  return hn::BitCast(kI32, hn::BitCast(kU8, a) + hn::BitCast(kU8, b));
+}
+
+// Adds (x[0] + w[1]) (x[1] + w[0]) + x[2] w[2], where the second factors are signed.
+// This is assembly, to fix the order: with the plain product between the additions, fewer of those go to the
+// pipes that multiply.
+HWY_INLINE void add_three_quads(Ints& sums, const Ints* x, const Ints* w) {
+  auto raw = sums.raw;
+  decltype(raw) first, second;
+  asm("vpaddb %7, %3, %1; vpdpbusd %8, %5, %0; vpaddb %6, %4, %2; vpdpbusd %2, %1, %0"
+      : "+&v"(raw), "=&v"(first), "=&v"(second)
+      : "v"(x[0].raw), "v"(x[1].raw), "v"(x[2].raw), "v"(w[0].raw), "v"(w[1].raw), "v"(w[2].raw));
+  sums.raw = raw;
+}
+#endif
+
 HWY_INLINE Ints cancel_bias(Rows<const float> columns, size_t steps) {
   Ints excess = hn::Zero(kI32);
   for (size_t step = 0; step < steps; ++step) {
