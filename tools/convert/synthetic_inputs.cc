@@ -21,8 +21,7 @@ constexpr size_t kSequenceLength = 32;
 constexpr std::string_view kTexts[] = {
     "The ferry left at 6:40, and by noon we could no longer see the coast.",
     "What is the best way to get red wine out of a wool carpet?",
-    "Shares of the bank fell 3.2% on Tuesday. \"We are not satisfied,\" its chief, Maria, told reporters in "
-    "London.",
+    R"(Shares of the bank fell 3.2% on Tuesday. "We are not satisfied," its chief, Maria, told reporters in London.)",
     "i really wanted to like this one, but the plot is thin and the jokes just don't land",
     "Two children are running with a dog along the beach.",
     "Cells take up glucose through proteins in their membrane (see Table 4).",
