@@ -6,7 +6,8 @@
 // The contract. Inputs are cut into blocks of 128. In each block, those at 0 and 1 modulo 4 are one group and
 // those at 2 and 3 the other. Every group, of a row and of an output's weights, has a norm of at most 181, so
 // by the Cauchy-Schwarz inequality its dot product fits int16, however often the partial sums wrap on the
-// way. Weights are within 63. A row's bytes are 0 to 127, and the norm is that of `byte - zero point`.
+// way. Weights are within 63. A row's bytes are 0 to 127, and the norm is that of `byte - zero point`. A
+// kernel with wide sums needs no bound on the rows' norms.
 
 #include <cstddef>
 #include <cstdint>

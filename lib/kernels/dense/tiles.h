@@ -25,8 +25,8 @@ struct TilePanel {
 };
 
 struct Tile {
-  // Asks for this tile's share of the next panels, in step with its own progress. GCC deletes a call that
-  // does nothing but prefetch, hence the forced inlining.
+  // Asks for this tile's share of the next panels, or of what else is upcoming, in step with its own
+  // progress. GCC deletes a call that does nothing but prefetch, hence the forced inlining.
   [[gnu::always_inline]] void prefetch(size_t quad) const {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): it may point past the model, which a prefetch ignores
     __builtin_prefetch(reinterpret_cast<const void*>(ahead + quad * ahead_step), 0, 2);

@@ -1,5 +1,5 @@
-// The 7-bit product for AMD's AVX-512 with VNNI, where two pipes multiply and two others only add. Winograd's
-// identity gives those a third of the work:
+// The 7-bit product for AMD's AVX-512 with VNNI, where two pipes multiply and two others only add. (On
+// Intel's, additions take the multipliers' own pipes.) Winograd's identity gives those a third of the work:
 //
 //   x0 w0 + x1 w1 = (x0 + w1) (x1 + w0) - x0 x1 - w0 w1
 //

@@ -29,16 +29,18 @@ enum class Sums {
 };
 constexpr Sums kFasterSums = ENC8_NEON ? Sums::kSmall : ENC8_AVX512_VNNI ? Sums::kPaired : Sums::kAny;
 
+template <size_t kVectors>
+class PairedStrip;  // in x86/paired_scores.h
+
 template <size_t kVectors, Sums kKind>
 HWY_INLINE auto multiply_keys(const KeyBlock& block, size_t key, Columns queries, size_t first_step,
                               size_t steps) {
   const Cells keys = key_cells(block, key).from(first_step);
-#if ENC8_AVX512_VNNI
   if constexpr (kKind == Sums::kPaired) {
     return PairedStrip<kVectors>(keys, block.negated_terms + key, queries, steps);
-  } else
-#endif
+  } else {
     return multiply_strip<Product::kScores, kVectors>(keys, queries.from(first_step), steps);
+  }
 }
 
 // Up to kTileQueries queries on their way through the blocks.
