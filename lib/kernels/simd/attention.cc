@@ -15,6 +15,10 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace enc8::detail::ENC8_TARGET {
+
+template <size_t kVectors>
+class PairedStrip;  // which only x86/paired_scores.h defines
+
 namespace {
 
 // The products keep the multipliers busy, and the softmax mostly the other pipes. With 32 registers, and sums
@@ -28,9 +32,6 @@ enum class Sums {
   kPaired,  // of 7-bit queries and keys
 };
 constexpr Sums kFasterSums = ENC8_NEON ? Sums::kSmall : ENC8_AVX512_VNNI ? Sums::kPaired : Sums::kAny;
-
-template <size_t kVectors>
-class PairedStrip;  // in x86/paired_scores.h
 
 template <size_t kVectors, Sums kKind>
 HWY_INLINE auto multiply_keys(const KeyBlock& block, size_t key, Columns queries, size_t first_step,
