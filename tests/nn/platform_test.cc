@@ -1,6 +1,7 @@
 #include <catch_amalgamated.hpp>
 
 #include "platform/cpu.h"
+#include "platform/system.h"
 
 namespace enc8::detail {
 namespace {
@@ -24,6 +25,20 @@ TEST_CASE("AVX2 and AVX-512 go by the CPU's bits and the system's support, whoev
   CHECK(decode_features(identity) & cpu::kSpareAdders);
   identity.xcr0 = 0x03;
   CHECK(decode_features(identity) == kSse);
+}
+#endif
+
+#ifdef __linux__
+TEST_CASE("A thread can leave its core, and may then still use them all") {
+  const size_t cores = os::usable_cores();
+  int moves = 0;  // the scheduler may undo any one of them
+  for (int i = 0; i < 20; ++i) {
+    const int core = os::current_core();
+    os::leave_core(core);
+    moves += os::current_core() != core;
+  }
+  CHECK((cores == 1 ? moves == 0 : moves >= 10));
+  CHECK(os::usable_cores() == cores);
 }
 #endif
 
