@@ -51,9 +51,8 @@ struct FeatureMap {
   void round_for(const KernelSet& kernels, bool seven_bit_products) {
     seven_bits = seven_bit_products;
     const bool paired = seven_bits && kernels.seven_bits.round_paired;
-    code = paired
-               ? PixelCode{seven_bits::kPairedOffset, 127}
-               : PixelCode{static_cast<uint8_t>(Quantizer::for_pixels(kernels, seven_bits).rounding.origin)};
+    const auto zero = static_cast<uint8_t>(Quantizer::for_pixels(kernels, seven_bits).rounding.origin);
+    code = paired ? PixelCode{seven_bits::kPairedOffset, 127} : PixelCode{zero};
   }
 
   // Zero outside the map. An index that has gone below 0 has wrapped around, and is outside too.
@@ -90,8 +89,7 @@ class Rectifier {
       if (replaced) kernels.add_pixels(out.from(first), *replaced, rows, channels_, x.from(first));
       quantize_(x.from(first), rows, channels_, out.from(first));
     }
-    worker_.expect_finite(
-        0, std::all_of(out.scales, out.scales + count, [](RowScale each) { return each.finite(); }));
+    for (size_t i = 0; i < count; ++i) worker_.expect_finite(0, out.scales[i].finite());
   }
 
  private:
@@ -105,8 +103,8 @@ class Rectifier {
 template <class Visit>
 void for_each_pixel_run(std::span<const uint32_t> pixels, const Visit& visit) {
   for (size_t first = 0, end = 0; first < pixels.size(); first = end) {
-    while (++end < pixels.size() && pixels[end] == pixels[end - 1] + 1) {
-    }
+    ++end;
+    while (end < pixels.size() && pixels[end] == pixels[end - 1] + 1) ++end;
     visit(first, end - first);
   }
 }

@@ -13,7 +13,9 @@ struct Corner {
 
 // With a dilation of d, the pixels that are d apart form a map of their own, on which the convolution is a
 // plain one. So along each axis, every 2d pixels hold d windows, whose two outputs are d apart.
-size_t first_output(size_t window, size_t dilation) { return 2 * window - window % dilation; }
+size_t first_output(size_t window, size_t dilation) {
+  return 2 * window - (dilation == 1 ? 0 : window % dilation);
+}
 
 // Fills scratch.product with a row for each point of each window. The rows of one point are kMaxWindows apart
 // from those of the next.
@@ -32,8 +34,8 @@ void transform_windows(const Convolution& convolution, const FeatureMap& input,
     const auto [top, left] = corners[window];
     for (size_t y = 0; y < 4; ++y) {
       for (size_t x = 0; x < 4; ++x) pixels[4 * y + x] = map.at(top + (y - 1) * step, left + (x - 1) * step);
-      prefetch_pixels(pixels[4 * y + 2].bytes, 4 * map.channels,
-                      2 * map.channels);  // for the window after next
+      // The two pixels that the window after next adds to this row.
+      prefetch_pixels(pixels[4 * y + 2].bytes, 4 * map.channels, 2 * map.channels);
     }
     kernels.winograd_input(pixels, map.code, map.channels, scratch.unrounded);
     quantize(scratch.unrounded, kWinogradPoints, map.channels,
@@ -59,8 +61,7 @@ PixelTile convolve_windows(const Convolution& convolution, const FeatureMap& inp
   const size_t step = convolution.dilation, across = windows_along(width, step);
   std::array<Corner, kMaxWindows> corners;
   for (size_t i = 0, row = first / across, column = first % across; i < windows; ++i) {
-    corners[i] =
-        step == 1 ? Corner{2 * row, 2 * column} : Corner{first_output(row, step), first_output(column, step)};
+    corners[i] = {first_output(row, step), first_output(column, step)};
     if (++column == across) column = 0, ++row;
   }
   transform_windows(convolution, input, std::span(corners).first(windows), scratch, worker);

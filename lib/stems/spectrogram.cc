@@ -122,12 +122,12 @@ class SpectrogramStem final : public Stem {
  private:
   // The three frames around `frame`, which are zero outside the spectrogram.
   const float* gather_frames(const float* spectrograms, Token frame, float* out) const {
-    const float* first_bin = spectrograms + frame.sample * bins_ * frames_;
-    for (size_t tap = 0; tap < kTaps; ++tap) {
-      const size_t time = frame.index + tap - 1;  // wraps around before the start
-      for (size_t bin = 0; bin < bins_; ++bin) {
-        out[tap * bins_ + bin] = time < frames_ ? first_bin[bin * frames_ + time] : 0;
-      }
+    const float* middle = spectrograms + frame.sample * bins_ * frames_ + frame.index;
+    const bool first = frame.index == 0, last = frame.index + 1 == frames_;
+    for (size_t bin = 0, at = 0; bin < bins_; ++bin, at += frames_) {
+      out[bin] = first ? 0 : *(middle + at - 1);
+      out[bins_ + bin] = middle[at];
+      out[2 * bins_ + bin] = last ? 0 : middle[at + 1];
     }
     return out;
   }
