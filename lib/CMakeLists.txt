@@ -5,8 +5,9 @@ add_library(enc8_core OBJECT
   platform/cpu.cc platform/stopwatch.cc
   image/filter.cc image/pixels.cc image/preparation.cc image/resize.cc
   format/checksum.cc format/envelope.cc format/loader.cc format/matrices.cc format/preparation.cc
-  nn/attention.cc nn/feed_forward.cc nn/key_store.cc nn/layer.cc nn/load.cc nn/masks.cc nn/norm.cc nn/stack.cc
-  nn/team.cc nn/convolution.cc nn/load_resnet.cc nn/residual_block.cc nn/resnet.cc nn/resnet_stem.cc nn/winograd.cc
+  nn/attention.cc nn/feed_forward.cc nn/key_store.cc nn/layer.cc nn/linear.cc nn/load.cc nn/masks.cc nn/norm.cc
+  nn/stack.cc nn/sublayer_input.cc nn/team.cc
+  nn/convolution.cc nn/load_resnet.cc nn/residual_block.cc nn/resnet.cc nn/resnet_stem.cc nn/winograd.cc
   stems/added_positions.cc stems/features.cc stems/patches.cc stems/spectrogram.cc stems/stem.cc stems/tokens.cc
   heads/boxes.cc heads/head.cc heads/load_head.cc heads/pooling.cc heads/step.cc
   tasks/arenas.cc tasks/detector.cc tasks/detector_network.cc tasks/detector_session.cc tasks/detector_workspace.cc
@@ -32,8 +33,8 @@ add_library(enc8_cold OBJECT ${cold})
 target_compile_options(enc8_cold PRIVATE -Os)
 
 # These leave their long loops to the kernels, so -O3 would only make them larger.
-set_source_files_properties(nn/attention.cc nn/feed_forward.cc nn/key_store.cc stems/spectrogram.cc stems/tokens.cc
-  tasks/batch.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+set_source_files_properties(nn/attention.cc nn/feed_forward.cc nn/key_store.cc nn/sublayer_input.cc
+  stems/spectrogram.cc stems/tokens.cc tasks/batch.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 foreach(part enc8_core enc8_cold)
   enc8_runtime_code(${part})

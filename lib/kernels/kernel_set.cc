@@ -18,6 +18,9 @@ namespace enc8 {
 namespace detail {
 namespace {
 
+// Where the kernel for i8mm is not built, this says how much spare memory it takes on a machine where it is.
+constexpr GemmKernel kAbsentI8mm = {.prepares_operands = true};
+
 // clang-format off
 constexpr KernelSet kKernelSets[] = {
   {Isa::kScalar, "scalar", 0, kPlain ? &baseline::kGemm : &xnnpack::kScalar,
@@ -42,7 +45,7 @@ constexpr KernelSet kKernelSets[] = {
    {ARM(&baseline::kSevenBitGemm), ARM(baseline::measure_norms)}},
   {Isa::kNeonDot, "neon-dot", cpu::kNeonDot, &xnnpack::kNeonDot,
    {ARM(neon_dot::multiply_sparse), 127, 4}, ARM(&neon_dot::kAttention), &baseline::kRows, &baseline::kVerify},
-  {Isa::kNeonI8mm, "neon-i8mm", cpu::kNeonI8mm, ARM64(&neon_i8mm::kGemm),
+  {Isa::kNeonI8mm, "neon-i8mm", cpu::kNeonI8mm, kArm64 ? &neon_i8mm::kGemm : &kAbsentI8mm,
    {ARM(neon_dot::multiply_sparse), 127, 6}, ARM64(&neon_i8mm::kAttention), &baseline::kRows, &baseline::kVerify},
 };
 // clang-format on

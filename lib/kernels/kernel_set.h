@@ -26,8 +26,8 @@ struct KernelSet {
   seven_bits::Kernels seven_bits = {};
 };
 
-// Every ISA of every architecture, in rising order of preference. Kernels that this build lacks are null, but
-// each layout of weights, and each need for spare memory, is described by some row, so that sizes can be
+// Every ISA of every architecture, in rising order of preference. Kernels that this build lacks cannot run,
+// but each layout of weights, and each need for spare memory, is described by some row, so that sizes can be
 // found for any machine.
 std::span<const KernelSet> all_kernel_sets();
 

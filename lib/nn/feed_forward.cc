@@ -112,10 +112,10 @@ void up_and_activate(const FeedForward& feed, const SublayerInput& x, const Feed
 }
 
 // A row's weights cannot be asked for until its list has come.
-[[gnu::always_inline]] inline void prefetch_list(const SparseLayout& layout, uint8_t* row) {
+[[gnu::always_inline]] inline void prefetch_list(const SparseLayout& layout, const uint8_t* row) {
   __builtin_prefetch(row);
-  __builtin_prefetch(layout.indices(row));
-  __builtin_prefetch(layout.indices(row) + 64 / sizeof(uint16_t));
+  __builtin_prefetch(row + layout.value_bytes());
+  __builtin_prefetch(row + layout.value_bytes() + 64);
 }
 
 // The rows that are not sparse are moved to the front, for one dense product.

@@ -84,13 +84,9 @@ void quantize_tokens(const Linear& linear, const Input& input, size_t count, con
 }
 
 // Multiplies `count` of scratch.rows, from `first` on, into the first rows of `out`, which are padded.
-inline void multiply_rows(const Linear& linear, const ProductScratch& scratch, size_t first, size_t count,
-                          Rows<float> out, Worker& worker, Stage stage,
-                          std::span<const uint8_t> upcoming = {}) {
-  const GemmKernel* gemm = linear.seven_bits() ? worker.kernels.seven_bits.gemm : worker.kernels.gemm;
-  multiply(*gemm, {scratch.rows.from(first), count, linear.matrix, out, scratch.spare, upcoming});
-  worker.stopwatch.lap(stage, uint64_t{2} * count * linear.matrix.inputs * linear.matrix.outputs);
-}
+// `upcoming` is GemmJob's.
+void multiply_rows(const Linear& linear, const ProductScratch& scratch, size_t first, size_t count,
+                   Rows<float> out, Worker& worker, Stage stage, std::span<const uint8_t> upcoming = {});
 
 // out[i] = linear(input(i)), for the tokens of a tile.
 template <class Input>

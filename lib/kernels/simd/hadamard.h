@@ -128,9 +128,9 @@ inline void hadamard(const float* x, const Hadamard& transform, size_t length, f
   constexpr size_t kSmallBlock = ENC8_ONE_LANE ? 16 : 32;
 #if HWY_TARGET == HWY_AVX3
   if (block == 128 && length > 128) {
-    size_t i = length % 256 == 0 ? 0 : 3 * 128;
+    size_t i = length % 256 == 0 ? 0 : 384;
     if (i != 0) transform_together<3>(x, gains, out);
-    for (; i < length; i += 2 * 128) transform_together<2>(x + i, gains + i, out + i);
+    for (; i < length; i += 256) transform_together<2>(x + i, gains + i, out + i);
     return;
   }
 #endif

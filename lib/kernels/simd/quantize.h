@@ -132,7 +132,8 @@ HWY_INLINE void round_rows(Rows<const float> x, size_t count, size_t length, uin
     out.scales[row] = {static_cast<int32_t>(zero_point), measures.scales[row]};
     size_t i = 0;
     do {
-      store_quads(round_to_bytes<kRelu>(x[row] + i, factor, zero_point + top_bit) ^ flip, out.bytes[row] + i);
+      store_quads(round_to_bytes<kRelu>(x[row] + i, factor, zero_point + static_cast<float>(top_bit)) ^ flip,
+                  out.bytes[row] + i);
     } while ((i += kVectorBytes) < length);
   }
 }
