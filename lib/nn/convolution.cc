@@ -31,11 +31,6 @@ void gather_inputs(const Convolution& convolution, const FeatureMap& input, size
   Rectifier(worker, convolution.depth(), convolution.linears.front().seven_bits())(scratch.unrounded, 1, out);
 }
 
-bool are_consecutive(std::span<const uint32_t> pixels) {
-  return std::ranges::adjacent_find(pixels, [](uint32_t a, uint32_t b) { return a + 1 != b; }) ==
-         pixels.end();
-}
-
 }  // namespace
 
 PixelTiling::PixelTiling(const ConvolutionShape& shape, GridSize output_size, size_t threads)
@@ -75,7 +70,7 @@ void convolve_pixels(const Convolution& convolution, const FeatureMap& input,
     const std::span<const uint32_t> some = pixels.subspan(first, std::min(step, pixels.size() - first));
     ProductScratch product = scratch.product;
     std::span<const uint8_t> upcoming;
-    if (convolution.pointwise() && convolution.stride == 1 && are_consecutive(some)) {
+    if (convolution.pointwise() && convolution.stride == 1 && pixel_run_length(some) == some.size()) {
       product.rows = input.pixels.from(some.front());
       const size_t next = some.back() + 1, count = std::min(step, input.size.cells() - next);
       if (fits_in_cache(convolution.inputs * convolution.outputs))

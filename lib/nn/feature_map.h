@@ -99,13 +99,20 @@ class Rectifier {
   size_t group_;
 };
 
-// Calls visit(first, count) for each run of a list's entries that are consecutive pixels.
+// How many entries at the start of a list, which is not empty, are consecutive pixels.
+inline size_t pixel_run_length(std::span<const uint32_t> pixels) {
+  size_t length = 1;
+  while (length < pixels.size() && pixels[length] == pixels[length - 1] + 1) ++length;
+  return length;
+}
+
+// Calls visit(first, count) for each such run of a list.
 template <class Visit>
 void for_each_pixel_run(std::span<const uint32_t> pixels, const Visit& visit) {
-  for (size_t first = 0, end = 0; first < pixels.size(); first = end) {
-    ++end;
-    while (end < pixels.size() && pixels[end] == pixels[end - 1] + 1) ++end;
-    visit(first, end - first);
+  for (size_t first = 0; first < pixels.size();) {
+    const size_t count = pixel_run_length(pixels.subspan(first));
+    visit(first, count);
+    first += count;
   }
 }
 

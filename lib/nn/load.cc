@@ -12,8 +12,7 @@ Attention load_attention(Loader& load, const Table& from, const LayerSizes& size
   const Linear key = load_linear(load, *from.key(), all_heads, width, "key");
   const auto beside_key = [&](const schema::Linear& linear, const char* name) -> Linear {
     if (!sizes.shared_input) return load_linear(load, linear, all_heads, width, name);
-    load.require(!linear.gains() && !linear.corrections() == !from.key()->corrections(), name,
-                 "does not take the keys' input");
+    load.require(!linear.gains() && same_width(linear, *from.key()), name, "does not take the keys' input");
     return {key.hadamard, load.matrix(linear, all_heads, width, /*rectified=*/false, name)};
   };
   return {.key = key,

@@ -11,6 +11,11 @@
 
 namespace enc8::detail {
 
+// Products that read the same bytes must agree on their form.
+inline bool same_width(const schema::Linear& a, const schema::Linear& b) {
+  return !a.corrections() == !b.corrections();
+}
+
 // Of a transform over `length` values.
 size_t load_hadamard_block(Loader& load, size_t block, size_t length, const char* name);
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "nn/load.h"
+
 namespace enc8::detail {
 namespace {
 
@@ -19,11 +21,6 @@ Linear load_product(Loader& load, const schema::Linear& from, size_t outputs, si
                     const char* name) {
   load.require(from.panels() && !from.gains(), name, "has a product of another kind");
   return {.matrix = load.matrix(from, outputs, inputs, rectified, name)};
-}
-
-// Products that read the same bytes must agree on their form.
-bool same_width(const schema::Linear& a, const schema::Linear& b) {
-  return !a.corrections() == !b.corrections();
 }
 
 Convolution load_convolution(Loader& load, const schema::Convolution& from, size_t inputs, const char* name) {
