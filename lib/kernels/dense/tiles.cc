@@ -11,6 +11,12 @@ struct Run {
   size_t height;
 };
 
+struct Start {
+  TileKernel kernel;
+  size_t count;
+  Tile tile;
+};
+
 // Tiles of nearly even height, because a low one cannot hide the latency of its sums. Only the last may end
 // within a group of rows.
 std::array<Run, 3> cut_into_runs(const Tiling& tiling, size_t rows, size_t tiles) {
@@ -32,7 +38,6 @@ void multiply_in_tiles(const Tiling& tiling, const GemmJob& job) {
   const size_t panel_bytes = kFilePacking.panel_bytes(matrix.inputs);
   const size_t quads = divide_up(matrix.inputs, kFilePacking.kr);
 
-  std::byte* const spare_weights = job.spare;
   Rows<std::byte> spare_rows;
   if (tiling.prepare_rows) {
     spare_rows = {job.spare + prepared_panel_bytes(matrix.inputs), prepared_row_bytes(matrix.inputs)};
@@ -43,20 +48,36 @@ void multiply_in_tiles(const Tiling& tiling, const GemmJob& job) {
     }
   }
 
-  const auto corrections_of = [&](size_t index) -> const std::byte* {
-    if (!matrix.corrections) return nullptr;
-    return matrix.corrections + index * seven_bits::panel_correction_bytes(matrix.inputs) +
-           seven_bits::correction_offset(tiling.correction, matrix.inputs);
-  };
-  const size_t correction_lines = tiling.correction == seven_bits::Correction::kWideWinograd
-                                      ? 1
-                                      : divide_up(matrix.inputs, seven_bits::kBlock);
+  Rows<const std::byte> corrections;  // of each panel
+  size_t correction_lines = 0;
+  if (matrix.corrections) {
+    corrections = {matrix.corrections + seven_bits::correction_offset(tiling.correction, matrix.inputs),
+                   seven_bits::panel_correction_bytes(matrix.inputs)};
+    const bool wide = tiling.correction == seven_bits::Correction::kWideWinograd;
+    correction_lines = wide ? 1 : divide_up(matrix.inputs, seven_bits::kBlock);
+  }
+
+  // Each run's first tile is made once and then moved along, because a product of few rows would feel more.
+  std::array<TilePanel, 4> group;
+  Tile next = {.bytes = job.rows.bytes,
+               .prepared = spare_rows,
+               .scales = job.rows.scales,
+               .panels = group.data(),
+               .quads = quads,
+               .out = job.out,
+               .ahead = 0,
+               .ahead_step = job.upcoming.empty()
+                                 ? divide_up(tiling.panels * kLine, tiles)
+                                 : divide_up(job.upcoming.size() * tiling.panels, panels * tiles * quads)};
+  std::array<Start, 3> starts;
+  Start* end = starts.data();
+  for (const auto [count, height] : runs) {
+    if (count == 0) continue;
+    *end++ = {tiling.by_height[height - 1], count, next};
+    next.move_down(count * height);
+  }
 
   auto ahead = reinterpret_cast<uintptr_t>(job.upcoming.data());
-  const size_t ahead_step = job.upcoming.empty()
-                                ? divide_up(tiling.panels * kLine, tiles)
-                                : divide_up(job.upcoming.size() * tiling.panels, panels * tiles * quads);
-  std::array<TilePanel, 4> group;
   for (size_t first = 0; first < panels; first += tiling.panels) {
     // Past the matrix's edge, the last panel is repeated. Those results land in the padding of `out`.
     const std::byte* panel = nullptr;
@@ -64,31 +85,21 @@ void multiply_in_tiles(const Tiling& tiling, const GemmJob& job) {
       const size_t index = std::min(first + i, panels - 1);
       panel = matrix.panels + index * panel_bytes;
       group[i] = {panel + kLine, reinterpret_cast<const float*>(panel + (1 + quads) * kLine),
-                  corrections_of(index)};
-      if (!matrix.corrections || index + tiling.panels >= panels) continue;
-      const std::byte* next = corrections_of(index + tiling.panels);
-      for (size_t line = 0; line < correction_lines; ++line) __builtin_prefetch(next + line * kLine, 0, 2);
+                  corrections[index]};
+      const std::byte* later = corrections[std::min(index + tiling.panels, panels - 1)];
+      for (size_t line = 0; line < correction_lines; ++line) __builtin_prefetch(later + line * kLine, 0, 2);
     }
     if (tiling.prepare_weights) {
-      tiling.prepare_weights(panel, quads, spare_weights);
-      group[0].weights = spare_weights + kLine;
+      tiling.prepare_weights(panel, quads, job.spare);
+      group[0].weights = job.spare + kLine;
     }
     // After the last panel comes the next matrix to be used.
     if (job.upcoming.empty()) ahead = reinterpret_cast<uintptr_t>(panel) + panel_bytes;
-    size_t row = 0;
-    for (const auto [count, height] : runs) {
-      if (count == 0) continue;
-      const Tile tile = {.bytes = job.rows.bytes.from(row),
-                         .prepared = spare_rows.from(row),
-                         .scales = job.rows.scales + row,
-                         .panels = group.data(),
-                         .quads = quads,
-                         .out = job.out.from(row, first * kFilePacking.nr),
-                         .ahead = ahead,
-                         .ahead_step = ahead_step};
-      tiling.by_height[height - 1](tile, count);
-      row += count * height;
-      ahead += count * quads * ahead_step;
+    for (auto& [kernel, count, tile] : std::span(starts.data(), end)) {
+      tile.ahead = ahead;
+      kernel(tile, count);
+      tile.out.first += tiling.panels * kFilePacking.nr;
+      ahead += count * quads * tile.ahead_step;
     }
   }
 }

@@ -29,7 +29,7 @@ struct Kernel {
     do {
       tile.prefetch(quad);
       operands.add_quad(quad, sums, add_dots<kVectors>);
-    } while (++quad < tile.quads);
+    } while (++quad != tile.quads);
     store_tile(sums, tile);
   }
 };

@@ -16,34 +16,30 @@ HWY_INLINE Ints load_line(const std::byte* lines, size_t line, size_t v) {
   return load_quads(lines + line * kLine + v % kVectorsPerLine * kVectorBytes);
 }
 
+// Column by column, since the scales and biases of all would not fit in registers beside the sums.
 template <size_t kRows, size_t kVectors>
 HWY_INLINE void store_tile(const Ints (&sums)[kRows][kVectors], const Tile& tile) {
-  Floats scales[kVectors], biases[kVectors];
   ENC8_UNROLL
   for (size_t v = 0; v < kVectors; ++v) {
     const float* first = panel_of(tile, v).scales + v % kVectorsPerLine * kLanes;
-    scales[v] = load(first);
-    biases[v] = load(first + kFilePacking.nr);
-  }
-  ENC8_UNROLL
-  for (size_t r = 0; r < kRows; ++r) {
-    const float row_scale = tile.scales[r].scale;
+    const Floats scales = load(first), biases = load(first + kFilePacking.nr);
     ENC8_UNROLL
-    for (size_t v = 0; v < kVectors; ++v)
-      store(dequantize_sums(sums[r][v], row_scale, scales[v], biases[v]), tile.out[r] + v * kLanes);
+    for (size_t r = 0; r < kRows; ++r)
+      store(dequantize_sums(sums[r][v], tile.scales[r].scale, scales, biases), tile.out[r] + v * kLanes);
   }
 }
 
-// A tile's rows and weights, quad by quad.
+// A tile's rows and weights, quad by quad. Rows are indexed from their ends, so that a loop can count up to
+// zero and needs no register for its bound.
 template <size_t kRows, size_t kVectors>
 class Operands {
  public:
   HWY_INLINE explicit Operands(const Tile& tile) : tile_(tile) {
     ENC8_UNROLL
     for (size_t r = 0; r < kRows; ++r) {
-      const uint8_t* row = tile.bytes[r];
-      asm("" : "+r"(row));  // or else GCC adds the stride again for every load
-      rows_[r] = row;
+      const uint8_t* end = tile.bytes[r] + 4 * tile.quads;
+      asm("" : "+r"(end));  // or else GCC adds the stride again for every load
+      ends_[r] = end;
     }
   }
 
@@ -54,12 +50,13 @@ class Operands {
     ENC8_UNROLL
     for (size_t v = 0; v < kVectors; ++v) weights[v] = load_line(panel_of(tile_, v).weights, quad, v);
     ENC8_UNROLL
-    for (size_t r = 0; r < kRows; ++r) add(sums[r], splat_quad(rows_[r] + 4 * quad), weights);
+    for (size_t r = 0; r < kRows; ++r)
+      add(sums[r], splat_quad(ends_[r] + 4 * static_cast<ptrdiff_t>(quad - tile_.quads)), weights);
   }
 
  private:
   const Tile& tile_;
-  const uint8_t* rows_[kRows];
+  const uint8_t* ends_[kRows];
 };
 
 template <size_t kVectors>

@@ -91,32 +91,30 @@ HWY_INLINE size_t transform_blocks(const float* x, const float* gains, size_t le
 }
 
 #if HWY_TARGET == HWY_AVX3
-// Here a block is only eight vectors, and each step waits for the one before. Two or three blocks that take
-// every step together keep the pipes busier.
+// Here a block is only eight vectors, and each step waits for the one before. So two or three blocks take
+// every step together. Steps within a vector need the pipes that shuffle and multiply, and steps between
+// vectors those that add. Their order does not matter, so they go in pairs, one of each kind.
 template <size_t kBlocks>
-HWY_INLINE HWY_FLATTEN void transform_together(const float* x, const float* gains, float* out) {
+HWY_INLINE void transform_together(const float* x, const float* gains, float* out) {
   constexpr size_t kCount = kBlocks * 128 / kLanes;
   Floats v[kCount];
-  const auto for_all = [&](const auto& step) HWY_ATTR {
+  ENC8_UNROLL
+  for (size_t j = 0; j < kCount; ++j)
+    v[j] = opaque(butterfly<1>(load(x + j * kLanes) * load(gains + j * kLanes)));
+  repeat<3>([&](auto level) ENC8_INLINED {
+    constexpr size_t kApart = size_t{1} << level;
     ENC8_UNROLL
     for (size_t j = 0; j < kCount; ++j) {
-      step(j);
-      Floats& done = v[j];                // Clang 14 does not capture what only an asm statement names
-      asm volatile("" : "+v"(done.raw));  // or else the compiler goes depth first again
+      if (j & kApart) continue;
+      Floats a = butterfly<2 * kApart>(v[j]), b = butterfly<2 * kApart>(v[j + kApart]);
+      sum_and_difference(a, b);
+      if constexpr (level < 2) {
+        v[j] = opaque(a), v[j + kApart] = opaque(b);  // or else the compiler goes depth first again
+      } else {
+        store(a, out + j * kLanes), store(b, out + (j + kApart) * kLanes);
+      }
     }
-  };
-  for_all([&](size_t j) HWY_ATTR { v[j] = load(x + j * kLanes) * load(gains + j * kLanes); });
-  for_all([&](size_t j) HWY_ATTR { v[j] = butterfly<1>(v[j]); });
-  for_all([&](size_t j) HWY_ATTR { v[j] = butterfly<2>(v[j]); });
-  for_all([&](size_t j) HWY_ATTR { v[j] = butterfly<4>(v[j]); });
-  for_all([&](size_t j) HWY_ATTR { v[j] = butterfly<8>(v[j]); });
-  ENC8_UNROLL
-  for (size_t distance = 1; distance < 128 / kLanes; distance *= 2) {
-    for_all([&](size_t j) HWY_ATTR {
-      if ((j & distance) == 0) sum_and_difference(v[j], v[j + distance]);
-    });
-  }
-  for_all([&](size_t j) HWY_ATTR { store(v[j], out + j * kLanes); });
+  });
 }
 #endif
 
@@ -128,8 +126,8 @@ inline void hadamard(const float* x, const Hadamard& transform, size_t length, f
   constexpr size_t kSmallBlock = ENC8_ONE_LANE ? 16 : 32;
 #if HWY_TARGET == HWY_AVX3
   if (block == 128 && length > 128) {
-    size_t i = length % 256 == 0 ? 0 : 384;
-    if (i != 0) transform_together<3>(x, gains, out);
+    size_t i = 0;
+    for (; length - i >= 384 && length - i != 512; i += 384) transform_together<3>(x + i, gains + i, out + i);
     for (; i < length; i += 256) transform_together<2>(x + i, gains + i, out + i);
     return;
   }

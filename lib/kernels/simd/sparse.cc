@@ -27,8 +27,9 @@ HWY_INLINE void multiply_columns(const SparseRow& row, const SparseMatrix& matri
   do {
     ENC8_UNROLL
     for (size_t v = 0; v < kVectors; ++v) {
-      const auto input = [&](size_t n)
-                             HWY_ATTR { return load_quads(weights[row.indices[i + n]] + v * kVectorBytes); };
+      const auto input = [&](size_t n) HWY_ATTR {
+        return opaque(load_quads(weights[row.indices[i + n]] + v * kVectorBytes));  // or GCC loads it twice
+      };
       add_weighted_rows(sums + 4 * v, row.values + i, {input(0), input(1), input(2), input(3)});
     }
   } while ((i += SparseRow::kGroup) < row.count);

@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <type_traits>
 
 #include "base/rows.h"
 
@@ -18,6 +19,9 @@
 #define ENC8_AVX512_VNNI (HWY_TARGET == HWY_AVX3 && ENC8_DOT)
 // In plain C++ a vector is one float, or one quad of bytes.
 #define ENC8_ONE_LANE (HWY_TARGET == HWY_SCALAR)
+
+// For a lambda that works on its caller's registers.
+#define ENC8_INLINED HWY_ATTR __attribute__((always_inline))
 
 #define ENC8_UNROLL _Pragma("GCC unroll 32")
 #define ENC8_UNROLL_BY_4 _Pragma("GCC unroll 4")
@@ -51,6 +55,27 @@ static_assert(kLanes >= 4 || ENC8_ONE_LANE);
 HWY_INLINE Floats splat(float value) { return hn::Set(kF32, value); }
 HWY_INLINE Floats load(const float* from) { return hn::LoadU(kF32, from); }
 HWY_INLINE void store(Floats v, float* to) { hn::StoreU(v, kF32, to); }
+
+// The same vector, from a source that the compiler cannot see through. It costs no instruction.
+template <class Vector>
+HWY_INLINE Vector opaque(Vector v) {
+#if HWY_ARCH_X86 && !ENC8_ONE_LANE
+  auto raw = v.raw;  // an operand that is a member would keep the caller's whole array in memory
+  asm volatile("" : "+v"(raw));
+  v.raw = raw;
+#endif
+  return v;
+}
+
+// Calls body(0) to body(kCount - 1). Unlike an unrolled loop's, these indices are constant early enough for
+// the compiler to keep arrays in registers when lambdas pass them on.
+template <size_t kCount, class Body>
+HWY_INLINE void repeat(const Body& body) {
+  if constexpr (kCount > 0) {
+    repeat<kCount - 1>(body);
+    body(std::integral_constant<size_t, kCount - 1>());
+  }
+}
 
 // splat(from[n]) for a constant n. NEON's multiplications take any lane of a vector, so four share one load.
 HWY_INLINE Floats splat_nth(const float* from, size_t n) {
