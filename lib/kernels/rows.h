@@ -14,7 +14,8 @@ namespace enc8::detail {
 // Kernels that sum along a row, or look for its extremes, do better with several: one row's latencies then
 // hide behind another's work. So many fit in the nearest cache at the usual widths.
 inline constexpr size_t kRowGroup = 8;
-inline constexpr size_t kListSlack = 8;
+inline constexpr size_t kListSlack = 16;
+inline constexpr size_t kLongestListedRow = 32768;
 
 // Multiplies by `gains`, then applies the unnormalized Walsh-Hadamard transform to each `block` values.
 struct Hadamard {
@@ -82,7 +83,7 @@ struct RowKernels {
 
   // Moves the values that ReLU keeps to the front of the row, lists where they were, and returns their count.
   // It may write kListSlack more indices. If there are over `limit`, it returns more too, and the row is
-  // unchanged.
+  // unchanged. The length is at most kLongestListedRow.
   size_t (*gather_positives)(float* padded, size_t length, size_t limit, uint16_t* indices);
 
   void (*dequantize)(const int8_t* bytes, float scale, size_t length, float* out);

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "base/sizes.h"
 #include "kernels/gemm.h"
@@ -22,6 +23,10 @@ struct SparseMatrix {
   // The first output in the jth vector of sums, for the vector of weights that starts at `column`.
   static constexpr size_t output_of(size_t column, size_t j) {
     return column / 64 * 64 + 16 * j + column % 64 / 4;
+  }
+
+  std::span<const uint8_t> bytes(size_t inputs) const {
+    return {reinterpret_cast<const uint8_t*>(weights), weights ? inputs * stride : 0};
   }
 
   const int8_t* weights = nullptr;

@@ -18,6 +18,8 @@ struct SparseLayout {
   size_t limit;
 };
 
+static_assert(Config::kMaxHidden <= kLongestListedRow);
+
 // Longer rows only have more to spare.
 static_assert([] {
   for (size_t length = 1; length <= 1024; ++length) {
@@ -96,7 +98,10 @@ void up_and_activate(const FeedForward& feed, const SublayerInput& x, const Feed
   quantize_tokens(feed.up, input, x.size(), linear, worker);
   for (size_t first = 0; first < x.size(); first += scratch.hidden_rows) {
     const size_t count = std::min(scratch.hidden_rows, x.size() - first);
-    multiply_rows(feed.up, linear, first, count, scratch.hidden, worker, Stage::kUp);
+    // A sparse product reads its weights in no order, so they are fetched during the last pass over `up`'s.
+    const bool fetches = first != 0 && first + count == x.size();
+    multiply_rows(feed.up, linear, first, count, scratch.hidden, worker, Stage::kUp,
+                  fetches ? feed.sparse_down.bytes(feed.sizes.hidden) : std::span<const uint8_t>());
     for (size_t done = 0; done < count; done += group) {
       const size_t rows = std::min(group, count - done), row = first + done;
       const ByteRows out = scratch.down.rows.from(row);

@@ -79,6 +79,54 @@ HWY_INLINE uint64_t positive_bits(const float* x) {
 #endif
 }
 
+#if HWY_TARGET == HWY_AVX3
+
+// Moves the lanes of `mask` to the front. This is assembly because on AMD's cores the instruction waits for
+// the register that it writes, which must therefore be the one that it reads.
+HWY_INLINE Ints compress(Ints v, __mmask16 mask) {
+  auto raw = v.raw;
+  asm("vpcompressd %0, %0%{%1%}" : "+v"(raw) : "Yk"(mask));
+  return Ints{raw};
+}
+
+// Most vectors of a sparse row have nothing to keep, so this first finds those that do.
+inline size_t gather_positives(float* x, size_t length, size_t limit, uint16_t* indices) {
+  constexpr size_t kMasks = kVectorBytes / sizeof(uint16_t);
+  uint16_t masks[kLongestListedRow / kLanes + 2 * kMasks];  // a bit for each lane of each vector
+  const size_t vectors = round_up(length, 64) / kLanes;
+  clear_padding(x, length);
+  size_t count = 0;
+  for (size_t v = 0; v < vectors; v += 4) {
+    const uint64_t bits = positive_bits(x + v * kLanes);
+    std::memcpy(masks + v, &bits, sizeof bits);
+    count += hwy::PopCount(bits);
+  }
+  if (count > limit) return count;
+
+  const auto not_empty = [&](size_t first) HWY_ATTR {
+    const __m512i some = hn::LoadN(kU16, masks + first, vectors - std::min(vectors, first)).raw;
+    return uint64_t{_mm512_test_epi16_mask(some, some)};
+  };
+  constexpr hn::Rebind<uint16_t, hn::ScalableTag<uint32_t> > kPlaces;
+  size_t kept = 0;
+  const float* next_row = x + row_stride<float>(length);  // most likely; it is only prefetched
+  for (size_t first = 0; first < vectors; first += 2 * kMasks) {
+    for (uint64_t left = not_empty(first) | not_empty(first + kMasks) << kMasks; left != 0;
+         left &= left - 1) {
+      const size_t v = first + hwy::Num0BitsBelowLS1Bit_Nonzero64(left);
+      const uint16_t mask = masks[v];
+      const Ints places = hn::Iota(kI32, 0) + hn::Set(kI32, static_cast<int32_t>(v * kLanes));
+      store_quads(compress(load_quads(x + v * kLanes), mask), x + kept);
+      hn::StoreU(hn::TruncateTo(kPlaces, hn::BitCast(kU32, compress(places, mask))), kPlaces, indices + kept);
+      kept += hwy::PopCount(mask);
+      __builtin_prefetch(next_row), __builtin_prefetch(next_row + kLanes), next_row += 2 * kLanes;
+    }
+  }
+  return count;
+}
+
+#else
+
 // Byte n of the result counts the set bits in bytes 0 to n.
 HWY_INLINE uint64_t running_counts(uint64_t bits) {
   constexpr uint64_t kOnes = 0x0101010101010101;
@@ -91,8 +139,8 @@ HWY_INLINE uint64_t running_counts(uint64_t bits) {
 // addresses are all worked out first, because some CPUs hold back a load until earlier stores have theirs.
 inline size_t gather_positives(float* x, size_t length, size_t limit, uint16_t* indices) {
   constexpr size_t kWords = 16;
-  constexpr hn::FixedTag<uint16_t, kListSlack> kEight;
-  constexpr hn::FixedTag<uint8_t, kListSlack> kEightBytes;
+  constexpr hn::FixedTag<uint16_t, 8> kEight;
+  constexpr hn::FixedTag<uint8_t, 8> kEightBytes;
   clear_padding(x, length);
   size_t count = 0;
   auto start = hn::Zero(kEight);
@@ -120,6 +168,7 @@ inline size_t gather_positives(float* x, size_t length, size_t limit, uint16_t* 
   return count;
 }
 
+#endif
 #endif
 
 }  // namespace enc8::detail::ENC8_TARGET
