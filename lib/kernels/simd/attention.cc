@@ -12,6 +12,9 @@
 #include "kernels/simd/strips.h"
 #include "kernels/simd/tile_masks.h"
 #include "kernels/targets.h"
+#if ENC8_AVX512_VNNI
+#include "kernels/x86/overlapped_scores.h"
+#endif
 
 HWY_BEFORE_NAMESPACE();
 namespace enc8::detail::ENC8_TARGET {
@@ -81,12 +84,19 @@ class Tile {
  private:
   size_t queries_in(size_t v) const { return masks_.queries_in(v); }
 
+#if ENC8_AVX512_VNNI
+  bool overlaps_scores() const { return channels_ == 4 * OverlappedScores::kSteps && !job_.seven_bits; }
+#endif
+
   // Quantizes a vector of queries. sums_ is not yet in use, and serves as their spare memory.
   void start(size_t v) {
     const size_t first = first_ + v * kLanes;
     const HeadRows head(job_.rows.from(first), queries_in(v), job_.head_size, sums_.first,
                         job_.too_large + first);
     query_scales_[v] = head.scale_for_scores(/*queries=*/true, job_.seven_bits);
+#if ENC8_AVX512_VNNI
+    if (overlaps_scores()) query_scales_[v] = OverlappedScores::query_scale(query_scales_[v]);
+#endif
     const Rows<int8_t> quads = {reinterpret_cast<int8_t*>(queries_.quads.at(0, v)), 4 * kTileQueries};
     head.write_quads(splat(1) / query_scales_[v], 0, kLanes, quads);
     for (size_t step = 0; kPairedSteps && step < head.steps(); step += 2)
@@ -101,11 +111,7 @@ class Tile {
   HWY_NOINLINE void add_block(size_t first_key, size_t slots) {
     const KeyBlock& block = job_.block(first_key);
     const size_t vectors = kTileVectors == 1 ? 1 : vectors_;  // so that the compiler sees the bound
-    if (ENC8_NEON ? channels_ / 4 <= kSmallSteps : ENC8_AVX512_VNNI && job_.seven_bits) {
-      vectors == 1 ? score<1, kFasterSums>(block, slots) : score<kTileVectors, kFasterSums>(block, slots);
-    } else {
-      vectors == 1 ? score<1, Sums::kAny>(block, slots) : score<kTileVectors, Sums::kAny>(block, slots);
-    }
+    score_block(block, slots, vectors);
     masks_.apply(first_key, slots, vectors, tops_);
     if (first_key + kBlockKeys < job_.keys) prefetch_keys(job_.block(first_key + kBlockKeys));
 
@@ -126,6 +132,18 @@ class Tile {
       waiting_ = &block;
     } else {
       vectors == 1 ? add_values<1>(block, slots) : add_values<kTileVectors>(block, slots);
+    }
+  }
+
+  HWY_INLINE void score_block(const KeyBlock& block, size_t slots, size_t vectors) {
+#if ENC8_AVX512_VNNI
+    if (overlaps_scores() && vectors == kTileVectors)
+      return OverlappedScores::compute(block, slots, queries_, query_scales_, scores_, tops_);
+#endif
+    if (ENC8_NEON ? channels_ / 4 <= kSmallSteps : ENC8_AVX512_VNNI && job_.seven_bits) {
+      vectors == 1 ? score<1, kFasterSums>(block, slots) : score<kTileVectors, kFasterSums>(block, slots);
+    } else {
+      vectors == 1 ? score<1, Sums::kAny>(block, slots) : score<kTileVectors, Sums::kAny>(block, slots);
     }
   }
   // NOLINTEND(bugprone-branch-clone)
@@ -211,7 +229,7 @@ class Tile {
           for (size_t v = 0; v < kVectors; ++v) {
             const size_t n = row * kVectors + v;
             const Floats sum = kKind == Sums::kSmall ? small_sum_to_float(sums[n]) : sum_to_float(sums[n]);
-            const Floats t = hn::MulAdd(sum * key_scale, query_scales[v], offset);
+            const Floats t = hn::MulAdd(sum, key_scale * query_scales[v], offset);
             store(t, place(n));
             tops[v] = hn::Max(tops[v], t);
           }
