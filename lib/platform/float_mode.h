@@ -30,28 +30,37 @@ class DefaultFloatMode {
   uint32_t callers_;
 };
 
-#elif defined(__MINGW64__) && defined(__x86_64__)
+#elif defined(__x86_64__)
 
-// MinGW's fesetenv sets only the x87's mode, by which its math library computes. The vectors have their own.
+// The vectors' mode is one register, which takes a few cycles to set where <fenv.h> takes hundreds. Only
+// MinGW's math library computes by the x87's mode, and that is all that its fesetenv sets.
 class DefaultFloatMode {
  public:
   DefaultFloatMode() {
+#ifdef __MINGW64__
     std::fegetenv(&callers_x87_);
     std::fesetenv(FE_PC64_ENV);
-    __builtin_ia32_ldmxcsr(kAllMasked);
+#endif
+    set_mxcsr(kAllMasked);
   }
   DefaultFloatMode(const DefaultFloatMode&) = delete;
   DefaultFloatMode& operator=(const DefaultFloatMode&) = delete;
   ~DefaultFloatMode() {
+#ifdef __MINGW64__
     std::fesetenv(&callers_x87_);
-    __builtin_ia32_ldmxcsr(callers_mxcsr_);
+#endif
+    set_mxcsr(callers_mxcsr_);
   }
 
  private:
   static constexpr uint32_t kAllMasked = 0x1f80;
 
+  static void set_mxcsr(uint32_t value) { asm volatile("ldmxcsr %0" : : "m"(value) : "memory"); }
+
   uint32_t callers_mxcsr_ = __builtin_ia32_stmxcsr();
+#ifdef __MINGW64__
   std::fenv_t callers_x87_;
+#endif
 };
 
 #else
