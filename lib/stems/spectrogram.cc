@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 
 #include "nn/load.h"
 #include "stems/stem.h"
@@ -94,8 +95,13 @@ class SpectrogramStem final : public Stem {
              Worker& worker) const override {
     const size_t width = conv2_.matrix.outputs;
     const auto scratch = worker.scratch<Scratch>(bins_, width);
+    const auto repeats = [&](size_t i) {
+      return same_frames(inputs.src.values.data(), tile[i - 1], tile[i]);
+    };
     for (size_t done = 0; done < tile.size();) {
-      const FrameList list(tile.tokens.subspan(done), worker.tile_rows);
+      size_t fresh = 1;
+      while (done + fresh < tile.size() && !repeats(done + fresh)) ++fresh;
+      const FrameList list(tile.tokens.subspan(done, fresh), worker.tile_rows);
       const auto around_frame = [&](size_t i) {
         return gather_frames(inputs.src.values.data(), list.frames[i], scratch.taps);
       };
@@ -111,15 +117,33 @@ class SpectrogramStem final : public Stem {
       };
       convolve(conv2_, around_token, list.served, scratch.second, scratch.linear, worker);
 
-      for (size_t i = 0; i < list.served; ++i, ++done) {
+      for (size_t i = 0; i < list.served || (done < tile.size() && repeats(done)); ++i, ++done) {
+        const float* result = scratch.second[std::min(i, list.served - 1)];
         float* x = out[tile[done]];
-        worker.kernels.rows->add(scratch.second[i], positions_.rows[tile[done].index], width, x);
+        worker.kernels.rows->add(result, positions_.rows[tile[done].index], width, x);
         worker.expect_finite(done, std::isfinite(x[0]));
       }
     }
   }
 
  private:
+  // Whether two tokens read equal frames, and so get equal results from the convolutions. Whisper pads every
+  // recording to 30 s with one frame over and over, which is most of a short one's input.
+  bool same_frames(const float* spectrograms, Token a, Token b) const {
+    constexpr size_t kReach = 2;  // token t reads the frames within this of frame 2t
+    const auto inside = [&](Token token) { return token.index != 0 && 2 * token.index + kReach < frames_; };
+    const auto first_frame = [&](Token token, size_t bin) {
+      return spectrograms + (token.sample * bins_ + bin) * frames_ + 2 * size_t{token.index} - kReach;
+    };
+    if (!inside(a) || !inside(b)) return false;
+    for (size_t bin = 0; bin < bins_; ++bin) {
+      // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): equal bits are meant
+      if (std::memcmp(first_frame(a, bin), first_frame(b, bin), (2 * kReach + 1) * sizeof(float)) != 0)
+        return false;
+    }
+    return true;
+  }
+
   // The three frames around `frame`, which are zero outside the spectrogram.
   const float* gather_frames(const float* spectrograms, Token frame, float* out) const {
     const float* middle = spectrograms + frame.sample * bins_ * frames_ + frame.index;

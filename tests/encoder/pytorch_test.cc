@@ -80,6 +80,25 @@ TEST_CASE("Threads change no bit of any family's output", "[threads]") {
   }
 }
 
+TEST_CASE("A sound in the midst of equal frames reaches just the tokens that it would among others") {
+  const Converted model = fixture("whisper");
+  const Config& config = model.source.config;
+  const size_t bins = config.mel_bins, frames = config.mel_frames, tokens = config.max_tokens;
+  Runner together(model.file.bytes(), {1, tokens});
+  Runner one_by_one(model.file.bytes(), {1, tokens, tokens});  // no token has a neighbour in its tile
+  const std::vector<float> silence = Random().normal(bins);
+  for (const size_t frame : {size_t{0}, size_t{3}, size_t{40}, size_t{41}, frames - 4, frames - 1}) {
+    CAPTURE(frame);
+    std::vector<float> spectrogram(bins * frames);
+    for (size_t i = 0; i < spectrogram.size(); ++i) spectrogram[i] = silence[i / frames];
+    spectrogram[(bins - 1) * frames + frame] += 3;
+    const Inputs inputs = {.src = {spectrogram, {1, bins, frames}}};
+    const std::vector<float> out = together.run(inputs);
+    check_close(out, tools::run_reference(model.source, inputs).output, config.width);
+    CHECK(same_bits(out, one_by_one.run(inputs)));
+  }
+}
+
 TEST_CASE("Masks and skipped rows work with the image and speech stages too") {
   const std::string name = GENERATE("vit", "whisper");
   const Converted model = fixture(name);
