@@ -74,6 +74,13 @@ class FeatureStem final : public Stem {
     return check_finite("pos", inputs.pos, {layer_positions(inputs, extent)[token], width_}, kernels);
   }
 
+  bool all_tokens_pass(const Inputs& inputs, const RowKernels& kernels) const override {
+    const auto finite = [&](std::span<const float> values) {
+      return std::isfinite(kernels.magnitude(values.data(), values.size()));
+    };
+    return finite(inputs.src.values) && finite(inputs.pos.values);
+  }
+
   TokenRows<const float> layer_positions(const Inputs& inputs, const Extent& extent) const override {
     if (!inputs.pos.given()) return {};
     const size_t batch = inputs.pos.shape == inputs.src.shape ? extent.batch : 1;

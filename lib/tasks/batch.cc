@@ -10,6 +10,7 @@ namespace {
 // Padding that is left out of the rows counts as having overflowed at the start.
 Status list_tokens(Batch& batch, Workspace& space, const Inputs& inputs, bool skip_padded_rows) {
   const Network& network = *space.network;
+  const bool all_pass = network.stem->all_tokens_pass(inputs, *network.kernels->rows);
   size_t rows = 0;
   for (uint32_t sample = 0; sample < batch.extent.batch; ++sample) {
     space.keys.list().start_sample(sample);
@@ -17,9 +18,11 @@ Status list_tokens(Batch& batch, Workspace& space, const Inputs& inputs, bool sk
       const bool padding = batch.masks.is_padding(token);
       *batch.sequence.overflows[token] = 0;
       if (padding && skip_padded_rows) continue;
-      const Status status = network.stem->check_token(inputs, batch.extent, token, *network.kernels->rows);
-      if (padding && status.code() == Code::kNotFinite) continue;
-      ENC8_TRY(status);
+      if (!all_pass) {
+        const Status status = network.stem->check_token(inputs, batch.extent, token, *network.kernels->rows);
+        if (padding && status.code() == Code::kNotFinite) continue;
+        ENC8_TRY(status);
+      }
 
       *batch.sequence.overflows[token] = kNoStep;
       space.rows[rows++] = token;
