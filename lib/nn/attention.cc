@@ -96,8 +96,11 @@ void store_keys(const Attention& attention, const SublayerInput& y, const Masks&
   const LinearScratch input = kept ? linear.with_rows(*kept) : linear;
   apply(attention.key, with_position, y.size(), scratch.heads, input, worker, Stage::kQkv);
   rotate(attention, y.tile(), scratch.heads, worker);
-  if (!kept) quantize_tokens(attention.value, without_position, y.size(), input, worker);
-  multiply_rows(attention.value, input, 0, y.size(), spare, worker, Stage::kQkv);
+  if (attention.values_share_input) {
+    multiply_rows(attention.value, input, 0, y.size(), spare, worker, Stage::kQkv);
+  } else {
+    apply(attention.value, without_position, y.size(), spare, linear, worker, Stage::kQkv);
+  }
 
   keys.store(y.tile(), scratch.heads, spare, attention.key.seven_bits(), masks, scratch.kernel, worker);
   worker.stopwatch.lap(Stage::kStoreKeys);

@@ -26,6 +26,7 @@ struct Attention {
   const float* value_bias = nullptr;  // added to the result of each query that sees a key
   Linear out;
   HeadSizes sizes;
+  bool values_share_input = false;  // they are made from the same bytes as the keys
 
   // Each of these may be left out. They go by a token's index in its sample, which counts padding.
   Rotary rotary = {};
@@ -45,7 +46,7 @@ struct AttentionScratch {
   std::byte* kernel = nullptr;
 };
 
-// Stores the keys and values of a tile of keys.list(). `spare` is padded rows as wide as all heads.
+// Stores the keys and values of a tile of the store's group. `spare` is padded rows as wide as all heads.
 void store_keys(const Attention& attention, const SublayerInput& y, const Masks& masks, KeyStore& keys,
                 Rows<float> spare, const AttentionScratch& scratch, const LinearScratch& linear,
                 Worker& worker);

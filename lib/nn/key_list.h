@@ -26,6 +26,7 @@ class KeyList {
   // Samples are started in order, from 0, and each one's tokens are added in order.
   void start_sample(size_t sample) {
     if (sample == 0) count_ = 0;
+    started_ = sample + 1;
     const Sample previous = sample == 0 ? Sample{} : samples_[sample - 1];
     samples_[sample] = {count_, 0, previous.first_block + divide_up(previous.keys, kBlockKeys)};
   }
@@ -36,6 +37,7 @@ class KeyList {
   }
 
   std::span<const Token> all() const { return {keys_, count_}; }
+  size_t samples() const { return started_; }
   const Sample& sample(size_t index) const { return samples_[index]; }
   std::span<const Token> of_sample(size_t index) const {
     return {keys_ + sample(index).first_key, sample(index).keys};
@@ -45,6 +47,7 @@ class KeyList {
   Token* keys_;
   std::span<Sample> samples_;
   size_t count_ = 0;
+  size_t started_ = 0;
 };
 
 }  // namespace enc8::detail

@@ -21,7 +21,7 @@ struct LayerSizes {
   size_t width = 0;
   HeadSizes attention;
   FeedForwardSizes feed;
-  bool shared_input = false;  // queries, keys and values are all made from the same bytes
+  bool shared_input = false;  // queries are made from the same bytes as keys
 };
 
 struct CrossAttention {
@@ -49,7 +49,7 @@ struct LayerScratch {
   FeedForwardScratch feed;
 };
 
-// The first pass, on a tile of keys.list().
+// The first pass, on a tile of the keys of the store's group.
 void store_layer_keys(const Layer& layer, const Sequence& sequence, TokenTile tile, const Masks& masks,
                       KeyStore& keys, Worker& worker);
 

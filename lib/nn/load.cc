@@ -7,20 +7,22 @@ namespace {
 
 // The members of a braced list are evaluated in order, and the walk relies on that.
 template <class Table>
-Attention load_attention(Loader& load, const Table& from, const LayerSizes& sizes) {
+Attention load_attention(Loader& load, const Table& from, const LayerSettings& settings) {
+  const LayerSizes& sizes = settings.sizes;
   const size_t width = sizes.width, all_heads = sizes.attention.width();
   const Linear key = load_linear(load, *from.key(), all_heads, width, "key");
-  const auto beside_key = [&](const schema::Linear& linear, const char* name) -> Linear {
-    if (!sizes.shared_input) return load_linear(load, linear, all_heads, width, name);
+  const auto beside_key = [&](const schema::Linear& linear, bool shares, const char* name) -> Linear {
+    if (!shares) return load_linear(load, linear, all_heads, width, name);
     load.require(!linear.gains() && same_width(linear, *from.key()), name, "does not take the keys' input");
     return {key.hadamard, load.matrix(linear, all_heads, width, /*rectified=*/false, name)};
   };
   return {.key = key,
-          .value = beside_key(*from.value(), "value"),
-          .query = beside_key(*from.query(), "query"),
+          .value = beside_key(*from.value(), settings.values_share_input, "value"),
+          .query = beside_key(*from.query(), sizes.shared_input, "query"),
           .value_bias = load.floats(from.value_bias(), all_heads, 1, "value_bias"),
           .out = load_linear(load, *from.out(), width, all_heads, "out"),
-          .sizes = sizes.attention};
+          .sizes = sizes.attention,
+          .values_share_input = settings.values_share_input};
 }
 
 Rotary load_rotary(Loader& load, const schema::Rotary& from, const HeadSizes& sizes) {
@@ -32,7 +34,7 @@ Rotary load_rotary(Loader& load, const schema::Rotary& from, const HeadSizes& si
 }
 
 Attention load_self_attention(Loader& load, const schema::Layer& from, const LayerSettings& settings) {
-  Attention attention = load_attention(load, from, settings.sizes);
+  Attention attention = load_attention(load, from, settings);
   if (from.rotary()) attention.rotary = load_rotary(load, *from.rotary(), attention.sizes);
   if (from.window() != 0) attention.window = load.size(from.window(), Limits::kMaxTokens, "the window");
   attention.bias = settings.bias;
@@ -74,7 +76,7 @@ std::optional<CrossAttention> load_cross_attention(Loader& load, const schema::C
                "is in each decoder layer, and in no other");
   if (!from) return std::nullopt;
   return CrossAttention{load_layer_norm(load, from->norm(), settings, "cross-attention's norm"),
-                        load_attention(load, *from, settings.sizes)};
+                        load_attention(load, *from, settings)};
 }
 
 Layer load_layer(Loader& load, const schema::Layer& from, const LayerSettings& settings) {

@@ -39,6 +39,7 @@ struct LayerSettings {
   bool decoder = false;
   bool rms_norm = false;
   RelativeBias bias = {};
+  bool values_share_input = false;  // as the queries do, by sizes.shared_input
 };
 
 // `from` may be null.

@@ -16,18 +16,23 @@ void finish_rows(const std::optional<Norm>& norm, const Sequence& sequence, Toke
   worker.stopwatch.lap(Stage::kNorm);
 }
 
-}  // namespace
-
-size_t choose_tile_rows(const LayerSizes& sizes, size_t tokens) {
-  return std::min<size_t>(tokens, sizes.feed.fit_in_cache(sizes.width) ? 96 : TokenTile::kMaxSize);
+std::span<const Token> of_samples(std::span<const Token> tokens, size_t first, size_t end) {
+  const auto start_of = [&](size_t sample) {
+    return std::ranges::lower_bound(tokens, sample, {}, &Token::sample);
+  };
+  return {start_of(first), start_of(end)};
 }
 
-void run_stack(const Stack& stack, const Sequence& sequence, const RowLists& rows, const Masks& masks,
-               KeyStore& keys, const Team& team, const Memory* memory) {
+void run_group(const Stack& stack, const Sequence& sequence, std::span<const Token> key_tokens,
+               const RowLists& rows, const Masks& masks, KeyStore& keys, const Team& team,
+               const Memory* memory) {
+  const auto finish = [&](TokenTile tile, Worker& worker) {
+    finish_rows(stack.final_norm, sequence, tile, worker);
+  };
   Step step = 0;
   for (const Layer& layer : stack.layers) {
     const bool last = ++step == stack.layers.size();
-    team.for_each_tile(keys.list().all(), sequence, step, [&](TokenTile tile, Worker& worker) {
+    team.for_each_tile(key_tokens, sequence, step, [&](TokenTile tile, Worker& worker) {
       store_layer_keys(layer, sequence, tile, masks, keys, worker);
     });
     if (memory) {
@@ -38,11 +43,26 @@ void run_stack(const Stack& stack, const Sequence& sequence, const RowLists& row
     }
     team.for_each_tile(last ? rows.wanted : rows.all, sequence, step, [&](TokenTile tile, Worker& worker) {
       run_layer(layer, sequence, tile, masks, keys, memory ? &memory->keys : nullptr, worker);
+      if (last) finish(tile, worker);
     });
   }
-  team.for_each_tile(rows.wanted, sequence, step, [&](TokenTile tile, Worker& worker) {
-    finish_rows(stack.final_norm, sequence, tile, worker);
-  });
+  if (stack.layers.empty()) team.for_each_tile(rows.wanted, sequence, step, finish);
+}
+
+}  // namespace
+
+size_t choose_tile_rows(const LayerSizes& sizes, size_t tokens) {
+  return std::min<size_t>(tokens, sizes.feed.fit_in_cache(sizes.width) ? 96 : TokenTile::kMaxSize);
+}
+
+void run_stack(const Stack& stack, const Sequence& sequence, const RowLists& rows, const Masks& masks,
+               KeyStore& keys, const Team& team, const Memory* memory) {
+  for (size_t first = 0, end = 0; first < keys.list().samples(); first = end) {
+    end = keys.start_group(first);
+    const auto part = [&](std::span<const Token> tokens) { return of_samples(tokens, first, end); };
+    run_group(stack, sequence, part(keys.list().all()), {part(rows.all), part(rows.wanted)}, masks, keys,
+              team, memory);
+  }
 }
 
 }  // namespace enc8::detail

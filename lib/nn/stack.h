@@ -33,7 +33,8 @@ struct Memory {
 // How many tokens a thread should take through a layer at once, given that there are `tokens` for it in all.
 size_t choose_tile_rows(const LayerSizes& sizes, size_t tokens);
 
-// Updates sequence.x. Each KeyStore has its list filled. `memory` is for layers with cross-attention.
+// Updates sequence.x. Each KeyStore has its list filled. `memory` is for layers with cross-attention, and
+// must hold the keys of all samples at once.
 void run_stack(const Stack& stack, const Sequence& sequence, const RowLists& rows, const Masks& masks,
                KeyStore& keys, const Team& team, const Memory* memory = nullptr);
 

@@ -35,16 +35,16 @@ Config load_layer_config(Loader& load, const schema::Model& file) {
 }
 
 LayerSettings load_layer_settings(Loader& load, const schema::Model& file, const Config& config) {
-  // Only features come with `pos`, which the values do not take.
-  const bool shared_input =
-      load.status() && config.input != InputKind::kFeatures && !file.layers()->Get(0)->query()->gains();
+  const bool shared_input = load.status() && !file.layers()->Get(0)->query()->gains();
   return {
       .sizes = {config.width, {config.heads, config.head_size}, {config.hidden, config.gated}, shared_input},
       .activation = config.activation,
       .pre_norm = config.pre_norm,
       .epsilon = config.epsilon,
       .rms_norm = config.rms_norm,
-      .bias = load_relative_bias(load, file.relative_bias(), config.heads)};
+      .bias = load_relative_bias(load, file.relative_bias(), config.heads),
+      // Only features come with `pos`, which the values do not take.
+      .values_share_input = shared_input && config.input != InputKind::kFeatures};
 }
 
 }  // namespace

@@ -55,7 +55,7 @@ Workspace* plan_workspace(MemoryPlan& memory, const Network& network, const Limi
                      .limits = limits,
                      .team = plan_team(memory, network, limits, executor),
                      .keys = {memory, network.stack.sizes.attention, limits.batch, limits.tokens,
-                              network.stack.sizes.kept_input_width()},
+                              limits.threads, network.stack.sizes.kept_input_width()},
                      .rows = memory.array<Token>(tokens),
                      .picked = memory.array<Token>(limits.batch, Pooling::kMostPicked),
                      .overflows = memory.array<Step>(tokens),

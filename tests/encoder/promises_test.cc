@@ -143,6 +143,31 @@ TEST_CASE("A sample has the same bits alone, in a batch, beside a huge one and o
   }
 }
 
+TEST_CASE("A batch whose keys do not all fit at once gives each sample its own bits", "[threads]") {
+  constexpr size_t kBatch = 7, kLongest = 200;
+  Random random;
+  const Converted model = convert_weights(kLayer, random_weights(kLayer, random));
+  Features batch(random, kBatch, kLongest);
+  const std::array<size_t, kBatch> lengths = {200, 200, 0, 65, 200, 129, 3};
+  std::vector<uint8_t> padding(kBatch * kLongest, 1);
+  for (size_t i = 0; i < kBatch; ++i) std::fill_n(&padding[i * kLongest], lengths[i], 0);
+  Inputs inputs = batch.inputs();
+  inputs.key_padding_mask = {padding, {kBatch, kLongest}};
+  inputs.skip_padded_rows = GENERATE(false, true);
+  const size_t threads = GENERATE(1, 2);
+  std::vector<float> out = Runner(model.file.bytes(), {kBatch, kLongest, threads}).run(inputs);
+
+  for (size_t i = 0; i < kBatch; ++i) {
+    if (lengths[i] == 0) continue;
+    CAPTURE(i);
+    Features alone(random, 1, lengths[i]);
+    std::ranges::copy(rows(batch.src, i * kLongest, lengths[i]), alone.src.begin());
+    std::ranges::copy(rows(batch.pos, i * kLongest, lengths[i]), alone.pos.begin());
+    CHECK(same_bits(rows(out, i * kLongest, lengths[i]),
+                    Runner(model.file.bytes(), {1, kLongest}).run(alone.inputs())));
+  }
+}
+
 TEST_CASE("Skipping ReLU's zeros changes nothing, where sparse and dense rows are mixed") {
   ON_EVERY_ISA;
   Random random;

@@ -59,8 +59,8 @@ ModelFile write_model(const FloatModel& source, const ConvertOptions& options) {
   const auto detector = source.detector ? write_detector(writer, source, options) : 0;
   const auto [head_kind, head] = write_head(writer, source);
   const auto final_norm = config.final_norm ? writer.norm(source.final_norm) : 0;
-  const LayerForm form = {config.head_size, config.activation, config.input == InputKind::kFeatures,
-                          config.pre_norm};
+  const Sharing sharing = config.input == InputKind::kFeatures ? Sharing::kQueries : Sharing::kAll;
+  const LayerForm form = {config.head_size, config.activation, sharing, config.pre_norm};
   std::vector<Offset<schema::Layer>> layers(source.layers.size());
   for (size_t i = layers.size(); i-- > 0;) {
     layers[i] = write_layer(writer, source.layers[i], form, options, samples.back());

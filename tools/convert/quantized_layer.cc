@@ -173,20 +173,27 @@ QuantizedAttention quantize_attention(const FloatAttention& attention, const Lay
   result.out = quantize_linear(std::move(out), Feed::kOther, bits, of_heads);
 
   const InputHints hints = after_norm(attention.norm, form, samples.attention);
-  if (form.takes_pos) {
-    result.query = quantize_linear(std::move(query), Feed::kResidualStream, bits, hints);
-    result.key = quantize_linear(std::move(key), Feed::kResidualStream, bits, hints);
-    result.value = quantize_linear(std::move(value), Feed::kResidualStream, bits, hints);
+  const auto by_itself = [&](FloatLinear& linear) {
+    return quantize_linear(std::move(linear), Feed::kResidualStream, bits, hints);
+  };
+  if (form.sharing == Sharing::kNone) {
+    result.query = by_itself(query);
+    result.key = by_itself(key);
+    result.value = by_itself(value);
     return result;
   }
-  // With the same gains for all three, a run transforms and rounds each token once. The values have the most
-  // say, because their noise reaches the output undamped.
+  // With the same gains, a run transforms and rounds each token once. The values have the most say, because
+  // their noise reaches the output undamped.
+  const bool all = form.sharing == Sharing::kAll;
   const SpreadInput input =
-      spread({{&query.weights}, {&key.weights}, {&value.weights, 3}}, Feed::kResidualStream, bits, hints);
+      all ? spread({{&query.weights}, {&key.weights}, {&value.weights, 3}}, Feed::kResidualStream, bits,
+                   hints)
+          : spread({{&query.weights}, {&key.weights}}, Feed::kResidualStream, bits, hints);
   result.query = round_reader(query, input, bits);
   result.key = round_reader(key, input, bits);
-  result.value = round_reader(value, input, bits);
-  result.query.gains = result.value.gains = {};
+  result.value = all ? round_reader(value, input, bits) : by_itself(value);
+  result.query.gains = {};
+  if (all) result.value.gains = {};
   return result;
 }
 

@@ -48,11 +48,15 @@ struct QuantizedFeedForward {
   QuantizedLinear up, down;
 };
 
+// Which of attention's products take the keys' input. Values cannot where `pos` is added to it, and queries
+// cannot where they come from another sequence.
+enum class Sharing { kNone, kQueries, kAll };
+
 // What a layer's weights do not tell.
 struct LayerForm {
   size_t head_size = 0;
   Activation activation = Activation::kRelu;
-  bool takes_pos = true;  // if so, values have another input than queries and keys
+  Sharing sharing = Sharing::kNone;
   bool pre_norm = false;
 };
 
