@@ -33,7 +33,7 @@ add_library(enc8_cold OBJECT ${cold})
 target_compile_options(enc8_cold PRIVATE -Os)
 
 # These leave their long loops to the kernels, so -O3 would only make them larger.
-set_source_files_properties(nn/attention.cc nn/feed_forward.cc nn/key_store.cc nn/sublayer_input.cc
+set_source_files_properties(nn/attention.cc nn/feed_forward.cc nn/key_store.cc nn/linear.cc nn/sublayer_input.cc
   stems/spectrogram.cc stems/tokens.cc tasks/batch.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 foreach(part enc8_core enc8_cold)

@@ -58,30 +58,30 @@ struct LinearScratch : ProductScratch {
   Rows<float> transformed;
 };
 
-// Fills scratch.rows from input(0) to input(count - 1). Each of those rows is read before the next is asked
-// for.
-template <class Input>
-void quantize_rows(const Linear& linear, const Input& input, size_t count, const LinearScratch& scratch,
-                   const KernelSet& kernels) {
-  const size_t length = linear.matrix.inputs;
-  const Quantizer quantize = Quantizer::for_any_sign(kernels, linear.seven_bits());
-  for (size_t first = 0; first < count; first += kRowGroup) {
-    const size_t group = std::min(kRowGroup, count - first);
-    for (size_t i = 0; i < group; ++i) {
-      kernels.rows->hadamard(input(first + i), linear.hadamard, length, scratch.transformed[i]);
-    }
-    quantize(scratch.transformed, group, length, scratch.rows.from(first));
-  }
-}
+// Refers to a function that gives a product's input by the row's index. Rows are asked for in order, and each
+// is read before the next.
+class RowSource {
+ public:
+  template <class Function>
+  RowSource(const Function& function)
+      : function_(&function), call_([](const void* erased, size_t i) -> const float* {
+          return (*static_cast<const Function*>(erased))(i);
+        }) {}
+
+  const float* operator()(size_t i) const { return call_(function_, i); }
+
+ private:
+  const void* function_;
+  const float* (*call_)(const void* function, size_t i);
+};
+
+// Fills scratch.rows from input(0) to input(count - 1).
+void quantize_rows(const Linear& linear, RowSource input, size_t count, const LinearScratch& scratch,
+                   const KernelSet& kernels);
 
 // The same for the tokens of a tile, whose overflows it marks.
-template <class Input>
-void quantize_tokens(const Linear& linear, const Input& input, size_t count, const LinearScratch& scratch,
-                     Worker& worker) {
-  quantize_rows(linear, input, count, scratch, worker.kernels);
-  for (size_t i = 0; i < count; ++i) worker.expect_finite(i, scratch.rows.scales[i].finite());
-  worker.stopwatch.lap(Stage::kQuantize);
-}
+void quantize_tokens(const Linear& linear, RowSource input, size_t count, const LinearScratch& scratch,
+                     Worker& worker);
 
 // Multiplies `count` of scratch.rows, from `first` on, into the first rows of `out`, which are padded.
 // `upcoming` is GemmJob's.
@@ -89,11 +89,7 @@ void multiply_rows(const Linear& linear, const ProductScratch& scratch, size_t f
                    Rows<float> out, Worker& worker, Stage stage, std::span<const uint8_t> upcoming = {});
 
 // out[i] = linear(input(i)), for the tokens of a tile.
-template <class Input>
-void apply(const Linear& linear, const Input& input, size_t count, Rows<float> out,
-           const LinearScratch& scratch, Worker& worker, Stage stage) {
-  quantize_tokens(linear, input, count, scratch, worker);
-  multiply_rows(linear, scratch, 0, count, out, worker, stage);
-}
+void apply(const Linear& linear, RowSource input, size_t count, Rows<float> out, const LinearScratch& scratch,
+           Worker& worker, Stage stage);
 
 }  // namespace enc8::detail

@@ -28,8 +28,7 @@ struct Scratch {
 };
 
 // out = gelu(convolution(input(i)))
-template <class Input>
-void convolve(const Linear& convolution, const Input& input, size_t count, Rows<float> out,
+void convolve(const Linear& convolution, RowSource input, size_t count, Rows<float> out,
               const LinearScratch& scratch, Worker& worker) {
   project_rows(convolution, input, count, out, scratch, worker);
   for (size_t i = 0; i < count; ++i) {

@@ -25,6 +25,15 @@ const StemType& stem_type(Loader& load, const schema::Model& file) {
   return kFeatureStem;
 }
 
+void project_rows(const Linear& linear, RowSource input, size_t count, Rows<float> out,
+                  const LinearScratch& scratch, Worker& worker) {
+  quantize_rows(linear, input, count, scratch, worker.kernels);
+  multiply_rows(linear, scratch, 0, count, out, worker, Stage::kInput);
+  for (size_t i = 0; i < count; ++i) {
+    if (!scratch.rows.scales[i].finite()) out[i][0] = NAN;
+  }
+}
+
 Status refuse_ids(const Inputs& inputs) {
   if (!inputs.ids.given() && !inputs.token_types.given()) return {};
   return fail(Code::kBadArgument, "this model takes floats in src, not token ids or types");

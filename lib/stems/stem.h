@@ -3,7 +3,6 @@
 // A stem turns a model's kind of input into the first residual stream. Each kind is one file, which owns its
 // loading, its checks, its scratch memory and its run, and one row of the table in stem.cc.
 
-#include <cmath>
 #include <cstddef>
 
 #include "base/tensors.h"
@@ -57,15 +56,8 @@ inline constexpr size_t kLeastTileRows = 3;
 
 // out[i] = linear(input(i)), for rows that are not a tile's tokens. One that overflows is marked with NaN,
 // which then reaches its tokens.
-template <class Input>
-void project_rows(const Linear& linear, const Input& input, size_t count, Rows<float> out,
-                  const LinearScratch& scratch, Worker& worker) {
-  quantize_rows(linear, input, count, scratch, worker.kernels);
-  multiply_rows(linear, scratch, 0, count, out, worker, Stage::kInput);
-  for (size_t i = 0; i < count; ++i) {
-    if (!scratch.rows.scales[i].finite()) out[i][0] = NAN;
-  }
-}
+void project_rows(const Linear& linear, RowSource input, size_t count, Rows<float> out,
+                  const LinearScratch& scratch, Worker& worker);
 
 // ---- Checks that several stems make.
 

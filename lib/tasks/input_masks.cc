@@ -8,22 +8,28 @@
 namespace enc8::detail {
 namespace {
 
-// Flags the whole mask before looking for the place, so that the usual pass is vectorized.
+// The usual pass over a mask has no branch, and is kept apart from its cold callers, so that it is
+// vectorized.
+template <class T, class IsBad>
+[[gnu::hot, gnu::noinline]] bool any_of(std::span<const T> values, IsBad is_bad) {
+  int any = 0;
+  for (const T value : values) any |= is_bad(value);
+  return any != 0;
+}
+
 template <class T, class IsBad>
 Status check_values(const char* name, const Tensor<T>& tensor, const char* fault, IsBad is_bad) {
   if (!tensor.given()) return {};
   ENC8_TRY(check_count(name, tensor));
-  int any = 0;
-  for (const T value : tensor.values) any |= is_bad(value);
-  if (!any) return {};
+  if (!any_of(tensor.values, is_bad)) return {};
   const size_t index = std::ranges::find_if(tensor.values, is_bad) - tensor.values.begin();
   return fail(std::is_same_v<T, float> ? Code::kNotFinite : Code::kBadArgument, "{} holds {} at {}", name,
               fault, unravel_index(tensor.shape, index));
 }
 
 // `shape` is the mask's own, spelled in the four axes of `full`, which is (B, H, T, T).
-Result<MaskView> view_of(const char* name, const HideMask& mask, uint8_t hiding_flag, const Shape& shape,
-                         const Shape& full, const char* expected) {
+[[gnu::cold]] Result<MaskView> view_of(const char* name, const HideMask& mask, uint8_t hiding_flag,
+                                       const Shape& shape, const Shape& full, const char* expected) {
   MaskView view = {.hiding_flag = hiding_flag};
   if (!mask.given()) return view;
   if (mask.flags.given() && mask.addends.given())
@@ -47,12 +53,12 @@ Result<MaskView> view_of(const char* name, const HideMask& mask, uint8_t hiding_
   return view;
 }
 
-Result<MaskView> key_padding_view(const HideMask& mask, size_t b, size_t h, size_t t) {
+[[gnu::cold]] Result<MaskView> key_padding_view(const HideMask& mask, size_t b, size_t h, size_t t) {
   const Shape shape = mask.shape() == Shape{b, t} ? Shape{b, 1, 1, t} : Shape{};
   return view_of("key_padding_mask", mask, 1, shape, {b, h, t, t}, "(B, T)");
 }
 
-Result<MaskView> src_view(const HideMask& mask, size_t b, size_t h, size_t t) {
+[[gnu::cold]] Result<MaskView> src_view(const HideMask& mask, size_t b, size_t h, size_t t) {
   Shape shape = mask.shape();
   if (shape == Shape{t, t} || shape == Shape{1, t, t}) shape = {1, 1, t, t};
   if (shape == Shape{b, t, t}) shape = {b, 1, t, t};
@@ -61,7 +67,7 @@ Result<MaskView> src_view(const HideMask& mask, size_t b, size_t h, size_t t) {
                  "(T, T), (B, T, T), (B*H, T, T) or (B, H, T, T) with broadcast");
 }
 
-Result<MaskView> attention_view(const KeepMask& mask, size_t b, size_t h, size_t t) {
+[[gnu::cold]] Result<MaskView> attention_view(const KeepMask& mask, size_t b, size_t h, size_t t) {
   Shape shape = mask.flags.shape;
   if (shape == Shape{b, t} || shape == Shape{b, 1, t}) shape = {b, 1, 1, t};
   if (shape == Shape{b, t, t} || shape == Shape{1, t, t}) shape = {shape[0], 1, t, t};
@@ -71,7 +77,7 @@ Result<MaskView> attention_view(const KeepMask& mask, size_t b, size_t h, size_t
 
 }  // namespace
 
-Result<InputMasks> InputMasks::check(const Inputs& inputs, const Extent& extent, size_t heads) {
+[[gnu::cold]] Result<InputMasks> InputMasks::check(const Inputs& inputs, const Extent& extent, size_t heads) {
   const Result<MaskView> views[] = {
       key_padding_view(inputs.key_padding_mask, extent.batch, heads, extent.tokens),
       src_view(inputs.src_mask, extent.batch, heads, extent.tokens),

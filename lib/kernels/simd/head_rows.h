@@ -110,7 +110,11 @@ class HeadRows {
       lanes[i] = lanes_of(rows_[i]);
     } while (++i < count_);
     for (; i < kLanes; ++i) lanes[i] = lanes[count_ - 1];
-    return row_maxima(lanes, kLanes);
+    return fold_maxima(lanes);
+  }
+
+  HWY_NOINLINE static Floats fold_maxima(const Ints* lanes) {
+    return hn::BitCast(kF32, fold_lanes(lanes, kLanes, Larger()));
   }
 
   HWY_NOINLINE void find_peaks() {
