@@ -10,8 +10,10 @@ namespace {
 // The masks of one head of one sample, as the kernel asks for them.
 class HeadMask final : public ScoreMask {
  public:
-  HeadMask(const Masks& masks, size_t head, std::span<const Token> queries, std::span<const Token> keys)
-      : masks_(masks), head_(head), queries_(queries), keys_(keys) {}
+  HeadMask(const Masks& masks, std::span<const Token> queries, std::span<const Token> keys)
+      : masks_(masks), queries_(queries), keys_(keys) {}
+
+  void set_head(size_t head) { head_ = head; }
 
   void fill(size_t query, size_t first_key, size_t keys, float* addends) const override {
     masks_.fill_pair_addends(queries_[query], head_, keys_.subspan(first_key, keys), addends);
@@ -19,7 +21,7 @@ class HeadMask final : public ScoreMask {
 
  private:
   const Masks& masks_;
-  size_t head_;
+  size_t head_ = 0;
   std::span<const Token> queries_;
   std::span<const Token> keys_;
 };
@@ -65,21 +67,22 @@ void attend_within_sample(const Attention& attention, std::span<const Token> que
       ranged ? find_visible_keys(queries, keys, attention.window, masks.causal, scratch.visible)
              : uint64_t{count} * keys.size();
 
+  HeadMask mask(masks, queries, keys);
+  AttentionJob job = {.queries = count,
+                      .too_large = &worker.overflowed[first],
+                      .keys = keys.size(),
+                      .head_size = head_size,
+                      .visible = ranged ? &scratch.visible : nullptr,
+                      .mask = masks.has_pairs() ? &mask : nullptr,
+                      .query_tokens = queries.data(),
+                      .key_tokens = keys.data(),
+                      .seven_bits = attention.key.seven_bits()};
   for (size_t head = 0; head < heads; ++head) {
-    const HeadMask mask(masks, head, queries, keys);
-    const AttentionJob job = {.rows = scratch.heads.from(first, head * head_size),
-                              .queries = count,
-                              .too_large = &worker.overflowed[first],
-                              .blocks = store.blocks(sample, head),
-                              .keys = keys.size(),
-                              .head_size = head_size,
-                              .value_bias = attention.value_bias + head * head_size,
-                              .visible = ranged ? &scratch.visible : nullptr,
-                              .mask = masks.has_pairs() ? &mask : nullptr,
-                              .bias = attention.bias.of_head(head),
-                              .query_tokens = queries.data(),
-                              .key_tokens = keys.data(),
-                              .seven_bits = attention.key.seven_bits()};
+    mask.set_head(head);
+    job.rows = scratch.heads.from(first, head * head_size);
+    job.blocks = store.blocks(sample, head);
+    job.value_bias = attention.value_bias + head * head_size;
+    job.bias = attention.bias.of_head(head);
     worker.kernels.attention->attend(job, scratch.kernel);
   }
   worker.stopwatch.lap(Stage::kAttention, 4 * pairs * attention.sizes.width());

@@ -25,11 +25,11 @@ void Team::finish_timing(Profile* profile) const {
 
 // Each thread starts on a share of consecutive indices, whose data lie together and are probably in its
 // cache. Then it helps with the others' shares.
-bool Team::run_pass(const Cut& cut, const void* work,
+bool Team::run_pass(size_t count, size_t range, const void* work,
                     void (*call)(const void*, size_t, size_t, Worker&)) const {
-  const size_t units = divide_up(cut.count, cut.unit), threads = std::min(size(), units);
+  const size_t threads = std::min(size(), count);
   const auto share_start = [=](size_t thread) {
-    return std::min(cut.count, (thread * (units / threads) + std::min(thread, units % threads)) * cut.unit);
+    return thread * (count / threads) + std::min(thread, count % threads);
   };
   for (size_t thread = 0; thread < threads; ++thread)
     shares_[thread].unclaimed.store(share_start(thread), std::memory_order_relaxed);
@@ -41,10 +41,10 @@ bool Team::run_pass(const Cut& cut, const void* work,
       const size_t owner = (thread + turn) % threads, end = share_start(owner + 1);
       std::atomic<size_t>& unclaimed = shares_[owner].unclaimed;
       while (unclaimed.load(std::memory_order_relaxed) < end) {
-        const size_t first = unclaimed.fetch_add(cut.range, std::memory_order_relaxed);
+        const size_t first = unclaimed.fetch_add(range, std::memory_order_relaxed);
         if (first >= end) break;
         worker.stopwatch.start();
-        call(work, first, std::min(cut.range, end - first), worker);
+        call(work, first, std::min(range, end - first), worker);
         if (!worker.any_overflowed()) continue;
         finite = false;
         worker.overflowed = {};
@@ -62,13 +62,10 @@ bool Team::run_pass(const Cut& cut, const void* work,
   return finite;
 }
 
-// Attention takes as long for part of a vector of queries as for all of it, so cuts fall between vectors. Few
-// tokens are shared evenly all the same, so that even 16 keep every thread busy.
-Team::Cut Team::cut_into_tiles(size_t tokens) const {
-  constexpr size_t kVector = 16;
+// A share is cut evenly, but between vectors of queries: attention takes as long for part of one as for all.
+size_t Team::tile_size(size_t tokens) const {
   const size_t capacity = leader().tile_rows, share = divide_up(tokens, size());
-  const size_t unit = share > capacity ? kVector : 1, tiles = divide_up(round_up(share, unit), capacity);
-  return {tokens, unit, std::min(capacity, round_up(divide_up(round_up(share, unit), tiles), kVector))};
+  return std::min(capacity, round_up(divide_up(share, divide_up(share, capacity)), 16));
 }
 
 void Team::record_overflows(TokenTile tile, const Worker& worker, const Sequence& sequence, Step step) {

@@ -22,8 +22,7 @@ class Team {
   // is false if any call marked an overflow.
   template <class Work>
   bool for_each_index(size_t count, const Work& work) const {
-    return for_each_range({.count = count},
-                          [&](size_t index, size_t, Worker& worker) { work(index, worker); });
+    return for_each_range(count, 1, [&](size_t index, size_t, Worker& worker) { work(index, worker); });
   }
 
   // A pass that cuts `tokens` into tiles, and calls work(tile, worker) on each. Rows that overflow are
@@ -32,7 +31,7 @@ class Team {
   void for_each_tile(std::span<const Token> tokens, const Sequence& sequence, Step step,
                      const Work& work) const {
     if (tokens.empty()) return;
-    for_each_range(cut_into_tiles(tokens.size()), [&](size_t first, size_t count, Worker& worker) {
+    for_each_range(tokens.size(), tile_size(tokens.size()), [&](size_t first, size_t count, Worker& worker) {
       const TokenTile tile = {tokens.subspan(first, count), first};
       work(tile, worker);
       if (worker.any_overflowed()) record_overflows(tile, worker, sequence, step);
@@ -53,23 +52,17 @@ class Team {
     std::atomic<size_t> unclaimed = 0;  // its first such index
   };
 
-  // How a pass cuts its indices: into even shares, and those into ranges.
-  struct Cut {
-    size_t count = 0;
-    size_t unit = 1;   // shares start at multiples of this
-    size_t range = 1;  // the length of each but the last of a share
-  };
-
+  // Cuts `count` indices into even shares, and those into ranges of up to `range`.
   template <class Work>
-  bool for_each_range(const Cut& cut, const Work& work) const {
-    return run_pass(cut, &work, [](const void* erased, size_t first, size_t count, Worker& worker) {
-      (*static_cast<const Work*>(erased))(first, count, worker);
+  bool for_each_range(size_t count, size_t range, const Work& work) const {
+    return run_pass(count, range, &work, [](const void* erased, size_t first, size_t length, Worker& worker) {
+      (*static_cast<const Work*>(erased))(first, length, worker);
     });
   }
 
-  bool run_pass(const Cut& cut, const void* work,
-                void (*call)(const void* work, size_t first, size_t count, Worker&)) const;
-  Cut cut_into_tiles(size_t tokens) const;
+  bool run_pass(size_t count, size_t range, const void* work,
+                void (*call)(const void* work, size_t first, size_t length, Worker&)) const;
+  size_t tile_size(size_t tokens) const;
   static void record_overflows(TokenTile tile, const Worker& worker, const Sequence& sequence, Step step);
 
   std::span<Share> shares_;
