@@ -1,6 +1,8 @@
 // The 8-bit product for AVX2 and later. Rows arrive unsigned, so the inner loop is loads and dot products
 // alone.
 
+#include <array>
+
 #include "kernels/dense/x86_tile.h"
 #include "kernels/targets.h"
 
@@ -8,11 +10,10 @@ HWY_BEFORE_NAMESPACE();
 namespace enc8::detail::ENC8_TARGET {
 namespace {
 
-constexpr size_t kPanels = kAvx512 ? 4 : 1;
-constexpr size_t kVectors = kPanels * kVectorsPerLine;
-constexpr size_t kTileRows = kVnni ? 6 : 5;  // without VNNI, products need registers on their way to the sums
-
+template <size_t kPanels>
 struct Kernel {
+  static constexpr size_t kVectors = kPanels * kVectorsPerLine;
+
   template <size_t kRows>
   static HWY_INLINE void multiply(const Tile& tile) {
     Ints sums[kRows][kVectors];
@@ -34,11 +35,36 @@ struct Kernel {
   }
 };
 
-constexpr Tiling kTiling = {.by_height = kByHeight<Kernel, kTileRows>, .panels = kPanels};
+constexpr size_t kWidePanels = kAvx512 ? 4 : 1;
+constexpr size_t kTileRows = kVnni ? 6 : 5;  // without VNNI, products need registers on their way to the sums
+constexpr Tiling kTiling = {.by_height = kByHeight<Kernel<kWidePanels>, kTileRows>, .panels = kWidePanels};
+
+#if ENC8_AVX512_VNNI
+// Two panels stay in the nearest cache where four would not, and few rows need fewer passes over them. To
+// keep the code small, these tiles come in two heights only, which serve all but some small numbers of rows.
+constexpr size_t kLow = 7, kHigh = 8;
+constexpr std::array<TileKernel, kHigh> kTallTiles = [] {
+  std::array<TileKernel, kHigh> by_height = {};
+  by_height[kLow - 1] = multiply_run<Kernel<2>, kLow>;
+  by_height[kHigh - 1] = multiply_run<Kernel<2>, kHigh>;
+  return by_height;
+}();
+constexpr Tiling kTallTiling = {.by_height = kTallTiles, .panels = 2};
+
+void multiply_in_best_tiles(const GemmJob& job) {
+  const bool possible = job.count >= kLow * divide_up(job.count, kHigh);
+  const bool better = job.count <= 2 * kHigh || job.matrix.inputs > 512;
+  multiply_in_tiles(possible && better ? kTallTiling : kTiling, job);
+}
+#endif
 
 }  // namespace
 
+#if ENC8_AVX512_VNNI
+constexpr GemmKernel kGemm = {.multiply = multiply_in_best_tiles, .signed_rows = false};
+#else
 constexpr GemmKernel kGemm = tiled_kernel<kTiling>(/*signed_rows=*/false);
+#endif
 
 }  // namespace enc8::detail::ENC8_TARGET
 HWY_AFTER_NAMESPACE();
