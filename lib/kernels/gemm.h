@@ -61,9 +61,12 @@ struct GemmJob {
   std::span<const uint8_t> upcoming = {};  // to be prefetched in place of the weights, if those are in cache
 };
 
-// The room that any kernel may take to rewrite a panel, and a row.
+// The room that any kernel may take to rewrite a panel, and a row. NEON's 7-bit one adds 16 bytes to each
+// 128.
 constexpr size_t prepared_panel_bytes(size_t inputs) { return kFilePacking.panel_bytes(round_up(inputs, 8)); }
-constexpr size_t prepared_row_bytes(size_t inputs) { return round_up(divide_up(inputs, 8) * 9, 192) + 64; }
+constexpr size_t prepared_row_bytes(size_t inputs) {
+  return round_up(divide_up(inputs, 128) * (128 + 16), 64);
+}
 
 struct GemmKernel {
   // What `repack` makes of one panel of the file's layout.
