@@ -33,6 +33,9 @@ bool Team::run_pass(size_t count, size_t range, const void* work,
   };
   for (size_t thread = 0; thread < threads; ++thread)
     shares_[thread].unclaimed.store(share_start(thread), std::memory_order_relaxed);
+  // A long share ends in short ranges, so that the threads finish close together.
+  const size_t last_ranges =
+      threads > 1 && count > 4 * threads * range ? std::min(range, kMaxTileQueries) : range;
 
   std::atomic<bool> finite = true;
   const auto take_work = [&](size_t thread) {
@@ -40,11 +43,12 @@ bool Team::run_pass(size_t count, size_t range, const void* work,
     for (size_t turn = 0; turn < threads; ++turn) {
       const size_t owner = (thread + turn) % threads, end = share_start(owner + 1);
       std::atomic<size_t>& unclaimed = shares_[owner].unclaimed;
-      while (unclaimed.load(std::memory_order_relaxed) < end) {
-        const size_t first = unclaimed.fetch_add(range, std::memory_order_relaxed);
+      for (size_t next = 0; (next = unclaimed.load(std::memory_order_relaxed)) < end;) {
+        const size_t length = end - next > range + range / 4 ? range : last_ranges;
+        const size_t first = unclaimed.fetch_add(length, std::memory_order_relaxed);
         if (first >= end) break;
         worker.stopwatch.start();
-        call(work, first, std::min(range, end - first), worker);
+        call(work, first, std::min(length, end - first), worker);
         if (!worker.any_overflowed()) continue;
         finite = false;
         worker.overflowed = {};
