@@ -65,11 +65,14 @@ class Tile {
 
   void run() {
     for (size_t v = 0; v < vectors_; ++v) start(v);
+    for (size_t v = 0; v < vectors_; ++v) {
+      ENC8_UNROLL_BY_4
+      for (size_t i = 0, end = channels_; i < end; ++i) store(splat(0), sums_.at(i, v));
+    }
     for (size_t v = 0; v < kTileVectors; ++v) {
       references_[v] = splat(kNoScore);
       denominators_[v] = splat(0);
     }
-    std::fill(sums_.at(0), sums_.at(channels_), 0.0f);
     const size_t begin = job_.visible ? job_.visible->firsts[first_] : 0;
     const size_t end = job_.visible ? job_.visible->ends[first_ + count_ - 1] : job_.keys;
     for (size_t first_key = begin - begin % kBlockKeys; first_key < end; first_key += kBlockKeys) {

@@ -66,7 +66,7 @@ inline uint32_t normalize_rows(Rows<const float> all, Rows<const float> addends,
                     });
       } else {
         sum_moments(length, sums[row], squares[row],
-                    [x](size_t i, auto lanes) HWY_ATTR { return lanes.load(x + i); });
+                    [x](size_t i, auto lanes) HWY_ATTR { return opaque(lanes.load(x + i)); });
       }
     } while (++row < rows);
     const Rows<const float> x = addends.first ? out : all.from(first);

@@ -40,12 +40,16 @@ HWY_INLINE void set_measures(Floats scales, Floats depths, const Rounding& round
   store(below + splat(static_cast<float>(rounding.origin)), measures.zero_points + first);
 }
 
-// Calls visit(four vectors) along a padded row, with zeros past its end.
-template <class Visit>
+// Calls visit(four vectors) along a padded row, with zeros past its end. GCC would load a vector again for
+// each use, so it must be told if there are several.
+template <bool kSeveralUses, class Visit>
 HWY_INLINE void read_padded(const float* x, size_t length, const Visit& visit) {
   size_t i = 0;
-  for (; i + 4 * kLanes <= length; i += 4 * kLanes)
-    visit({load(x + i), load(x + i + kLanes), load(x + i + 2 * kLanes), load(x + i + 3 * kLanes)});
+  const auto vector = [&](size_t n) ENC8_INLINED {
+    const Floats v = load(x + i + n * kLanes);
+    return kSeveralUses ? opaque(v) : v;
+  };
+  for (; i + 4 * kLanes <= length; i += 4 * kLanes) visit({vector(0), vector(1), vector(2), vector(3)});
   for (; i < length; i += kLanes)
     visit({hn::IfThenElseZero(hn::FirstN(kF32, length - i), load(x + i)), splat(0), splat(0), splat(0)});
 }
@@ -70,7 +74,7 @@ HWY_INLINE void find_reaches(Rows<const float> x, size_t count, size_t length, R
   do {
     Ints high = hn::Zero(kI32);
     Uints low = sign;
-    read_padded(x[row], length, [&](const Floats(&four)[4]) HWY_ATTR {
+    read_padded<kHasDepth>(x[row], length, [&](const Floats(&four)[4]) HWY_ATTR {
       high = largest_key(high, four, [](Floats v) HWY_ATTR {
         return bits_of(kRange == Range::kAroundZero ? hn::Abs(v) : v);
       });
