@@ -241,6 +241,19 @@ TEST_CASE("Seven bits cost attention nothing where queries and keys need no more
   }
 }
 
+TEST_CASE(
+    "Attention is as close whatever the sizes of its queries and keys, with a block's slots left over") {
+  ON_EVERY_KERNEL_SET;
+  Random random;
+  for (int exponent = -20; exponent <= 20; ++exponent) {
+    CAPTURE(exponent);
+    HeadProblem problem = random_head_problem(random, 33, 21, 32);
+    for (float& value : problem.q) value = std::ldexp(value, exponent);
+    for (float& value : problem.k) value = std::ldexp(value, -exponent);
+    check_attention(set, problem);
+  }
+}
+
 TEST_CASE("Attention follows scores that rise or fall by far from block to block") {
   ON_EVERY_KERNEL_SET;
   Random random;

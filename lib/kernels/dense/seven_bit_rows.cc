@@ -24,15 +24,14 @@ HWY_INLINE void find_extent(const float* x, size_t length, Ints& peak, Ints& lar
   Floats most = splat(0);
   for (size_t i = 0; i < length; i += kBlock) {
     Floats squares[4] = {splat(0), splat(0), splat(0), splat(0)};
-    read_padded</*kSeveralUses=*/false>(x + i, std::min(kBlock, length - i),
-                                        [&](const Floats(&four)[4]) HWY_ATTR {
-                                          highest = largest_key(highest, four, magnitude);
-                                          ENC8_UNROLL
-                                          for (size_t n = 0; n < 4; ++n) {
-                                            const Floats v = hn::BitCast(kF32, magnitude(four[n]));
-                                            squares[n] = hn::MulAdd(v, v, squares[n]);
-                                          }
-                                        });
+    read_padded(x + i, std::min(kBlock, length - i), [&](const Floats(&four)[4]) HWY_ATTR {
+      highest = largest_key(highest, four, magnitude);
+      ENC8_UNROLL
+      for (size_t n = 0; n < 4; ++n) {
+        const Floats v = hn::BitCast(kF32, magnitude(four[n]));
+        squares[n] = hn::MulAdd(v, v, squares[n]);
+      }
+    });
     most = hn::Max(most, sum_halves((squares[0] + squares[1]) + (squares[2] + squares[3])));
   }
   peak = highest;

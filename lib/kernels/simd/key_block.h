@@ -65,7 +65,8 @@ HWY_INLINE void pair_cells(int8_t* first, int8_t* second) {
 inline void seal(size_t keys, size_t head_size, KeyBlock& block) {
   const size_t slots = round_up(keys, kKeyGroup);
   for (size_t slot = keys; slot < slots; ++slot) {
-    block.key_scales[slot] = block.value_factors[slot] = 0;
+    block.key_scales[slot] = 1;  // not 0, which has no exponent for x86/overlapped_scores.h to add to
+    block.value_factors[slot] = 0;
     block.offsets[slot] = -kInf;
   }
   const size_t steps = padded_head_size(head_size) / 4;
