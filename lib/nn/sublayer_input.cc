@@ -16,7 +16,7 @@ const float* SublayerInput::row(size_t i) const {
 const float* SublayerInput::row_with_position(size_t i) const {
   // Unless they are few, a pass starts by reading rows that have left the core's caches, and in
   // sequence-first layout not in order.
-  if (const size_t later = i + 2; later < size() && size() > 32) {
+  if (const size_t later = i + 2; later < size() && size() > 24) {
     constexpr size_t kLine = 64 / sizeof(float);
     const float* x = sequence_.x[tile_[later]];
     const float* pos = sequence_.pos.first ? sequence_.pos[tile_[later]] : x;

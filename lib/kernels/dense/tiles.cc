@@ -11,7 +11,8 @@ struct Run {
   size_t height;
 };
 
-struct Start {
+// A run, ready to be multiplied by one group of panels.
+struct ReadyRun {
   TileKernel kernel;
   size_t count;
   Tile tile;
@@ -57,7 +58,8 @@ void multiply_in_tiles(const Tiling& tiling, const GemmJob& job) {
     correction_lines = wide ? 1 : divide_up(matrix.inputs, seven_bits::kBlock);
   }
 
-  // Each run's first tile is made once and then moved along, because a product of few rows would feel more.
+  // With few rows, making each run's first tile anew for every group of panels would take a noticeable time.
+  // So it is made once, and moved along.
   std::array<TilePanel, 4> group;
   Tile next = {.bytes = job.rows.bytes,
                .prepared = spare_rows,
@@ -69,8 +71,8 @@ void multiply_in_tiles(const Tiling& tiling, const GemmJob& job) {
                .ahead_step = job.upcoming.empty()
                                  ? divide_up(tiling.panels * kLine, tiles)
                                  : divide_up(job.upcoming.size() * tiling.panels, panels * tiles * quads)};
-  std::array<Start, 3> starts;
-  Start* end = starts.data();
+  std::array<ReadyRun, 3> ready;
+  ReadyRun* end = ready.data();
   for (const auto [count, height] : runs) {
     if (count == 0) continue;
     *end++ = {tiling.by_height[height - 1], count, next};
@@ -95,7 +97,7 @@ void multiply_in_tiles(const Tiling& tiling, const GemmJob& job) {
     }
     // After the last panel comes the next matrix to be used.
     if (job.upcoming.empty()) ahead = reinterpret_cast<uintptr_t>(panel) + panel_bytes;
-    for (auto& [kernel, count, tile] : std::span(starts.data(), end)) {
+    for (auto& [kernel, count, tile] : std::span(ready.data(), end)) {
       tile.ahead = ahead;
       kernel(tile, count);
       tile.out.first += tiling.panels * kFilePacking.nr;

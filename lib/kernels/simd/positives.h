@@ -107,7 +107,7 @@ inline size_t gather_positives(float* x, size_t length, size_t limit, uint16_t* 
     const __m512i some = hn::LoadN(kU16, masks + first, vectors - std::min(vectors, first)).raw;
     return uint64_t{_mm512_test_epi16_mask(some, some)};
   };
-  constexpr hn::Rebind<uint16_t, hn::ScalableTag<uint32_t> > kPlaces;
+  constexpr hn::FixedTag<uint16_t, kLanes> kPlaces;
   size_t kept = 0;
   const float* next_row = x + row_stride<float>(length);  // most likely; it is only prefetched
   for (size_t first = 0; first < vectors; first += 2 * kMasks) {

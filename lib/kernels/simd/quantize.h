@@ -42,7 +42,7 @@ HWY_INLINE void set_measures(Floats scales, Floats depths, const Rounding& round
 
 // Calls visit(four vectors) along a padded row, with zeros past its end. GCC would load a vector again for
 // each use, so it must be told if there are several.
-template <bool kSeveralUses, class Visit>
+template <bool kSeveralUses = false, class Visit>
 HWY_INLINE void read_padded(const float* x, size_t length, const Visit& visit) {
   size_t i = 0;
   const auto vector = [&](size_t n) ENC8_INLINED {

@@ -56,7 +56,8 @@ HWY_INLINE Floats splat(float value) { return hn::Set(kF32, value); }
 HWY_INLINE Floats load(const float* from) { return hn::LoadU(kF32, from); }
 HWY_INLINE void store(Floats v, float* to) { hn::StoreU(v, kF32, to); }
 
-// The same vector, from a source that the compiler cannot see through. It costs no instruction.
+// The same vector, at the cost of no instruction. On x86 the compiler must have it in a register here, and
+// can no longer put its computation off or repeat it.
 template <class Vector>
 HWY_INLINE Vector opaque(Vector v) {
 #if HWY_ARCH_X86 && !ENC8_ONE_LANE
