@@ -22,7 +22,7 @@ endif()
 
 # These run once for a model, a call or a tile, so they are compiled for size.
 set(cold_paths ^c/ base/fail "format/(envelope|loader|preparation)" "heads/(head|load|step)" "nn/(layer|load|stack|team)"
-  "tasks/(arenas|detector|encoder|model|network|session|workspace)")
+  "tasks/(arenas|batch|detector|encoder|model|network|session|workspace)")
 list(JOIN cold_paths | cold_paths)
 get_target_property(hot enc8_core SOURCES)
 set(cold ${hot})
@@ -34,7 +34,7 @@ target_compile_options(enc8_cold PRIVATE -Os)
 
 # These leave their long loops to the kernels, so -O3 would only make them larger.
 set_source_files_properties(nn/attention.cc nn/feed_forward.cc nn/key_store.cc nn/linear.cc nn/sublayer_input.cc
-  stems/spectrogram.cc stems/tokens.cc tasks/batch.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+  stems/spectrogram.cc stems/tokens.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 foreach(part enc8_core enc8_cold)
   enc8_runtime_code(${part})

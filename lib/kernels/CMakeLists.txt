@@ -18,7 +18,6 @@ macro(enc8_kernel_target name highway_target dot)
   target_link_libraries(enc8_${name} PRIVATE enc8_highway enc8_xxhash)
   # Tiles must stay in registers, in any build type. On ARM, GCC's early scheduling would push them out.
   target_compile_options(enc8_${name} PRIVATE -O2 $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
-  target_compile_options(enc8_${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-align-jumps>)  # aligning them only adds size
   target_compile_definitions(enc8_${name} PRIVATE ENC8_TARGET=${name} ENC8_DOT=${dot} NDEBUG HWY_IS_DEBUG_BUILD=0
     HWY_BASELINE_TARGETS=${highway_target} HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES)
   # Highway's inline functions get a namespace for each target, or code for a later CPU could stand in for an earlier's.

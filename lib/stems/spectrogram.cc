@@ -130,7 +130,9 @@ class SpectrogramStem final : public Stem {
   // recording to 30 s with one frame over and over, which is most of a short one's input.
   bool same_frames(const float* spectrograms, Token a, Token b) const {
     constexpr size_t kReach = 2;  // token t reads the frames within this of frame 2t
-    const auto inside = [&](Token token) { return token.index != 0 && 2 * token.index + kReach < frames_; };
+    const auto inside = [&](Token token) {
+      return token.index != 0 && 2 * size_t{token.index} + kReach < frames_;
+    };
     const auto first_frame = [&](Token token, size_t bin) {
       return spectrograms + (token.sample * bins_ + bin) * frames_ + 2 * size_t{token.index} - kReach;
     };
