@@ -33,7 +33,10 @@ std::array<Run, 3> cut_into_runs(const Tiling& tiling, size_t rows, size_t tiles
 
 void multiply_in_tiles(const Tiling& tiling, const GemmJob& job) {
   const PackedMatrix& matrix = job.matrix;
-  const size_t tiles = divide_up(job.count, tiling.by_height.size());
+  // Few rows may be cut into lower tiles than they need, because waiting on memory for a line that no tile
+  // has prefetched costs more than a low tile does.
+  const size_t least_tiles = comes_from_memory(matrix) ? std::min(tiling.prefetching_tiles, job.count) : 1;
+  const size_t tiles = std::max(divide_up(job.count, tiling.by_height.size()), least_tiles);
   const std::array<Run, 3> runs = cut_into_runs(tiling, job.count, tiles);
   const size_t panels = divide_up(matrix.outputs, kFilePacking.nr);
   const size_t panel_bytes = kFilePacking.panel_bytes(matrix.inputs);

@@ -58,12 +58,18 @@ struct Tiling {
   std::span<const TileKernel> by_height;  // for 1 row, 2 rows and so on
   size_t panels = 1;                      // side by side
   size_t row_group = 1;                   // tiles are multiples of this many rows high, but for the last
+  size_t prefetching_tiles = 1;           // so many tiles together prefetch every line of the next panels
   seven_bits::Correction correction = {};
   // Optional. Rewrites one tile's rows in prepared_row_bytes() each, counting whole groups.
   void (*prepare_rows)(Rows<const uint8_t> bytes, size_t height, size_t quads, std::byte* out) = nullptr;
   // Optional. Rewrites a panel's sums and weights in prepared_panel_bytes(), for tiles of one panel.
   void (*prepare_weights)(const std::byte* panel, size_t quads, std::byte* out) = nullptr;
 };
+
+// A matrix this wide belongs to a model that is too large for any cache, so each run reads it from memory.
+constexpr bool comes_from_memory(const PackedMatrix& matrix) {
+  return matrix.inputs > 512 && matrix.outputs > 512;
+}
 
 void multiply_in_tiles(const Tiling& tiling, const GemmJob& job);
 

@@ -37,7 +37,9 @@ struct Kernel {
 
 constexpr size_t kWidePanels = kAvx512 ? 4 : 1;
 constexpr size_t kTileRows = kVnni ? 6 : 5;  // without VNNI, products need registers on their way to the sums
-constexpr Tiling kTiling = {.by_height = kByHeight<Kernel<kWidePanels>, kTileRows>, .panels = kWidePanels};
+constexpr Tiling kTiling = {.by_height = kByHeight<Kernel<kWidePanels>, kTileRows>,
+                            .panels = kWidePanels,
+                            .prefetching_tiles = kWidePanels};
 
 #if ENC8_AVX512_VNNI
 // Two panels stay in the nearest cache where four would not, and few rows need fewer passes over them. To
@@ -53,7 +55,8 @@ constexpr Tiling kTallTiling = {.by_height = kTallTiles, .panels = 2};
 
 void multiply_in_best_tiles(const GemmJob& job) {
   const bool possible = job.count >= kLow * divide_up(job.count, kHigh);
-  const bool better = job.count <= 2 * kHigh || job.matrix.inputs > 512;
+  const bool prefetches_enough = job.count > kHigh || !comes_from_memory(job.matrix);
+  const bool better = prefetches_enough && (job.count <= 2 * kHigh || job.matrix.inputs > 512);
   multiply_in_tiles(possible && better ? kTallTiling : kTiling, job);
 }
 #endif

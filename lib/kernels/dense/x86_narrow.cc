@@ -69,6 +69,7 @@ struct Kernel {
 
 constexpr Tiling kTiling = {.by_height = kByHeight<Kernel, kTileRows>,
                             .panels = kPanels,
+                            .prefetching_tiles = kPanels * kStepQuads,
                             .correction = seven_bits::Correction::kNarrow};
 
 }  // namespace

@@ -140,6 +140,7 @@ struct Kernel {
 
 constexpr Tiling kTiling = {.by_height = kByHeight<Kernel, kTileRows>,
                             .panels = kVectors,
+                            .prefetching_tiles = 3,
                             .correction = seven_bits::Correction::kWideWinograd};
 
 }  // namespace
