@@ -59,6 +59,7 @@ struct GemmJob {
   Rows<float> out;
   std::byte* spare = nullptr;              // GemmKernel::spare_bytes(), 64-byte aligned
   std::span<const uint8_t> upcoming = {};  // to be prefetched in place of the weights, if those are in cache
+  bool from_memory = false;                // the weights are in no cache
 };
 
 // The room that any kernel may take to rewrite a panel, and a row. NEON's 7-bit one adds 16 bytes to each
@@ -91,5 +92,8 @@ struct GemmKernel {
 // The kernel's product, also of no rows, and of a matrix that needs repacking: each panel then passes through
 // the spare memory.
 void multiply(const GemmKernel& kernel, const GemmJob& job);
+
+// The job for one of `parts` even shares of the outputs. It may have none.
+GemmJob share_of_outputs(const GemmKernel& kernel, GemmJob job, size_t part, size_t parts);
 
 }  // namespace enc8::detail

@@ -30,7 +30,7 @@ void run_microkernel(const GemmJob& job) {
   constexpr xnn_f32_minmax_params kNoClamp = {{-kInf, kInf}};
   constexpr size_t kCachedBytes = size_t{16} << 10;  // weights that stay in L1 while the rows pass by
 
-  const auto& [rows, count, matrix, out, spare, upcoming] = job;
+  const auto& [rows, count, matrix, out, spare, upcoming, from_memory] = job;
 
   // A low tile is filled up with its last row, whose result is then stored several times over. So the scales
   // after it must be copies of its own, as XNNPACK's operators make them.

@@ -16,6 +16,7 @@
 namespace enc8::detail {
 
 struct LayerSizes {
+  bool from_memory() const { return comes_from_memory(width, width); }
   size_t kept_input_width() const { return shared_input ? width : 0; }
 
   size_t width = 0;

@@ -1,5 +1,7 @@
 #include "nn/linear.h"
 
+#include "nn/team.h"
+
 namespace enc8::detail {
 
 void quantize_rows(const Linear& linear, RowSource input, size_t count, const LinearScratch& scratch,
@@ -25,8 +27,20 @@ void quantize_tokens(const Linear& linear, RowSource input, size_t count, const 
 void multiply_rows(const Linear& linear, const ProductScratch& scratch, size_t first, size_t count,
                    Rows<float> out, Worker& worker, Stage stage, std::span<const uint8_t> upcoming) {
   const GemmKernel* gemm = linear.seven_bits() ? worker.kernels.seven_bits.gemm : worker.kernels.gemm;
-  multiply(*gemm, {scratch.rows.from(first), count, linear.matrix, out, scratch.spare, upcoming});
-  worker.stopwatch.lap(stage, uint64_t{2} * count * linear.matrix.inputs * linear.matrix.outputs);
+  const PackedMatrix& matrix = linear.matrix;
+  const GemmJob job = {scratch.rows.from(first),
+                       count,
+                       matrix,
+                       out,
+                       scratch.spare,
+                       upcoming,
+                       comes_from_memory(matrix.inputs, matrix.outputs)};
+  if (worker.idle_team && job.from_memory) {
+    worker.idle_team->multiply(*gemm, job);
+  } else {
+    multiply(*gemm, job);
+  }
+  worker.stopwatch.lap(stage, uint64_t{2} * count * matrix.inputs * matrix.outputs);
 }
 
 void apply(const Linear& linear, RowSource input, size_t count, Rows<float> out, const LinearScratch& scratch,

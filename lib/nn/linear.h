@@ -24,6 +24,9 @@ struct Linear {
 // Whether so many weights can stay in a core's own cache while rows pass by.
 constexpr bool fits_in_cache(size_t weights) { return weights <= size_t{640} << 10; }
 
+// Whether a matrix is so wide that its model fits in no cache, and each run reads it from memory.
+constexpr bool comes_from_memory(size_t inputs, size_t outputs) { return inputs > 512 && outputs > 512; }
+
 // The quantized input of a product, of at most `inputs` columns.
 struct ProductScratch {
   ProductScratch() = default;

@@ -29,22 +29,27 @@ void run_group(const Stack& stack, const Sequence& sequence, std::span<const Tok
   const auto finish = [&](TokenTile tile, Worker& worker) {
     finish_rows(stack.final_norm, sequence, tile, worker);
   };
+  const bool from_memory = stack.sizes.from_memory();
   Step step = 0;
   for (const Layer& layer : stack.layers) {
     const bool last = ++step == stack.layers.size();
-    team.for_each_tile(key_tokens, sequence, step, [&](TokenTile tile, Worker& worker) {
-      store_layer_keys(layer, sequence, tile, masks, keys, worker);
-    });
+    team.for_each_tile(
+        key_tokens, sequence, step,
+        [&](TokenTile tile, Worker& worker) { store_layer_keys(layer, sequence, tile, masks, keys, worker); },
+        from_memory);
     if (memory) {
       team.for_each_tile(memory->keys.list().all(), memory->sequence, step,
                          [&](TokenTile tile, Worker& worker) {
                            store_memory_keys(layer, memory->sequence, tile, memory->keys, worker);
                          });
     }
-    team.for_each_tile(last ? rows.wanted : rows.all, sequence, step, [&](TokenTile tile, Worker& worker) {
-      run_layer(layer, sequence, tile, masks, keys, memory ? &memory->keys : nullptr, worker);
-      if (last) finish(tile, worker);
-    });
+    team.for_each_tile(
+        last ? rows.wanted : rows.all, sequence, step,
+        [&](TokenTile tile, Worker& worker) {
+          run_layer(layer, sequence, tile, masks, keys, memory ? &memory->keys : nullptr, worker);
+          if (last) finish(tile, worker);
+        },
+        from_memory);
   }
   if (stack.layers.empty()) team.for_each_tile(rows.wanted, sequence, step, finish);
 }

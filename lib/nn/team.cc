@@ -66,6 +66,15 @@ bool Team::run_pass(size_t count, size_t range, const void* work,
   return finite;
 }
 
+void Team::multiply(const GemmKernel& kernel, const GemmJob& job) const {
+  parallel_for(executor_, size(), [&](size_t thread) {
+    const DefaultFloatMode float_mode;
+    GemmJob share = share_of_outputs(kernel, job, thread, size());
+    if (thread != 0) share.spare = workers_[thread].memory.data();
+    if (share.matrix.outputs != 0) detail::multiply(kernel, share);
+  });
+}
+
 // A share is cut evenly, but between vectors of queries: attention takes as long for part of one as for all.
 size_t Team::tile_size(size_t tokens) const {
   const size_t capacity = leader().tile_rows, share = divide_up(tokens, size());

@@ -11,6 +11,8 @@
 
 namespace enc8::detail {
 
+class Team;
+
 // What an operation needs to lay out its scratch memory for one tile. Each has a Scratch structure whose
 // constructor takes this; a session counts with the same constructors that a run places with.
 struct ScratchPlan {
@@ -39,6 +41,7 @@ struct alignas(MemoryPlan::kAlignment) Worker {
   std::span<std::byte> memory;
   std::array<bool, TokenTile::kMaxSize> overflowed = {};  // rows of the current tile
   Stopwatch stopwatch = {};
+  const Team* idle_team = nullptr;  // while this is the only one of them with a tile
 };
 
 }  // namespace enc8::detail

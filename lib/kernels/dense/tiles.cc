@@ -35,7 +35,7 @@ void multiply_in_tiles(const Tiling& tiling, const GemmJob& job) {
   const PackedMatrix& matrix = job.matrix;
   // Few rows may be cut into lower tiles than they need, because waiting on memory for a line that no tile
   // has prefetched costs more than a low tile does.
-  const size_t least_tiles = comes_from_memory(matrix) ? std::min(tiling.prefetching_tiles, job.count) : 1;
+  const size_t least_tiles = job.from_memory ? std::min(tiling.prefetching_tiles, job.count) : 1;
   const size_t tiles = std::max(divide_up(job.count, tiling.by_height.size()), least_tiles);
   const std::array<Run, 3> runs = cut_into_runs(tiling, job.count, tiles);
   const size_t panels = divide_up(matrix.outputs, kFilePacking.nr);

@@ -66,11 +66,6 @@ struct Tiling {
   void (*prepare_weights)(const std::byte* panel, size_t quads, std::byte* out) = nullptr;
 };
 
-// A matrix this wide belongs to a model that is too large for any cache, so each run reads it from memory.
-constexpr bool comes_from_memory(const PackedMatrix& matrix) {
-  return matrix.inputs > 512 && matrix.outputs > 512;
-}
-
 void multiply_in_tiles(const Tiling& tiling, const GemmJob& job);
 
 template <const Tiling& kTiling>

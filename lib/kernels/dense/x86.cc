@@ -55,7 +55,7 @@ constexpr Tiling kTallTiling = {.by_height = kTallTiles, .panels = 2};
 
 void multiply_in_best_tiles(const GemmJob& job) {
   const bool possible = job.count >= kLow * divide_up(job.count, kHigh);
-  const bool prefetches_enough = job.count > kHigh || !comes_from_memory(job.matrix);
+  const bool prefetches_enough = job.count > kHigh || !job.from_memory;
   const bool better = prefetches_enough && (job.count <= 2 * kHigh || job.matrix.inputs > 512);
   multiply_in_tiles(possible && better ? kTallTiling : kTiling, job);
 }
