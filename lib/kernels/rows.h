@@ -3,6 +3,7 @@
 // Arithmetic on rows of floats. Every kernel treats a row by itself, which is why a row's bits never depend
 // on its neighbours.
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 
@@ -54,6 +55,8 @@ struct RowKernels {
   bool normalize(const float* x, const float* addend, const Norm& norm, size_t length, float* out) const {
     return normalize_rows({x}, {addend}, 1, norm, length, {out}) == 0;
   }
+
+  bool all_finite(const float* x, size_t length) const { return std::isfinite(magnitude(x, length)); }
 
   // `out` may be either input.
   void (*add)(const float* a, const float* b, size_t length, float* out);

@@ -1,7 +1,6 @@
 #include "nn/stack.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "nn/norm.h"
 
@@ -11,8 +10,7 @@ namespace {
 void finish_rows(const std::optional<Norm>& norm, const Sequence& sequence, TokenTile tile, Worker& worker) {
   if (norm) normalize_in_place(*norm, sequence, tile, {}, worker);
   for (size_t i = 0; i < tile.size(); ++i)
-    worker.expect_finite(i,
-                         std::isfinite(worker.kernels.rows->magnitude(sequence.x[tile[i]], sequence.width)));
+    worker.expect_finite(i, worker.kernels.rows->all_finite(sequence.x[tile[i]], sequence.width));
   worker.stopwatch.lap(Stage::kNorm);
 }
 

@@ -2,7 +2,6 @@
 // model may project them, put a class token before them, and add positions.
 
 #include <algorithm>
-#include <cmath>
 
 #include "stems/added_positions.h"
 #include "stems/stem.h"
@@ -75,10 +74,8 @@ class FeatureStem final : public Stem {
   }
 
   bool all_tokens_pass(const Inputs& inputs, const RowKernels& kernels) const override {
-    const auto finite = [&](std::span<const float> values) {
-      return std::isfinite(kernels.magnitude(values.data(), values.size()));
-    };
-    return finite(inputs.src.values) && finite(inputs.pos.values);
+    const std::span<const float> src = inputs.src.values, pos = inputs.pos.values;
+    return kernels.all_finite(src.data(), src.size()) && kernels.all_finite(pos.data(), pos.size());
   }
 
   TokenRows<const float> layer_positions(const Inputs& inputs, const Extent& extent) const override {
@@ -114,7 +111,7 @@ class FeatureStem final : public Stem {
       } else if (x != out[token]) {
         std::copy_n(x, width_, out[token]);
       }
-      if (has_stage_) worker.expect_finite(i, std::isfinite(rows.magnitude(out[token], width_)));
+      if (has_stage_) worker.expect_finite(i, rows.all_finite(out[token], width_));
     }
   }
 

@@ -46,7 +46,7 @@ Status refuse_pos(const Inputs& inputs) {
 
 Status check_finite(const char* name, const Tensor<float>& tensor, std::span<const float> part,
                     const RowKernels& kernels) {
-  if (std::isfinite(kernels.magnitude(part.data(), part.size()))) return {};
+  if (kernels.all_finite(part.data(), part.size())) return {};
   const float& bad = *std::ranges::find_if(part, [](float value) { return !std::isfinite(value); });
   return fail(Code::kNotFinite, "{} holds NaN or inf at {}", name,
               unravel_index(tensor.shape, &bad - tensor.values.data()));

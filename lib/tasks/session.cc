@@ -1,7 +1,6 @@
 // A run of an encoder: stem, stack, and then the head if one is asked for.
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/tensors.h"
 #include "enc8/encoder.h"
@@ -98,7 +97,7 @@ Status run_encoder_and_head(Workspace& space, const Inputs& inputs, std::span<fl
   head.apply(batch->sequence.x, space.keys.list(), samples, inputs.prompt_tokens,
              {out.data(), length, head.outputs}, space.team);
   for (size_t sample = 0; sample < samples; ++sample) {
-    if (!std::isfinite(network.kernels->rows->magnitude(&out[sample * length], length))) {
+    if (!network.kernels->rows->all_finite(&out[sample * length], length)) {
       return fail(Code::kNotFinite, "sample {} overflowed in the head", sample);
     }
   }
