@@ -119,7 +119,9 @@ TEST_CASE("Seven-bit products are exact around every tile size") {
   const bool rectified = GENERATE(false, true);
   Random random;
   for (size_t rows = 1; rows <= 21; ++rows) check_exact(set, random_problem(random, rows, 17, 21, rectified));
+  check_exact(set, random_problem(random, 12, 70, 1100, rectified));  // two deep tiles take another route
   for (const size_t size : kAwkwardSizes) {
+    check_exact(set, random_problem(random, 13, size, 8, rectified));
     check_exact(set, random_problem(random, 5, size, 24, rectified));
     check_exact(set, random_problem(random, 5, 3, size, rectified));
   }

@@ -83,7 +83,7 @@ HWY_INLINE void for_each_pair(Rows<const uint8_t> rows, const std::byte* weights
 struct EightBits {
   template <size_t kRows>
   static HWY_INLINE void multiply(const Tile& tile) {
-    const TilePanel panel = tile.panels[0];
+    const TilePanel panel = tile.panel();
     for (size_t first = 0; first < kFilePacking.nr; first += kPartOutputs) {
       int32x4_t low[kRows][kVectors], high[kRows][kVectors];
       ENC8_UNROLL
@@ -168,7 +168,7 @@ struct SevenBits {
 
   template <size_t kRows>
   static HWY_INLINE void multiply(const Tile& tile) {
-    const TilePanel panel = tile.panels[0];
+    const TilePanel panel = tile.panel();
     const size_t quads = tile.quads;
     for (size_t first = 0; first < kFilePacking.nr; first += kPartOutputs) {
       Rows<const uint8_t> rows = {reinterpret_cast<const uint8_t*>(tile.prepared.first),

@@ -63,7 +63,7 @@ struct Kernel {
   template <size_t kRows>
   static HWY_INLINE void multiply(const Tile& tile) {
     constexpr size_t kRowPairs = divide_up(kRows, 2);
-    const TilePanel panel = tile.panels[0];
+    const TilePanel panel = tile.panel();
     const RowScale* row_scales = tile.scales;
     int32x4_t sums[kRowPairs][kOutputPairs];  // each is the first row's two outputs, then the second's
     ENC8_UNROLL
@@ -96,7 +96,7 @@ struct Kernel {
     };
     const size_t quads = round_up(tile.quads, 2);
     for (size_t quad = 0; quad + 4 <= quads; quad += 4) {
-      tile.prefetch(quad);
+      prefetch(tile.ahead_of(quad));
       add_eight_inputs();
       add_eight_inputs();
     }

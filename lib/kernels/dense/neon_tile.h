@@ -23,7 +23,7 @@ HWY_INLINE int32x4_t load_words(const void* from) { return vreinterpretq_s32_s8(
 // Stores the results of 4 outputs of one row. It holds copies, which the stores cannot alias.
 class TileResults {
  public:
-  HWY_INLINE explicit TileResults(const Tile& tile) : scales_(tile.panels[0].scales), out_(tile.out) {}
+  HWY_INLINE explicit TileResults(const Tile& tile) : scales_(tile.panel().scales()), out_(tile.out) {}
 
   HWY_INLINE void put(int32x4_t sums, float row_scale, size_t row, size_t output) const {
     const float* scales = scales_ + output;

@@ -30,7 +30,7 @@ struct Kernel {
   // A lone row takes both places.
   template <size_t kRows>
   static HWY_INLINE void multiply(const Tile& tile) {
-    const TilePanel& panel = tile.panels[0];
+    const TilePanel panel = tile.panel();
     const auto* negated_sums = reinterpret_cast<const int32_t*>(panel.negated_sums());
     const auto* weights = reinterpret_cast<const int8_t*>(panel.weights);
     const auto* upper = reinterpret_cast<const int8_t*>(tile.bytes[0]);
@@ -42,8 +42,8 @@ struct Kernel {
       for (size_t n = 0; n < 2 * kRows; ++n) {
         const size_t row = n / 2, output = first + n % 2;
         const int32_t sum = sums[row][n % 2] + negated_sums[output] * tile.scales[row].zero_point;
-        tile.out[row][output] = static_cast<float>(sum) * tile.scales[row].scale * panel.scales[output] +
-                                panel.scales[kFilePacking.nr + output];
+        tile.out[row][output] = static_cast<float>(sum) * tile.scales[row].scale * panel.scales()[output] +
+                                panel.scales()[kFilePacking.nr + output];
       }
     }
   }

@@ -13,8 +13,7 @@ HWY_BEFORE_NAMESPACE();
 namespace enc8::detail::ENC8_TARGET {
 
 template <class Kernel, size_t kRows>
-void multiply_run(const Tile& first, size_t count) {
-  Tile tile = first;  // a copy, which the stores cannot alias
+void multiply_run(Tile& tile, size_t count) {
   do {
     Kernel::template multiply<kRows>(tile);
     tile.move_down(kRows);

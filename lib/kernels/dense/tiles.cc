@@ -11,13 +11,6 @@ struct Run {
   size_t height;
 };
 
-// A run, ready to be multiplied by one group of panels.
-struct ReadyRun {
-  TileKernel kernel;
-  size_t count;
-  Tile tile;
-};
-
 // Tiles of nearly even height, because a low one cannot hide the latency of its sums. Only the last may end
 // within a group of rows.
 std::array<Run, 3> cut_into_runs(const Tiling& tiling, size_t rows, size_t tiles) {
@@ -29,83 +22,111 @@ std::array<Run, 3> cut_into_runs(const Tiling& tiling, size_t rows, size_t tiles
   return {high, Run{low.count - last.count, low.height}, last};
 }
 
+Rows<std::byte> prepare_rows(const Tiling& tiling, const GemmJob& job, std::span<const Run> runs,
+                             size_t quads) {
+  if (!tiling.prepare_rows) return {};
+  const size_t inputs = job.matrix.inputs;
+  const Rows<std::byte> prepared = {job.spare + prepared_panel_bytes(inputs), prepared_row_bytes(inputs)};
+  size_t row = 0;
+  for (const auto [count, height] : runs) {
+    for (size_t i = 0; i < count; ++i, row += height)
+      tiling.prepare_rows(job.rows.bytes.from(row), height, quads, prepared[row]);
+  }
+  return prepared;
+}
+
+// The order in which panels are taken, and what is prefetched on the way. The last group may repeat panels
+// of the others, and then writes the same results again.
+struct Route {
+  size_t gap;   // in panels, within a group
+  size_t step;  // in panels, to the next group
+  // A tile prefetches from `ahead` + its first panel's index * `per_panel` + the tiles before it * `per_tile`
+  // + its quad * `per_quad`.
+  uintptr_t ahead;
+  size_t per_panel, per_tile, per_quad;
+};
+
+// As a rule a group is neighbouring panels, and all tiles together prefetch the next group.
+//
+// But a lone tile is bound by how fast its weights come, and they come fastest if each line is asked for a
+// fixed way ahead, and is still in the nearest cache when it is used. So the matrix is cut into a *stream* of
+// panels for each place in the group. Two tiles do the same where a group outgrows that cache, unless the
+// weights come from memory, which would then idle during the second.
+Route choose_route(const Tiling& tiling, const GemmJob& job, size_t tiles, size_t panels, size_t quads) {
+  constexpr size_t kLead = 8192, kNearestCacheBytes = 32 << 10;
+  const size_t panel_bytes = kFilePacking.panel_bytes(job.matrix.inputs);
+  const size_t width = tiling.panels, gap = panels >= width ? 1 : 0, per_stream = width / streams_for(width);
+  if (!job.upcoming.empty()) {
+    const size_t per_panel = job.upcoming.size() / panels,
+                 per_quad = divide_up(per_stream * per_panel, tiles * quads);
+    return {gap,     width, reinterpret_cast<uintptr_t>(job.upcoming.data()), per_panel, quads * per_quad,
+            per_quad};
+  }
+  const auto start = reinterpret_cast<uintptr_t>(job.matrix.panels);
+  const bool outgrows =
+      width * panel_bytes > kNearestCacheBytes && job.matrix.corrections && !job.from_memory;
+  if (!tiling.prepare_weights && tiles <= (outgrows ? 2 : 1))
+    return {panels / width, 1, start + kLead / width, panel_bytes, 0, kLine};
+  const size_t per_quad = divide_up(per_stream * kLine, tiles);
+  return {gap, width, start + width * panel_bytes, panel_bytes, quads * per_quad, per_quad};
+}
+
 }  // namespace
 
 void multiply_in_tiles(const Tiling& tiling, const GemmJob& job) {
   const PackedMatrix& matrix = job.matrix;
-  // Few rows may be cut into lower tiles than they need, because waiting on memory for a line that no tile
-  // has prefetched costs more than a low tile does.
-  const size_t least_tiles = job.from_memory ? std::min(tiling.prefetching_tiles, job.count) : 1;
-  const size_t tiles = std::max(divide_up(job.count, tiling.by_height.size()), least_tiles);
+  const size_t tiles = divide_up(job.count, tiling.by_height.size());
   const std::array<Run, 3> runs = cut_into_runs(tiling, job.count, tiles);
   const size_t panels = divide_up(matrix.outputs, kFilePacking.nr);
   const size_t panel_bytes = kFilePacking.panel_bytes(matrix.inputs);
   const size_t quads = divide_up(matrix.inputs, kFilePacking.kr);
-
-  Rows<std::byte> spare_rows;
-  if (tiling.prepare_rows) {
-    spare_rows = {job.spare + prepared_panel_bytes(matrix.inputs), prepared_row_bytes(matrix.inputs)};
-    size_t row = 0;
-    for (const auto [count, height] : runs) {
-      for (size_t i = 0; i < count; ++i, row += height)
-        tiling.prepare_rows(job.rows.bytes.from(row), height, quads, spare_rows[row]);
-    }
-  }
+  const Rows<std::byte> prepared = prepare_rows(tiling, job, runs, quads);
 
   Rows<const std::byte> corrections;  // of each panel
-  size_t correction_lines = 0;
+  size_t correction_bytes = 0;        // that the kernel reads of them
   if (matrix.corrections) {
     corrections = {matrix.corrections + seven_bits::correction_offset(tiling.correction, matrix.inputs),
                    seven_bits::panel_correction_bytes(matrix.inputs)};
     const bool wide = tiling.correction == seven_bits::Correction::kWideWinograd;
-    correction_lines = wide ? 1 : divide_up(matrix.inputs, seven_bits::kBlock);
+    correction_bytes = (wide ? 1 : divide_up(matrix.inputs, seven_bits::kBlock)) * kLine;
   }
 
-  // With few rows, making each run's first tile anew for every group of panels would take a noticeable time.
-  // So it is made once, and moved along.
-  std::array<TilePanel, 4> group;
-  Tile next = {.bytes = job.rows.bytes,
-               .prepared = spare_rows,
-               .scales = job.rows.scales,
-               .panels = group.data(),
-               .quads = quads,
+  const Route route = choose_route(tiling, job, tiles, panels, quads);
+  const size_t last = panels - 1 - (tiling.panels - 1) * route.gap;
+  Tile tile = {.bytes = job.rows.bytes,
+               .prepared = prepared,
                .out = job.out,
-               .ahead = 0,
-               .ahead_step = job.upcoming.empty()
-                                 ? divide_up(tiling.panels * kLine, tiles)
-                                 : divide_up(job.upcoming.size() * tiling.panels, panels * tiles * quads)};
-  std::array<ReadyRun, 3> ready;
-  ReadyRun* end = ready.data();
-  for (const auto [count, height] : runs) {
-    if (count == 0) continue;
-    *end++ = {tiling.by_height[height - 1], count, next};
-    next.move_down(count * height);
-  }
-
-  auto ahead = reinterpret_cast<uintptr_t>(job.upcoming.data());
-  for (size_t first = 0; first < panels; first += tiling.panels) {
-    // Past the matrix's edge, the last panel is repeated. Those results land in the padding of `out`.
-    const std::byte* panel = nullptr;
-    for (size_t i = 0; i < tiling.panels; ++i) {
-      const size_t index = std::min(first + i, panels - 1);
-      panel = matrix.panels + index * panel_bytes;
-      group[i] = {panel + kLine, reinterpret_cast<const float*>(panel + (1 + quads) * kLine),
-                  corrections[index]};
-      const std::byte* later = corrections[std::min(index + tiling.panels, panels - 1)];
-      for (size_t line = 0; line < correction_lines; ++line) __builtin_prefetch(later + line * kLine, 0, 2);
-    }
+               .quads = quads,
+               .ahead_step = route.per_quad,
+               .ahead_per_tile = route.per_tile,
+               .panels_gap = route.gap * panel_bytes,
+               .corrections_gap = route.gap * corrections.stride,
+               .outputs_gap = route.gap * kFilePacking.nr,
+               .ahead_gap = route.gap * route.per_panel};
+  for (size_t first = 0;; first = std::min(first + route.step, last)) {
+    const std::byte* panel = matrix.panels + first * panel_bytes;
+    tile.first_panel = {panel + kLine, panel + (1 + quads) * kLine, corrections[first]};
     if (tiling.prepare_weights) {
       tiling.prepare_weights(panel, quads, job.spare);
-      group[0].weights = job.spare + kLine;
+      tile.first_panel.weights = job.spare + kLine;
     }
-    // After the last panel comes the next matrix to be used.
-    if (job.upcoming.empty()) ahead = reinterpret_cast<uintptr_t>(panel) + panel_bytes;
-    for (auto& [kernel, count, tile] : std::span(ready.data(), end)) {
-      tile.ahead = ahead;
-      kernel(tile, count);
-      tile.out.first += tiling.panels * kFilePacking.nr;
-      ahead += count * quads * tile.ahead_step;
+    // Those of the group after the next. No group with corrections has more than two panels.
+    const uintptr_t later =
+        reinterpret_cast<uintptr_t>(corrections[first]) + 2 * route.step * corrections.stride;
+    for (size_t i = 0; i < correction_bytes; i += kLine) {
+      prefetch(later + i);
+      prefetch(later + i + (tiling.panels - 1) * tile.corrections_gap);
     }
+
+    tile.bytes.first = job.rows.bytes.first;
+    tile.prepared.first = prepared.first;
+    tile.scales = job.rows.scales;
+    tile.out.first = job.out.first + first * kFilePacking.nr;
+    tile.ahead = route.ahead + first * route.per_panel;
+    for (const auto [count, height] : runs) {
+      if (count != 0) tiling.by_height[height - 1](tile, count);
+    }
+    if (first == last) return;
   }
 }
 

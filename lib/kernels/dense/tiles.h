@@ -18,47 +18,61 @@ inline constexpr size_t kLine = kFilePacking.nr * kFilePacking.kr;
 
 struct TilePanel {
   const std::byte* negated_sums() const { return weights - kLine; }
+  const float* scales() const { return reinterpret_cast<const float*>(floats); }  // the biases follow
 
-  const std::byte* weights;
-  const float* scales;  // the biases follow
-  const std::byte* corrections;
+  const std::byte* weights = nullptr;
+  const std::byte* floats = nullptr;
+  const std::byte* corrections = nullptr;
 };
 
+// To the second cache. The address may lie past the model, which a prefetch ignores. GCC deletes a call that
+// does nothing but prefetch, hence the forced inlining.
+[[gnu::always_inline]] inline void prefetch(uintptr_t address) {
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+}
+
+// At how many addresses a tile of so many panels prefetches for each quad. Those of four panels never come
+// alone, so one is enough for them.
+constexpr size_t streams_for(size_t panels) { return panels == 2 ? 2 : 1; }
+
+// Some rows, and a *group* of evenly spaced panels. One Tile moves over the whole product.
 struct Tile {
-  // Asks for this tile's share of the next panels, or of what else is upcoming, in step with its own
-  // progress. GCC deletes a call that does nothing but prefetch, hence the forced inlining.
-  [[gnu::always_inline]] void prefetch(size_t quad) const {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may point past the model, which a prefetch ignores
-    __builtin_prefetch(reinterpret_cast<const void*>(ahead + quad * ahead_step), 0, 2);
+  TilePanel panel(size_t i = 0) const {
+    return {first_panel.weights + i * panels_gap, first_panel.floats + i * panels_gap,
+            first_panel.corrections + i * corrections_gap};
   }
+
+  // What a kernel that has come to `quad` is to prefetch, in its ith stream. That is its share of the weights
+  // to come, or of what else is upcoming.
+  uintptr_t ahead_of(size_t quad, size_t i = 0) const { return ahead + quad * ahead_step + i * ahead_gap; }
 
   // To the next rows, and the same panels.
   void move_down(size_t height) {
-    bytes = bytes.from(height);
-    prepared = prepared.from(height);
+    bytes.first = bytes[height];
+    prepared.first = prepared[height];
     scales += height;
-    out = out.from(height);
-    ahead += quads * ahead_step;
+    out.first = out[height];
+    ahead += ahead_per_tile;
   }
 
   Rows<const uint8_t> bytes;
   Rows<const std::byte> prepared;  // the same rows, as Tiling::prepare_rows left them
-  const RowScale* scales;
-  const TilePanel* panels;
-  size_t quads;
-  Rows<float> out;
-  uintptr_t ahead;
-  size_t ahead_step;
+  const RowScale* scales = nullptr;
+  Rows<float> out;  // from the first panel's first output
+  size_t quads = 0;
+  TilePanel first_panel = {};
+  uintptr_t ahead = 0;
+  size_t ahead_step = 0, ahead_per_tile = 0;
+  size_t panels_gap = 0, corrections_gap = 0, outputs_gap = 0, ahead_gap = 0;  // within the group
 };
 
-// Multiplies a *run*: `count` tiles of one height, from `first` down.
-using TileKernel = void (*)(const Tile& first, size_t count);
+// Multiplies a *run*: `count` tiles of one height. It moves `tile` down past them.
+using TileKernel = void (*)(Tile& tile, size_t count);
 
 struct Tiling {
   std::span<const TileKernel> by_height;  // for 1 row, 2 rows and so on
-  size_t panels = 1;                      // side by side
+  size_t panels = 1;                      // in a group
   size_t row_group = 1;                   // tiles are multiples of this many rows high, but for the last
-  size_t prefetching_tiles = 1;           // so many tiles together prefetch every line of the next panels
   seven_bits::Correction correction = {};
   // Optional. Rewrites one tile's rows in prepared_row_bytes() each, counting whole groups.
   void (*prepare_rows)(Rows<const uint8_t> bytes, size_t height, size_t quads, std::byte* out) = nullptr;

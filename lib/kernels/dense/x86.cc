@@ -25,39 +25,37 @@ struct Kernel {
             load_line(panel_of(tile, v).negated_sums(), 0, v) * hn::Set(kI32, tile.scales[r].zero_point);
       }
     }
-    const Operands<kRows, kVectors> operands(tile);
-    size_t quad = 0;
+    Operands<kRows, kVectors> operands(tile);
+    const std::byte* const end = operands.position(tile.quads);
     do {
-      tile.prefetch(quad);
-      operands.add_quad(quad, sums, add_dots<kVectors>);
-    } while (++quad != tile.quads);
+      operands.template prefetch<1>();
+      operands.add_quad(sums, add_dots<kVectors>);
+      operands.advance(1);
+    } while (operands.position() != end);
     store_tile(sums, tile);
   }
 };
 
-constexpr size_t kWidePanels = kAvx512 ? 4 : 1;
-constexpr size_t kTileRows = kVnni ? 6 : 5;  // without VNNI, products need registers on their way to the sums
-constexpr Tiling kTiling = {.by_height = kByHeight<Kernel<kWidePanels>, kTileRows>,
-                            .panels = kWidePanels,
-                            .prefetching_tiles = kWidePanels};
+constexpr size_t kPanels = kAvx512 ? 2 : 1;
+// Without VNNI, products need registers on their way to the sums.
+constexpr size_t kTileRows = kAvx512 ? 8 : kVnni ? 6 : 5;
+constexpr Tiling kTiling = {.by_height = kByHeight<Kernel<kPanels>, kTileRows>, .panels = kPanels};
 
 #if ENC8_AVX512_VNNI
-// Two panels stay in the nearest cache where four would not, and few rows need fewer passes over them. To
-// keep the code small, these tiles come in two heights only, which serve all but some small numbers of rows.
-constexpr size_t kLow = 7, kHigh = 8;
-constexpr std::array<TileKernel, kHigh> kTallTiles = [] {
+// Many rows are a little faster past four panels, if those stay in the nearest cache. To keep the code small,
+// these tiles come in two heights only, which add up to any number from 20 on.
+constexpr size_t kLow = 5, kHigh = 6;
+constexpr std::array<TileKernel, kHigh> kWideTiles = [] {
   std::array<TileKernel, kHigh> by_height = {};
-  by_height[kLow - 1] = multiply_run<Kernel<2>, kLow>;
-  by_height[kHigh - 1] = multiply_run<Kernel<2>, kHigh>;
+  by_height[kLow - 1] = multiply_run<Kernel<4>, kLow>;
+  by_height[kHigh - 1] = multiply_run<Kernel<4>, kHigh>;
   return by_height;
 }();
-constexpr Tiling kTallTiling = {.by_height = kTallTiles, .panels = 2};
+constexpr Tiling kWideTiling = {.by_height = kWideTiles, .panels = 4};
 
 void multiply_in_best_tiles(const GemmJob& job) {
-  const bool possible = job.count >= kLow * divide_up(job.count, kHigh);
-  const bool prefetches_enough = job.count > kHigh || !job.from_memory;
-  const bool better = prefetches_enough && (job.count <= 2 * kHigh || job.matrix.inputs > 512);
-  multiply_in_tiles(possible && better ? kTallTiling : kTiling, job);
+  const bool wide = job.count >= kLow * (kLow - 1) && job.matrix.inputs <= 512 && job.matrix.outputs >= 64;
+  multiply_in_tiles(wide ? kWideTiling : kTiling, job);
 }
 #endif
 

@@ -41,7 +41,7 @@ struct Kernel {
     ENC8_UNROLL
     for (size_t i = 0; i < kRows * kVectors; ++i) totals[i / kVectors][i % kVectors] = hn::Zero(kI32);
 
-    const Operands<kRows, kVectors> operands(tile);
+    Operands<kRows, kVectors> operands(tile);
     size_t quad = 0;
     do {
       Ints sums[kRows][kVectors];
@@ -50,26 +50,25 @@ struct Kernel {
         const size_t v = i % kVectors;
         sums[i / kVectors][v] = load_line(panel_of(tile, v).corrections, quad / kBlockQuads, v);
       }
-      const size_t end = std::min(quad + kBlockQuads, tile.quads);
-      for (; quad + kStepQuads <= end; quad += kStepQuads) {
-        tile.prefetch(quad);
-        ENC8_UNROLL
-        for (size_t i = 0; i < kStepQuads; ++i) operands.add_quad(quad + i, sums, add_pairs);
+      const size_t quads = std::min(kBlockQuads, tile.quads - quad);
+      for (const std::byte* end = operands.position(quads - quads % kStepQuads); operands.position() != end;
+           operands.advance(kStepQuads)) {
+        operands.template prefetch<kStepQuads>();
+        repeat<kStepQuads>([&](auto i) ENC8_INLINED { operands.template add_quad<i>(sums, add_pairs); });
       }
-      if (kStepQuads > 1 && quad < end) operands.add_quad(quad++, sums, add_pairs);
+      if (quads % kStepQuads != 0) operands.add_quad(sums, add_pairs);
       ENC8_UNROLL
       for (size_t i = 0; i < kRows * kVectors; ++i) {
         const size_t r = i / kVectors, v = i % kVectors;
         totals[r][v] += hn::WidenMulPairwiseAdd(kI32, hn::BitCast(kI16, sums[r][v]), hn::Set(kI16, 1));
       }
-    } while (quad < tile.quads);
+    } while ((quad += kBlockQuads) < tile.quads);
     store_tile(totals, tile);
   }
 };
 
 constexpr Tiling kTiling = {.by_height = kByHeight<Kernel, kTileRows>,
                             .panels = kPanels,
-                            .prefetching_tiles = kPanels * kStepQuads,
                             .correction = seven_bits::Correction::kNarrow};
 
 }  // namespace

@@ -63,44 +63,6 @@ class ChunkWriter {
   Ints offsets_[3];
 };
 
-// A tile's rows, at one quad. Ten pointers would leave too few registers, so each reaches five rows through
-// the multiples of the stride that an address can hold. GCC does not find those addresses by itself.
-class RowCursor {
- public:
-  HWY_INLINE explicit RowCursor(Rows<const uint8_t> rows, size_t height)
-      : upper_(rows[0]),
-        lower_(rows[height > 5 ? 5 : 0]),
-        stride_(rows.stride),
-        three_strides_(3 * rows.stride) {}
-
-  HWY_INLINE void advance(size_t quads) { upper_ += 4 * quads, lower_ += 4 * quads; }
-
-  template <size_t kQuad>
-  HWY_INLINE Ints splat(size_t row) const {
-    const uint8_t* first = row < 5 ? upper_ : lower_;
-    switch (row % 5) {
-      case 0: return splat_quad(first + 4 * kQuad);
-      case 1: return splat_at<kQuad, 1>(first, stride_);
-      case 2: return splat_at<kQuad, 2>(first, stride_);
-      case 3: return splat_at<kQuad, 1>(first, three_strides_);
-      default: return splat_at<kQuad, 4>(first, stride_);
-    }
-  }
-
- private:
-  template <size_t kQuad, size_t kTimes>
-  HWY_INLINE static Ints splat_at(const uint8_t* first, size_t stride) {
-    __m512i quad;
-    asm("vpbroadcastd %c3(%1,%2,%c4), %0"
-        : "=v"(quad)
-        : "r"(first), "r"(stride), "i"(4 * kQuad), "i"(kTimes));
-    return Ints{quad};
-  }
-
-  const uint8_t *upper_, *lower_;
-  size_t stride_, three_strides_;
-};
-
 struct Kernel {
   template <size_t kRows>
   static HWY_INLINE void multiply(const Tile& tile) {
@@ -108,39 +70,33 @@ struct Kernel {
     ENC8_UNROLL
     for (size_t i = 0; i < kRows * kVectors; ++i) {
       const size_t r = i / kVectors, v = i % kVectors;
-      sums[r][v] = load_quads(tile.panels[v].corrections) + hn::Set(kI32, tile.scales[r].zero_point);
+      sums[r][v] = load_quads(tile.panel(v).corrections) + hn::Set(kI32, tile.scales[r].zero_point);
     }
 
-    const auto weights = [&](size_t quad, size_t v)
-                             HWY_ATTR { return load_line(tile.panels[v].weights, quad, 0); };
-    RowCursor x(tile.bytes, kRows);
-    size_t quad = 0;
-    for (; quad + 3 <= tile.quads; quad += 3, x.advance(3)) {
-      tile.prefetch(quad);
-      tile.prefetch(quad + 2);
+    Operands<kRows, kVectors> operands(tile);
+    const std::byte* const last_two = operands.position(tile.quads) - 2 * kLine;
+    for (; operands.position() < last_two; operands.advance(3)) {
       Ints w[kVectors][3];
       ENC8_UNROLL
-      for (size_t i = 0; i < 3 * kVectors; ++i) w[i / 3][i % 3] = weights(quad + i % 3, i / 3);
-      ENC8_UNROLL
-      for (size_t r = 0; r < kRows; ++r) {
-        const Ints three[3] = {x.splat<0>(r), x.splat<1>(r), x.splat<2>(r)};
+      for (size_t i = 0; i < 3 * kVectors; ++i) w[i / 3][i % 3] = operands.weights(i % 3, i / 3);
+      repeat<kRows>([&](auto r) ENC8_INLINED {
+        const Ints x[3] = {operands.template row<r, 0>(), operands.template row<r, 1>(),
+                           operands.template row<r, 2>()};
         ENC8_UNROLL
-        for (size_t v = 0; v < kVectors; ++v) add_three_quads(sums[r][v], three, w[v]);
-      }
+        for (size_t v = 0; v < kVectors; ++v) add_three_quads(sums[r][v], x, w[v]);
+        // The loop leaves the CPU almost no spare slots to issue in, so its scalar work must not come in a
+        // lump.
+        operands.template prefetch<3, r, kRows>();
+      });
     }
-    ENC8_NO_UNROLL
-    for (; quad < tile.quads; ++quad, x.advance(1)) {
-      const Ints w[kVectors] = {weights(quad, 0), weights(quad, 1)};
-      ENC8_UNROLL
-      for (size_t r = 0; r < kRows; ++r) add_dots(sums[r], x.splat<0>(r), w);
-    }
+    for (; operands.position() != last_two + 2 * kLine; operands.advance(1))
+      operands.add_quad(sums, add_dots<kVectors>);
     store_tile(sums, tile);
   }
 };
 
 constexpr Tiling kTiling = {.by_height = kByHeight<Kernel, kTileRows>,
                             .panels = kVectors,
-                            .prefetching_tiles = 3,
                             .correction = seven_bits::Correction::kWideWinograd};
 
 }  // namespace

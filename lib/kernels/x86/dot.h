@@ -81,9 +81,9 @@ HWY_INLINE Ints add_bytes(Ints a, Ints b) {
 HWY_INLINE void add_three_quads(Ints& sums, const Ints* x, const Ints* w) {
   auto raw = sums.raw;
   decltype(raw) first, second;
-  asm("vpaddb %7, %3, %1; vpdpbusd %8, %5, %0; vpaddb %6, %4, %2; vpdpbusd %2, %1, %0"
-      : "+&v"(raw), "=&v"(first), "=&v"(second)
-      : "v"(x[0].raw), "v"(x[1].raw), "v"(x[2].raw), "v"(w[0].raw), "v"(w[1].raw), "v"(w[2].raw));
+  asm volatile("vpaddb %7, %3, %1; vpdpbusd %8, %5, %0; vpaddb %6, %4, %2; vpdpbusd %2, %1, %0"
+               : "+&v"(raw), "=&v"(first), "=&v"(second)
+               : "v"(x[0].raw), "v"(x[1].raw), "v"(x[2].raw), "v"(w[0].raw), "v"(w[1].raw), "v"(w[2].raw));
   sums.raw = raw;
 }
 #endif
