@@ -6,7 +6,7 @@ add_library(enc8_core OBJECT
   image/filter.cc image/pixels.cc image/preparation.cc image/resize.cc
   format/checksum.cc format/envelope.cc format/loader.cc format/matrices.cc format/preparation.cc
   nn/attention.cc nn/feed_forward.cc nn/key_store.cc nn/layer.cc nn/linear.cc nn/load.cc nn/masks.cc nn/norm.cc
-  nn/stack.cc nn/sublayer_input.cc nn/team.cc
+  nn/stack.cc nn/sublayer_input.cc nn/team.cc nn/worker.cc
   nn/convolution.cc nn/load_resnet.cc nn/residual_block.cc nn/resnet.cc nn/resnet_stem.cc nn/winograd.cc
   stems/added_positions.cc stems/features.cc stems/patches.cc stems/spectrogram.cc stems/stem.cc stems/tokens.cc
   heads/boxes.cc heads/head.cc heads/load_head.cc heads/pooling.cc heads/step.cc
@@ -21,7 +21,7 @@ else()
 endif()
 
 # These run once for a model, a call or a tile, so they are compiled for size.
-set(cold_paths ^c/ base/fail "format/(envelope|loader|preparation)" "heads/(head|load|step)" "nn/(layer|load|stack|team)"
+set(cold_paths ^c/ base/fail "format/(envelope|loader|preparation)" "heads/(head|load|step)" "nn/(layer|load|stack|team|worker)"
   "tasks/(arenas|batch|detector|encoder|model|network|session|workspace)")
 list(JOIN cold_paths | cold_paths)
 get_target_property(hot enc8_core SOURCES)

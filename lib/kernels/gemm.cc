@@ -20,15 +20,11 @@ void multiply(const GemmKernel& kernel, const GemmJob& job) {
   }
 }
 
-GemmJob share_of_outputs(const GemmKernel& kernel, GemmJob job, size_t part, size_t parts) {
-  constexpr size_t kUnit = 64;  // whole panels of any kernel, which may write all of a unit that it starts
-  PackedMatrix& matrix = job.matrix;
-  const size_t units = divide_up(matrix.outputs, kUnit), first = units * part / parts * kUnit;
-  matrix.outputs = std::min(matrix.outputs, units * (part + 1) / parts * kUnit) - first;
+PackedMatrix some_outputs(const GemmKernel& kernel, PackedMatrix matrix, size_t first, size_t count) {
+  matrix.outputs = count;
   matrix.panels += (matrix.needs_repacking ? kFilePacking : kernel.packing).bytes(first, matrix.inputs);
   if (matrix.corrections) matrix.corrections += seven_bits::correction_bytes(first, matrix.inputs);
-  job.out = job.out.from(0, first);
-  return job;
+  return matrix;
 }
 
 }  // namespace enc8::detail

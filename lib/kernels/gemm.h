@@ -93,7 +93,8 @@ struct GemmKernel {
 // the spare memory.
 void multiply(const GemmKernel& kernel, const GemmJob& job);
 
-// The job for one of `parts` even shares of the outputs. It may have none.
-GemmJob share_of_outputs(const GemmKernel& kernel, GemmJob job, size_t part, size_t parts);
+// `count` of a matrix's outputs, from `first` on, which is a multiple of kFilePacking.nr. A product with them
+// writes no other outputs, except for the padding after the last.
+PackedMatrix some_outputs(const GemmKernel& kernel, PackedMatrix matrix, size_t first, size_t count);
 
 }  // namespace enc8::detail

@@ -57,8 +57,8 @@ uint64_t find_visible_keys(std::span<const Token> queries, std::span<const Token
 
 // For some tokens of one sample, from the tile's row `first` on: replaces their queries with their results.
 void attend_within_sample(const Attention& attention, std::span<const Token> queries, size_t first,
-                          const KeyStore& store, const Masks& masks, const AttentionScratch& scratch,
-                          Worker& worker) {
+                          const KeyStore& store, const Masks& masks, Rows<float> rows,
+                          const AttentionScratch& scratch, Worker& worker) {
   const auto [heads, head_size] = attention.sizes;
   const size_t sample = queries.front().sample, count = queries.size();
   const std::span<const Token> keys = store.list().of_sample(sample);
@@ -78,24 +78,44 @@ void attend_within_sample(const Attention& attention, std::span<const Token> que
                       .key_tokens = keys.data(),
                       .seven_bits = attention.key.seven_bits()};
   for (size_t head = 0; head < heads; ++head) {
-    mask.set_head(head);
-    job.rows = scratch.heads.from(first, head * head_size);
-    job.blocks = store.blocks(sample, head);
-    job.value_bias = attention.value_bias + head * head_size;
-    job.bias = attention.bias.of_head(head);
+    const size_t in_layer = attention.first_head.value_or(0) + head;
+    mask.set_head(in_layer);
+    job.rows = rows.from(first, head * head_size);
+    job.blocks = store.blocks(sample, in_layer);
+    job.value_bias = attention.value_bias + in_layer * head_size;
+    job.bias = attention.bias.of_head(in_layer);
     worker.kernels.attention->attend(job, scratch.kernel);
   }
   worker.stopwatch.lap(Stage::kAttention, 4 * pairs * attention.sizes.width());
 }
 
+// Where the bytes that a tile's keys are made from stay, if the same tokens' queries can be made from them.
+// A thread with only some heads goes straight on to the queries, so it has the bytes in its own scratch.
+std::optional<ByteRows> kept_input(const Attention& attention, TokenTile tile, const KeyStore& keys,
+                                   const LinearScratch& linear) {
+  const std::optional<ByteRows> stored = keys.inputs(tile);
+  if (!stored || !attention.first_head) return stored;
+  return attention.values_share_input ? std::optional(linear.rows) : std::nullopt;
+}
+
 }  // namespace
+
+Attention some_heads(Attention attention, HeadRange heads, const KernelSet& kernels) {
+  const size_t first = heads.first * attention.sizes.head_size;
+  attention.first_head = heads.first;
+  attention.sizes.heads = heads.count;
+  for (Linear* linear : {&attention.key, &attention.value, &attention.query})
+    linear->matrix = some_outputs(linear->kernel(kernels), linear->matrix, first, attention.sizes.width());
+  if (attention.rotary.frequencies) attention.rotary.hadamard.gains += first;
+  return attention;
+}
 
 void store_keys(const Attention& attention, const SublayerInput& y, const Masks& masks, KeyStore& keys,
                 Rows<float> spare, const AttentionScratch& scratch, const LinearScratch& linear,
                 Worker& worker) {
   const auto with_position = [&](size_t i) { return y.row_with_position(i); };
   const auto without_position = [&](size_t i) { return y.row(i); };
-  const std::optional<ByteRows> kept = keys.inputs(y.tile());
+  const std::optional<ByteRows> kept = kept_input(attention, y.tile(), keys, linear);
   const LinearScratch input = kept ? linear.with_rows(*kept) : linear;
   apply(attention.key, with_position, y.size(), scratch.heads, input, worker, Stage::kQkv);
   rotate(attention, y.tile(), scratch.heads, worker);
@@ -105,27 +125,28 @@ void store_keys(const Attention& attention, const SublayerInput& y, const Masks&
     apply(attention.value, without_position, y.size(), spare, linear, worker, Stage::kQkv);
   }
 
-  keys.store(y.tile(), scratch.heads, spare, attention.key.seven_bits(), masks, scratch.kernel, worker);
+  keys.store(y.tile(), {attention.first_head.value_or(0), attention.sizes.heads}, scratch.heads, spare,
+             attention.key.seven_bits(), masks, scratch.kernel, worker);
   worker.stopwatch.lap(Stage::kStoreKeys);
 }
 
 void attend(const Attention& attention, const SublayerInput& x, const KeyStore& keys, const Masks& masks,
-            Rows<float> out, const AttentionScratch& scratch, const LinearScratch& linear, Worker& worker) {
+            Rows<float> results, const AttentionScratch& scratch, const LinearScratch& linear,
+            Worker& worker) {
   const auto with_position = [&](size_t i) { return x.row_with_position(i); };
-  const std::optional<ByteRows> kept = keys.inputs(x.tile());
+  const Rows<float> rows = results.from(0, attention.first_head.value_or(0) * attention.sizes.head_size);
+  const std::optional<ByteRows> kept = kept_input(attention, x.tile(), keys, linear);
   if (!kept) quantize_tokens(attention.query, with_position, x.size(), linear, worker);
-  multiply_rows(attention.query, kept ? linear.with_rows(*kept) : linear, 0, x.size(), scratch.heads, worker,
+  multiply_rows(attention.query, kept ? linear.with_rows(*kept) : linear, 0, x.size(), rows, worker,
                 Stage::kQkv);
-  rotate(attention, x.tile(), scratch.heads, worker);
+  rotate(attention, x.tile(), rows, worker);
 
   const std::span<const Token> tokens = x.tile().tokens;
   for (size_t first = 0, end = 0; first < tokens.size(); first = end) {
     while (end < tokens.size() && tokens[end].sample == tokens[first].sample) ++end;
-    attend_within_sample(attention, tokens.subspan(first, end - first), first, keys, masks, scratch, worker);
+    attend_within_sample(attention, tokens.subspan(first, end - first), first, keys, masks, rows, scratch,
+                         worker);
   }
-
-  const auto result = [&](size_t i) { return scratch.heads[i]; };
-  apply(attention.out, result, x.size(), out, linear, worker, Stage::kOut);
 }
 
 }  // namespace enc8::detail

@@ -1,11 +1,12 @@
 #pragma once
 
-// out(attention(q(x + pos), k(y + pos), v(y))), in two passes: all keys and values are stored, and then
+// attention(q(x + pos), k(y + pos), v(y)), in two passes: all keys and values are stored, and then
 // queries attend to them. For self-attention, x and y are the same sequence. Otherwise they share only their
 // samples.
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "nn/key_store.h"
 #include "nn/linear.h"
@@ -32,7 +33,13 @@ struct Attention {
   Rotary rotary = {};
   size_t window = 0;  // a query sees only the keys that are at most this far away
   RelativeBias bias = {};
+
+  std::optional<size_t> first_head = {};  // where these are only some of a layer's heads
 };
+
+// For a thread that takes these heads of all tokens through `store_keys` and then `attend`. The heads
+// must come apart.
+Attention some_heads(Attention attention, HeadRange heads, const KernelSet& kernels);
 
 struct AttentionScratch {
   AttentionScratch() = default;
@@ -51,8 +58,10 @@ void store_keys(const Attention& attention, const SublayerInput& y, const Masks&
                 Rows<float> spare, const AttentionScratch& scratch, const LinearScratch& linear,
                 Worker& worker);
 
-// Writes a padded row of `out` for each of x.
+// Writes each head's result to its columns of `results`, which has a padded row for each of x. The product
+// with `attention.out` is left to the caller.
 void attend(const Attention& attention, const SublayerInput& x, const KeyStore& keys, const Masks& masks,
-            Rows<float> out, const AttentionScratch& scratch, const LinearScratch& linear, Worker& worker);
+            Rows<float> results, const AttentionScratch& scratch, const LinearScratch& linear,
+            Worker& worker);
 
 }  // namespace enc8::detail

@@ -17,6 +17,8 @@ KeyStore::KeyStore(MemoryPlan& memory, const HeadSizes& sizes, size_t batch, siz
   arrived_ = memory.objects(count, [](size_t) { return std::atomic<uint32_t>(0); });
   if (input_width != 0)
     inputs_ = {memory.padded_rows<uint8_t>(keys, input_width), memory.array<RowScale>(keys)};
+  if (threads > 1 && sizes.come_apart())
+    results_ = memory.padded_rows<float>(std::min(batch * tokens, kMostTokensByHeads), sizes.width());
 }
 
 size_t KeyStore::start_group(size_t first) {
@@ -36,8 +38,8 @@ std::optional<ByteRows> KeyStore::inputs(TokenTile tile) const {
   return inputs_.from(tile.offset);
 }
 
-void KeyStore::store(TokenTile tile, Rows<const float> keys, Rows<const float> values, bool seven_bits,
-                     const Masks& masks, std::byte* kernel_scratch, Worker& worker) {
+void KeyStore::store(TokenTile tile, HeadRange heads, Rows<const float> keys, Rows<const float> values,
+                     bool seven_bits, const Masks& masks, std::byte* kernel_scratch, Worker& worker) {
   const KernelSet& kernels = worker.kernels;
   for (size_t i = 0; i < tile.size();) {
     const KeyList::Sample& sample = list_.sample(tile[i].sample);
@@ -47,20 +49,22 @@ void KeyStore::store(TokenTile tile, Rows<const float> keys, Rows<const float> v
     const size_t count = std::min(slots - first_slot, tile.size() - i);
     std::array<float, kBlockKeys> addends;
     for (size_t n = 0; n < count; ++n) addends[n] = masks.key_addend(tile[i + n]);
-    for (size_t head = 0; head < sizes_.heads; ++head) {
+    for (size_t head = 0; head < heads.count; ++head) {
       const size_t column = head * sizes_.head_size;
       const NewKeys some = {keys.from(i, column), values.from(i, column), addends.data(),        count,
                             first_slot,           sizes_.head_size,       &worker.overflowed[i], seven_bits};
-      kernels.attention->store(some, block(index, head), kernel_scratch);
+      kernels.attention->store(some, block(index, heads.first + head), kernel_scratch);
     }
     i += count;
 
     // Several threads may fill one block. Whichever brings its last keys seals it, which saves a barrier.
-    if (arrived_[index].fetch_add(static_cast<uint32_t>(count), std::memory_order_acq_rel) + count < slots)
-      continue;
-    arrived_[index].store(0, std::memory_order_relaxed);
-    for (size_t head = 0; head < sizes_.heads; ++head) {
-      kernels.attention->seal(slots, sizes_.head_size, block(index, head));
+    if (count < slots) {
+      if (arrived_[index].fetch_add(static_cast<uint32_t>(count), std::memory_order_acq_rel) + count < slots)
+        continue;
+      arrived_[index].store(0, std::memory_order_relaxed);
+    }
+    for (size_t head = 0; head < heads.count; ++head) {
+      kernels.attention->seal(slots, sizes_.head_size, block(index, heads.first + head));
     }
   }
 }

@@ -51,19 +51,33 @@ void store_memory_keys(const Layer& layer, const Sequence& memory, TokenTile til
   store_keys(layer.cross->attention, y, {}, keys, scratch.result, scratch.attention, scratch.linear, worker);
 }
 
+void attend_with_some_heads(const Layer& layer, const Sequence& sequence, TokenTile tile, const Masks& masks,
+                            const KeyStore& keys, Worker& worker) {
+  const auto scratch = worker.scratch<LayerScratch>(layer.sizes);
+  const SublayerInput x(sequence, tile, norm_before(layer.pre_norm, layer.norm1), scratch.result, worker);
+  attend(layer.attention, x, keys, masks, keys.gathered_results(), scratch.attention, scratch.linear, worker);
+}
+
 void run_layer(const Layer& layer, const Sequence& sequence, TokenTile tile, const Masks& masks,
-               const KeyStore& keys, const KeyStore* memory_keys, Worker& worker) {
+               const KeyStore& keys, bool gathered, const KeyStore* memory_keys, Worker& worker) {
   const auto scratch = worker.scratch<LayerScratch>(layer.sizes);
   const auto residual = [&](const Norm& norm, const auto& sublayer) {
     add_residual(layer.pre_norm, norm, sequence, tile, scratch, worker, sublayer);
   };
+  const Rows<float> heads = scratch.attention.heads;
+  const auto join_heads = [&](const Attention& attention, Rows<const float> results) {
+    const auto result = [&](size_t i) { return results[i]; };
+    apply(attention.out, result, tile.size(), scratch.result, scratch.linear, worker, Stage::kOut);
+  };
   residual(layer.norm1, [&](const SublayerInput& x) {
-    attend(layer.attention, x, keys, masks, scratch.result, scratch.attention, scratch.linear, worker);
+    if (gathered) return join_heads(layer.attention, keys.gathered_results().from(tile.offset));
+    attend(layer.attention, x, keys, masks, heads, scratch.attention, scratch.linear, worker);
+    join_heads(layer.attention, heads);
   });
   if (layer.cross) {
     residual(layer.cross->norm, [&](const SublayerInput& x) {
-      attend(layer.cross->attention, x, *memory_keys, {}, scratch.result, scratch.attention, scratch.linear,
-             worker);
+      attend(layer.cross->attention, x, *memory_keys, {}, heads, scratch.attention, scratch.linear, worker);
+      join_heads(layer.cross->attention, heads);
     });
   }
   residual(layer.norm2, [&](const SublayerInput& x) {

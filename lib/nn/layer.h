@@ -58,9 +58,15 @@ void store_layer_keys(const Layer& layer, const Sequence& sequence, TokenTile ti
 void store_memory_keys(const Layer& layer, const Sequence& memory, TokenTile tile, KeyStore& keys,
                        Worker& worker);
 
-// The second, once all keys are stored: takes a tile through the rest of the layer while it is in cache.
-// `memory_keys` may be null without cross-attention.
+// For a layer that has only `some_heads`, once their keys are stored: adds their results to those that `keys`
+// gathers.
+void attend_with_some_heads(const Layer& layer, const Sequence& sequence, TokenTile tile, const Masks& masks,
+                            const KeyStore& keys, Worker& worker);
+
+// The second pass, once all keys are stored: takes a tile through the rest of the layer while it is in cache.
+// If the heads' results are `gathered`, it starts from those. `memory_keys` may be null without
+// cross-attention.
 void run_layer(const Layer& layer, const Sequence& sequence, TokenTile tile, const Masks& masks,
-               const KeyStore& keys, const KeyStore* memory_keys, Worker& worker);
+               const KeyStore& keys, bool gathered, const KeyStore* memory_keys, Worker& worker);
 
 }  // namespace enc8::detail

@@ -26,7 +26,7 @@ void quantize_tokens(const Linear& linear, RowSource input, size_t count, const 
 
 void multiply_rows(const Linear& linear, const ProductScratch& scratch, size_t first, size_t count,
                    Rows<float> out, Worker& worker, Stage stage, std::span<const uint8_t> upcoming) {
-  const GemmKernel* gemm = linear.seven_bits() ? worker.kernels.seven_bits.gemm : worker.kernels.gemm;
+  const GemmKernel& gemm = linear.kernel(worker.kernels);
   const PackedMatrix& matrix = linear.matrix;
   const GemmJob job = {scratch.rows.from(first),
                        count,
@@ -36,9 +36,9 @@ void multiply_rows(const Linear& linear, const ProductScratch& scratch, size_t f
                        upcoming,
                        comes_from_memory(matrix.inputs, matrix.outputs)};
   if (worker.idle_team && job.from_memory) {
-    worker.idle_team->multiply(*gemm, job);
+    worker.idle_team->multiply(gemm, job);
   } else {
-    multiply(*gemm, job);
+    multiply(gemm, job);
   }
   worker.stopwatch.lap(stage, uint64_t{2} * count * matrix.inputs * matrix.outputs);
 }

@@ -17,6 +17,10 @@ struct Linear {
   // Whether it runs on the kernels of kernels/seven_bits.h, which take other rows.
   bool seven_bits() const { return matrix.corrections != nullptr; }
 
+  const GemmKernel& kernel(const KernelSet& kernels) const {
+    return seven_bits() ? *kernels.seven_bits.gemm : *kernels.gemm;
+  }
+
   Hadamard hadamard;
   PackedMatrix matrix;
 };

@@ -21,6 +21,21 @@ std::span<const Token> of_samples(std::span<const Token> tokens, size_t first, s
   return {start_of(first), start_of(end)};
 }
 
+// In place of the first pass: each thread takes all tokens through some of the heads, up to their results.
+void attend_by_heads(const Layer& layer, const Sequence& sequence, TokenTile key_tile, TokenTile query_tile,
+                     Step step, const Masks& masks, KeyStore& keys, const Team& team) {
+  const size_t heads = layer.sizes.attention.heads, parts = std::min(team.size(), heads);
+  team.for_each_index(parts, [&](size_t part, Worker& worker) {
+    const size_t first = heads * part / parts, end = heads * (part + 1) / parts;
+    Layer own = layer;
+    own.attention = some_heads(layer.attention, {first, end - first}, worker.kernels);
+    store_layer_keys(own, sequence, key_tile, masks, keys, worker);
+    worker.record_overflows(key_tile, sequence, step);
+    attend_with_some_heads(own, sequence, query_tile, masks, keys, worker);
+    worker.record_overflows(query_tile, sequence, step);
+  });
+}
+
 void run_group(const Stack& stack, const Sequence& sequence, std::span<const Token> key_tokens,
                const RowLists& rows, const Masks& masks, KeyStore& keys, const Team& team,
                const Memory* memory) {
@@ -28,13 +43,22 @@ void run_group(const Stack& stack, const Sequence& sequence, std::span<const Tok
     finish_rows(stack.final_norm, sequence, tile, worker);
   };
   const bool from_memory = stack.sizes.from_memory();
+  const bool by_heads = keys.gathered_results().first &&
+                        rows.all.size() <= std::min(KeyStore::kMostTokensByHeads, team.leader().tile_rows);
   Step step = 0;
   for (const Layer& layer : stack.layers) {
     const bool last = ++step == stack.layers.size();
-    team.for_each_tile(
-        key_tokens, sequence, step,
-        [&](TokenTile tile, Worker& worker) { store_layer_keys(layer, sequence, tile, masks, keys, worker); },
-        from_memory);
+    const std::span<const Token> queries = last ? rows.wanted : rows.all;
+    if (by_heads) {
+      attend_by_heads(layer, sequence, {key_tokens}, {queries}, step, masks, keys, team);
+    } else {
+      team.for_each_tile(
+          key_tokens, sequence, step,
+          [&](TokenTile tile, Worker& worker) {
+            store_layer_keys(layer, sequence, tile, masks, keys, worker);
+          },
+          from_memory);
+    }
     if (memory) {
       team.for_each_tile(memory->keys.list().all(), memory->sequence, step,
                          [&](TokenTile tile, Worker& worker) {
@@ -42,9 +66,9 @@ void run_group(const Stack& stack, const Sequence& sequence, std::span<const Tok
                          });
     }
     team.for_each_tile(
-        last ? rows.wanted : rows.all, sequence, step,
+        queries, sequence, step,
         [&](TokenTile tile, Worker& worker) {
-          run_layer(layer, sequence, tile, masks, keys, memory ? &memory->keys : nullptr, worker);
+          run_layer(layer, sequence, tile, masks, keys, by_heads, memory ? &memory->keys : nullptr, worker);
           if (last) finish(tile, worker);
         },
         from_memory);

@@ -69,7 +69,12 @@ bool Team::run_pass(size_t count, size_t range, const void* work,
 void Team::multiply(const GemmKernel& kernel, const GemmJob& job) const {
   parallel_for(executor_, size(), [&](size_t thread) {
     const DefaultFloatMode float_mode;
-    GemmJob share = share_of_outputs(kernel, job, thread, size());
+    const size_t outputs = job.matrix.outputs, panels = divide_up(outputs, kFilePacking.nr);
+    const auto start = [&](size_t part) { return panels * part / size() * kFilePacking.nr; };
+    const size_t first = start(thread);
+    GemmJob share = job;
+    share.matrix = some_outputs(kernel, job.matrix, first, std::min(outputs, start(thread + 1)) - first);
+    share.out = job.out.from(0, first);
     if (thread != 0) share.spare = workers_[thread].memory.data();
     if (share.matrix.outputs != 0) detail::multiply(kernel, share);
   });
@@ -79,13 +84,6 @@ void Team::multiply(const GemmKernel& kernel, const GemmJob& job) const {
 size_t Team::tile_size(size_t tokens) const {
   const size_t capacity = leader().tile_rows, share = divide_up(tokens, size());
   return std::min(capacity, round_up(divide_up(share, divide_up(share, capacity)), 16));
-}
-
-void Team::record_overflows(TokenTile tile, const Worker& worker, const Sequence& sequence, Step step) {
-  for (size_t i = 0; i < tile.size(); ++i) {
-    Step& earliest = *sequence.overflows[tile[i]];
-    if (worker.overflowed[i]) earliest = std::min(earliest, step);
-  }
 }
 
 }  // namespace enc8::detail

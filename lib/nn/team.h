@@ -42,7 +42,7 @@ class Team {
                    [&](size_t first, size_t count, Worker& worker) {
                      const TokenTile tile = {as_one ? tokens : tokens.subspan(first, count), first};
                      work(tile, worker);
-                     if (worker.any_overflowed()) record_overflows(tile, worker, sequence, step);
+                     worker.record_overflows(tile, sequence, step);
                    });
     leader().idle_team = nullptr;
   }
@@ -75,7 +75,6 @@ class Team {
   bool run_pass(size_t count, size_t range, const void* work,
                 void (*call)(const void* work, size_t first, size_t length, Worker&)) const;
   size_t tile_size(size_t tokens) const;
-  static void record_overflows(TokenTile tile, const Worker& worker, const Sequence& sequence, Step step);
 
   std::span<Share> shares_;
   std::span<Worker> workers_;

@@ -36,6 +36,9 @@ struct alignas(MemoryPlan::kAlignment) Worker {
 
   bool any_overflowed() const { return overflowed != decltype(overflowed){}; }
 
+  // Moves the marks of the tile's rows to `sequence`, under `step`. Several threads may have the same tile.
+  void record_overflows(TokenTile tile, const Sequence& sequence, Step step);
+
   const KernelSet& kernels;
   size_t tile_rows;
   std::span<std::byte> memory;

@@ -21,8 +21,9 @@ size_t bytes_per_worker(const Network& network, size_t tile_rows) {
 
 Team plan_team(MemoryPlan& memory, const Network& network, const Limits& limits, Executor executor) {
   const size_t tokens = limits.batch * limits.tokens;
-  const size_t as_one = network.stack.sizes.from_memory() ? std::min(tokens, Team::kFewTokens) : 0;
-  const size_t share = std::max(divide_up(tokens, limits.threads), as_one);
+  static_assert(Team::kFewTokens <= KeyStore::kMostTokensByHeads);  // either way, a thread takes all tokens
+  const size_t share =
+      std::max(divide_up(tokens, limits.threads), std::min(tokens, KeyStore::kMostTokensByHeads));
   const size_t tile_rows = std::max(choose_tile_rows(network.stack.sizes, share), kLeastTileRows);
   return {memory,  *network.kernels, limits.threads, tile_rows, bytes_per_worker(network, tile_rows),
           executor};

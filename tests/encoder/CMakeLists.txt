@@ -1,6 +1,6 @@
 enc8_test(encoder
-  SOURCES arguments_test.cc in_place_test.cc memory_test.cc promises_test.cc properties_test.cc pytorch_test.cc
-          threads_test.cc
+  SOURCES arguments_test.cc few_tokens_test.cc in_place_test.cc memory_test.cc promises_test.cc properties_test.cc
+          pytorch_test.cc threads_test.cc
   LIBRARIES enc8_test_support enc8_isa_test)
 if(NOT WIN32)
   target_sources(test_encoder PRIVATE posix_test.cc)

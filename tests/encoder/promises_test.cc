@@ -143,31 +143,6 @@ TEST_CASE("A sample has the same bits alone, in a batch, beside a huge one and o
   }
 }
 
-TEST_CASE("A wide model gives few tokens the same bits on any threads, and those that it gives many",
-          "[threads]") {
-  constexpr size_t kWide = 520, kMany = 60;
-  const Config config = {
-      .width = kWide, .heads = 10, .hidden = 584, .layers = 1, .activation = Activation::kGelu};
-  Random random;
-  const Converted model = convert_weights(config, random_weights(config, random), GENERATE(8, 7));
-  const std::vector<float> src = random.normal(kMany * kWide);
-  const ThreadPool pool = value_of(ThreadPool::create(3));
-  // A causal mask makes the first rows independent of how many follow.
-  const auto first = [&](size_t tokens) {
-    return Inputs{.src = {std::span(src).first(tokens * kWide), {tokens, 1, kWide}}, .causal = true};
-  };
-  for (const Isa isa : supported_isas()) {
-    const Options options = {.isa = isa, .in_place = random.chance(0.5)};
-    const std::vector<float> many = Runner(model.file.bytes(), {1, kMany}, options).run(first(kMany));
-    for (const auto& [tokens, threads] :
-         {std::pair<size_t, size_t>{1, 2}, {8, 1}, {8, 3}, {16, 12}, {24, 2}}) {
-      CAPTURE(isa_name(isa), options.in_place, tokens, threads);
-      Runner runner(model.file.bytes(), {1, tokens, threads}, options, pool.executor());
-      CHECK(same_bits(runner.run(first(tokens)), std::span(many).first(tokens * kWide)));
-    }
-  }
-}
-
 TEST_CASE("A batch whose keys do not all fit at once gives each sample its own bits", "[threads]") {
   constexpr size_t kBatch = 7, kLongest = 200;
   Random random;

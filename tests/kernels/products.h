@@ -10,6 +10,8 @@
 namespace enc8::testing {
 
 struct Problem {
+  static constexpr float kUnwritten = 0.25f;
+
   detail::PlainMatrix matrix() const { return {weights.data(), nullptr, nullptr, outputs, inputs}; }
 
   // With scales of 1, a kernel's floats are its int32 sums, rounded once.
@@ -33,7 +35,7 @@ struct Problem {
                  out_stride = detail::row_stride<float>(outputs);
     const Guarded<uint8_t> in(rows * in_stride);
     const Guarded<detail::RowScale> scales(rows);
-    const Guarded<float> out(rows * out_stride);
+    const Guarded<float> out(std::vector(rows * out_stride, kUnwritten));
     const Guarded<std::byte> spare(kernel.spare_bytes(rows, inputs), 64);
     const int shift = kernel.signed_rows ? 128 : 0;
     for (size_t row = 0; row < rows; ++row) {

@@ -47,6 +47,7 @@ TEST_CASE("Dense products are exact around every tile size, and ours equal XNNPA
   for (size_t rows = 17; rows <= 43; ++rows) check_dense(set, random_problem(random, rows, 33, 515));
   for (const size_t size : kAwkwardSizes) {
     check_dense(set, random_problem(random, 7, size, 24));
+    check_dense(set, random_problem(random, 23, size, 8));
     check_dense(set, random_problem(random, 7, 20, size));
     check_dense(set, random_problem(random, 5, size, size));
   }
@@ -65,6 +66,24 @@ TEST_CASE("A thread that moves between big and little cores gets the same bits")
   }
 }
 #endif
+
+// Threads write the others meanwhile.
+TEST_CASE("A product with some of the outputs writes those alone") {
+  ON_EVERY_KERNEL_SET;
+  constexpr size_t kOutputs = 128, kFirst = 16, kInputs = 12;
+  const size_t rows = GENERATE(3, 11, 23), count = GENERATE(16, 48, 80);
+  Random random;
+  const Problem problem = random_problem(random, rows, kOutputs, kInputs);
+  const GemmKernel& kernel = *set.gemm;
+  const Guarded<std::byte> panels(kernel.packing.bytes(kOutputs, kInputs), 64);
+  const PackedMatrix whole = pack(kernel.packing, problem.matrix(), panels.data());
+  std::vector<float> expected = problem.exact();
+  for (size_t row = 0; row < rows; ++row) {
+    float* const results = &expected[row * kOutputs];
+    std::fill(std::copy_n(results + kFirst, count, results), results + kOutputs, Problem::kUnwritten);
+  }
+  CHECK(same_bits(problem.multiply(kernel, some_outputs(kernel, whole, kFirst, count)), expected));
+}
 
 TEST_CASE("Extreme weights and activations saturate nothing") {
   ON_EVERY_KERNEL_SET;

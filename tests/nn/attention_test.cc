@@ -104,7 +104,10 @@ TEST_CASE("Queries attend to the unpadded keys of another sequence") {
 
   const std::array<Token, kQueries> queries = {{{0, 0}, {0, 1}, {0, 2}, {0, 3}, {0, 4}}};
   const Sequence decoded = {kWidth, token_rows(x.data(), {1, kQueries}, kWidth)};
-  attend(attention, {decoded, {queries}, nullptr, rows, worker}, keys, {}, rows, scratch, linear, worker);
+  attend(attention, {decoded, {queries}, nullptr, rows, worker}, keys, {}, scratch.heads, scratch, linear,
+         worker);
+  const auto result = [&](size_t i) { return scratch.heads[i]; };
+  apply(attention.out, result, kQueries, rows, linear, worker, Stage::kOut);
   for (size_t i = 0; i < kQueries; ++i) {
     check_close({rows[i], kWidth}, reference(weights, &x[i * kWidth], y, pos, keys.list().all()), kWidth);
   }
