@@ -1,6 +1,7 @@
 #pragma once
 
-// The probability that a standard normal variable exceeds d, as 32 parabolas that the compiler fits.
+// What GELU takes off max(x, 0): d times the probability that a standard normal variable exceeds d, for d = |x|.
+// The compiler fits it with 16 cubics.
 
 #include <array>
 #include <cstddef>
@@ -8,10 +9,10 @@
 
 namespace enc8::detail::normal_tail {
 
-// A distance of up to kEnd is in the piece nearest to d * (kDensity + kCrowding * d). Pieces narrow further
+// A distance of up to kEnd is in the piece nearest to d * (d + kOffset) / kDivisor. Pieces narrow further
 // out, where the tail falls faster for its size.
-inline constexpr size_t kPieces = 32;
-inline constexpr float kEnd = 6, kDensity = 4.4f, kCrowding = 0.14f;
+inline constexpr size_t kPieces = 16;
+inline constexpr float kEnd = 6, kOffset = 35.3f, kDivisor = 16;
 
 // The quotient of two series whose terms are all positive: for the integral of the density, and for its
 // inverse.
@@ -26,23 +27,37 @@ constexpr double exact(double d) {
 
 constexpr double distance_at(double place) {
   double d = 0;
-  for (int i = 0; i < 20; ++i) d = place / (kDensity + kCrowding * d);
+  for (int i = 0; i < 20; ++i) d = place * kDivisor / (d + kOffset);
   return d;
 }
 
-// For the powers 0, 1 and 2 of d, each piece's coefficient. A parabola meets the tail at its piece's three
-// Chebyshev nodes.
-constexpr std::array<std::array<float, kPieces>, 3> parabolas() {
-  std::array<std::array<float, kPieces>, 3> table = {};
+// Where a piece's cubic is exact. These are its Chebyshev nodes, leaning towards the smaller values so as to
+// even out the relative error. The first piece is half as wide, and passes through the origin.
+constexpr std::array<double, 4> nodes(size_t piece) {
+  if (piece == 0) return {0, distance_at(0.13), distance_at(0.33), distance_at(0.48)};
+  std::array<double, 4> result = {-0.924, -0.383, 0.383, 0.924};
+  const auto middle = static_cast<double>(piece);
+  for (double& node : result) node = distance_at(middle + (node + 0.015 * middle * (1 - node * node)) / 2);
+  return result;
+}
+
+// For the powers 0 to 3 of d, each piece's coefficient. From the highest down, it is the divided difference
+// of what the higher terms leave, which also makes up for their rounding.
+constexpr std::array<std::array<float, kPieces>, 4> cubics() {
+  std::array<std::array<float, kPieces>, 4> table = {};
   for (size_t piece = 0; piece < kPieces; ++piece) {
-    const auto node = [=](double side) {
-      return distance_at(static_cast<double>(piece) + side * std::numbers::sqrt3 / 4);
-    };
-    const double a = node(-1), b = node(0), c = node(1), at_b = exact(b);
-    const double slope = (at_b - exact(a)) / (b - a), curve = ((exact(c) - at_b) / (c - b) - slope) / (c - a);
-    table[0][piece] = static_cast<float>(at_b - slope * b + curve * a * b);
-    table[1][piece] = static_cast<float>(slope - curve * (a + b));
-    table[2][piece] = static_cast<float>(curve);
+    const std::array<double, 4> at = nodes(piece);
+    for (size_t power = 4; power-- > 0;) {
+      double difference = 0;
+      for (size_t i = 0; i <= power; ++i) {
+        double higher = 0;
+        for (size_t n = 4; n-- > 0;) higher = higher * at[i] + table[n][piece];
+        double left = at[i] * exact(at[i]) - higher;
+        for (size_t j = 0; j <= power; ++j) left /= j == i ? 1 : at[i] - at[j];
+        difference += left;
+      }
+      table[power][piece] = static_cast<float>(difference);
+    }
   }
   return table;
 }

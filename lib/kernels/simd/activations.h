@@ -36,29 +36,28 @@ HWY_INLINE void gelu_by(const std::array<float, kTerms>& root, size_t length, fl
 }
 
 #if HWY_TARGET == HWY_AVX3
-// That keeps only the multipliers busy. Here one instruction looks up any of 32 values, so a parabola for
-// each piece of the tail does better.
+// That keeps only the multipliers busy. Here one instruction looks up any of 16 values, so a cubic for each
+// piece of the tail does better. (On AMD's cores, a look-up among 32 takes a multiplier's turn.)
 HWY_INLINE void gelu_by_pieces(size_t length, float* x) {
-  alignas(64) static constexpr auto kPieces = normal_tail::parabolas();
-  const auto coefficient = [](size_t n, Floats place) HWY_ATTR {
-    const float* table = kPieces[n].data();
-    return Floats{
-        _mm512_permutex2var_ps(load(table).raw, hn::BitCast(kI32, place).raw, load(table + kLanes).raw)};
-  };
+  alignas(64) static constexpr auto kCubics = normal_tail::cubics();
   for (size_t i = 0; i < length; i += 4 * kLanes) {
-    ENC8_UNROLL
-    for (size_t j = 0; j < 4; ++j) {
+    Floats values[4], distances[4], pieces[4], tails[4];
+    const auto coefficient = [&](size_t power, size_t j) ENC8_INLINED {
+      return Floats{_mm512_permutexvar_ps(hn::BitCast(kI32, pieces[j]).raw, load(kCubics[power].data()).raw)};
+    };
+    repeat<4>([&](size_t j) ENC8_INLINED {
       constexpr int kLesserMagnitude = 0b1010;
-      const Floats v = load(x + i + j * kLanes),
-                   distance = {_mm512_range_ps(v.raw, splat(normal_tail::kEnd).raw, kLesserMagnitude)};
-      // The addition leaves the piece's number in the low bits.
-      const Floats place = hn::MulAdd(
-          distance, hn::MulAdd(distance, splat(normal_tail::kCrowding), splat(normal_tail::kDensity)),
-          splat(0x1.8p23f));
-      const Floats tail = hn::MulAdd(hn::MulAdd(coefficient(2, place), distance, coefficient(1, place)),
-                                     distance, coefficient(0, place));
-      store(hn::NegMulAdd(distance, tail, hn::Max(v, splat(0))), x + i + j * kLanes);
-    }
+      values[j] = opaque(load(x + i + j * kLanes));
+      distances[j] = Floats{_mm512_range_ps(values[j].raw, splat(normal_tail::kEnd).raw, kLesserMagnitude)};
+      // The last addition divides, and leaves the piece's number in the low bits.
+      pieces[j] = opaque(hn::MulAdd(distances[j], distances[j] + splat(normal_tail::kOffset),
+                                    splat(0x1.8p23f * normal_tail::kDivisor)));
+    });
+    repeat<3 * 4>([&](size_t n) ENC8_INLINED {
+      const size_t power = 2 - n / 4, j = n % 4;
+      tails[j] = opaque(hn::MulAdd(power == 2 ? coefficient(3, j) : tails[j], distances[j], coefficient(power, j)));
+    });
+    repeat<4>([&](size_t j) ENC8_INLINED { store(hn::Max(values[j], splat(0)) - tails[j], x + i + j * kLanes); });
   }
 }
 #endif
