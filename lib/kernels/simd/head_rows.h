@@ -17,7 +17,8 @@ class HeadRows {
   // Up to kLanes tokens; further lanes hold copies of theirs. `space` has room for kLanes padded heads. A
   // token that passes kLargestHeadValue counts as zeros, and is marked in `too_large`.
   HWY_INLINE HeadRows(Rows<const float> tokens, size_t count, size_t head_size, float* space, bool* too_large)
-      : rows_(tokens), count_(count), channels_(padded_head_size(head_size)) {
+      : count_(count), channels_(padded_head_size(head_size)) {
+    point_at(tokens);
     if (head_size != channels_) copy_to(space, head_size);
     find_peaks();
     if (HWY_UNLIKELY(!hn::AllTrue(kF32, peaks_ <= splat(kLargestHeadValue))))
@@ -70,12 +71,9 @@ class HeadRows {
       hn::StoreN(quads, kI32, reinterpret_cast<int32_t*>(out[step]), lanes);
     };
     const size_t channels = channels_;
-    const float* rows[kLanes];
-    ENC8_UNROLL
-    for (size_t i = 0; i < kLanes; ++i) rows[i] = rows_[std::min(i, count_ - 1)];
 #if ENC8_ONE_LANE
     for (size_t i = 0; i < channels; i += 4) {
-      const float* x = rows[0] + i;
+      const float* x = rows_[0] + i;
       const Floats scaled[4] = {load(x) * factor, load(x + 1) * factor, load(x + 2) * factor,
                                 load(x + 3) * factor};
       write(i / 4, round_to_quads(kI8, scaled));
@@ -83,6 +81,7 @@ class HeadRows {
 #else
     float factors[kLanes];
     store(factor, factors);
+    asm("" : "+m"(factors));  // or else GCC spreads each lane with a shuffle, where a load does it for nothing
     for (size_t i = 0; i < channels; i += kLanes) {
       Floats cells[kVectorBlocks];
       ENC8_UNROLL
@@ -90,7 +89,7 @@ class HeadRows {
         Floats scaled[4];
         ENC8_UNROLL
         for (size_t n = 0; n < 4; ++n)
-          scaled[n] = load(rows[4 * block + n] + i) * splat_nth(factors, 4 * block + n);
+          scaled[n] = load(rows_[4 * block + n] + i) * splat_nth(factors, 4 * block + n);
         cells[block] = hn::BitCast(kF32, round_to_cells(kI8, scaled));
       }
       transpose_blocks(cells);
@@ -101,6 +100,12 @@ class HeadRows {
   }
 
  private:
+  HWY_INLINE void point_at(Rows<const float> tokens) {
+    const float* row = rows_[0] = tokens[0];
+    ENC8_UNROLL
+    for (size_t i = 1; i < kLanes; ++i) rows_[i] = row += i < count_ ? tokens.stride : 0;
+  }
+
   // Each token's lane gets the largest of lanes_of(its row).
   template <class LanesOf>
   HWY_INLINE Floats largest_of_each(const LanesOf& lanes_of) const {
@@ -118,28 +123,27 @@ class HeadRows {
   }
 
   HWY_NOINLINE void find_peaks() {
-    peaks_ = largest_of_each([channels = channels_](const float* x) HWY_ATTR {
-      Ints peak = hn::Zero(kI32);
-      size_t i = 0;
-      do {
-        ENC8_UNROLL
-        for (size_t j = 0; j < 16; j += kLanes) peak = hn::Max(peak, bits_of(hn::Abs(load(x + i + j))));
-      } while ((i += 16) < channels);
-      return peak;
-    });
+    Ints peaks[kLanes];
+    repeat<kLanes>([&](size_t n) ENC8_INLINED { peaks[n] = hn::Zero(kI32); });
+    size_t i = 0;
+    do {
+      asm volatile("" : "+m"(rows_));  // or else GCC parks some of them in vector registers
+      repeat<kLanes>([&](size_t n) ENC8_INLINED { peaks[n] = opaque(hn::Max(peaks[n], bits_of(hn::Abs(load(rows_[n] + i))))); });
+    } while ((i += kLanes) < channels_);
+    peaks_ = hn::BitCast(kF32, fold_lanes(peaks, kLanes, Larger()));
   }
 
   // The caller's rows go on with other heads, so zeros can only be written to a copy.
   [[gnu::cold]] HWY_NOINLINE void copy_to(float* space, size_t length) {
     const Rows<float> copy = {space, channels_};
     for (size_t i = 0; i < count_; ++i) std::fill(std::copy_n(rows_[i], length, copy[i]), copy[i + 1], 0.0f);
-    rows_ = copy;
+    point_at(copy);
   }
 
   [[gnu::cold]] HWY_NOINLINE void drop_large_tokens(float* space, bool* too_large) {
     float peaks[kLanes];
     store(peaks_, peaks);
-    if (rows_.first != space) copy_to(space, channels_);
+    if (rows_[0] != space) copy_to(space, channels_);
     for (size_t i = 0; i < count_; ++i) {
       if (peaks[i] <= kLargestHeadValue) continue;
       too_large[i] = true;
@@ -149,7 +153,7 @@ class HeadRows {
   }
 
   Floats peaks_;
-  Rows<const float> rows_;
+  const float* rows_[kLanes];
   size_t count_;
   size_t channels_;
 };

@@ -89,11 +89,13 @@ HWY_INLINE void add_three_quads(Ints& sums, const Ints* x, const Ints* w) {
 #endif
 
 HWY_INLINE Ints cancel_bias(Rows<const float> columns, size_t steps) {
-  Ints excess = hn::Zero(kI32);
-  for (size_t step = 0; step < steps; ++step) {
-    add_to_strip(excess, hn::BitCast(kI32, hn::Set(kU8, 0x80)), load_quads(columns[step]));
+  Ints even = hn::Zero(kI32), odd = even;  // the scores wait for this, so it goes in two chains
+  for (size_t step = 0; step < steps; step += 2) {
+    add_to_strip(even, splat_byte(0x80), load_quads(columns[step]));
+    add_to_strip(odd, splat_byte(0x80), load_quads(columns[step + 1]));
   }
-  return kNarrowSums ? hn::BitCast(kI32, hn::Neg(hn::BitCast(kI16, excess))) : hn::Neg(excess);
+  if (kNarrowSums) return hn::BitCast(kI32, hn::Neg(hn::BitCast(kI16, even) + hn::BitCast(kI16, odd)));
+  return hn::Neg(even + odd);
 }
 
 template <Product kProduct, size_t kVectors>
