@@ -1,7 +1,7 @@
 #pragma once
 
-// What GELU takes off max(x, 0): d times the probability that a standard normal variable exceeds d, for d = |x|.
-// The compiler fits it with 16 cubics.
+// What GELU takes off max(x, 0): d times the probability that a standard normal variable exceeds d, for d =
+// |x|. The compiler fits it with 16 cubics.
 
 #include <array>
 #include <cstddef>

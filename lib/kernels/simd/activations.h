@@ -55,9 +55,11 @@ HWY_INLINE void gelu_by_pieces(size_t length, float* x) {
     });
     repeat<3 * 4>([&](size_t n) ENC8_INLINED {
       const size_t power = 2 - n / 4, j = n % 4;
-      tails[j] = opaque(hn::MulAdd(power == 2 ? coefficient(3, j) : tails[j], distances[j], coefficient(power, j)));
+      tails[j] =
+          opaque(hn::MulAdd(power == 2 ? coefficient(3, j) : tails[j], distances[j], coefficient(power, j)));
     });
-    repeat<4>([&](size_t j) ENC8_INLINED { store(hn::Max(values[j], splat(0)) - tails[j], x + i + j * kLanes); });
+    repeat<4>([&](size_t j)
+                  ENC8_INLINED { store(hn::Max(values[j], splat(0)) - tails[j], x + i + j * kLanes); });
   }
 }
 #endif

@@ -257,7 +257,7 @@ class Tile {
     }
     ENC8_UNROLL
     for (size_t v = 0; v < kTileVectors; ++v) {
-      const Floats share = exp2(weights[v].exponent - references_[v]);
+      const Floats share = exp2_of_32nds(weights[v].exponent - references_[v]);
       denominators_[v] = hn::MulAdd(weights[v].denominator, share, denominators_[v]);
       shares_[v] = share * weights[v].byte_scale;
     }

@@ -65,5 +65,13 @@ HWY_INLINE void exp2_rough(Floats a, Floats b, Floats shift, Floats* out) {
 #endif
 }
 
+// 2^x, as exact as exp2 if x is a multiple of 1/32, and as exp2_rough otherwise. AVX-512 looks it up.
+HWY_INLINE Floats exp2_of_32nds(Floats x) {
+  if constexpr (HWY_TARGET != HWY_AVX3) return exp2(x);
+  Floats powers[2];
+  exp2_rough(x, x, splat(0), powers);
+  return powers[0];
+}
+
 }  // namespace enc8::detail::ENC8_TARGET
 HWY_AFTER_NAMESPACE();

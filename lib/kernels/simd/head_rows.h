@@ -81,7 +81,8 @@ class HeadRows {
 #else
     float factors[kLanes];
     store(factor, factors);
-    asm("" : "+m"(factors));  // or else GCC spreads each lane with a shuffle, where a load does it for nothing
+    asm(""
+        : "+m"(factors));  // or else GCC spreads each lane with a shuffle, where a load does it for nothing
     for (size_t i = 0; i < channels; i += kLanes) {
       Floats cells[kVectorBlocks];
       ENC8_UNROLL
@@ -128,7 +129,9 @@ class HeadRows {
     size_t i = 0;
     do {
       asm volatile("" : "+m"(rows_));  // or else GCC parks some of them in vector registers
-      repeat<kLanes>([&](size_t n) ENC8_INLINED { peaks[n] = opaque(hn::Max(peaks[n], bits_of(hn::Abs(load(rows_[n] + i))))); });
+      repeat<kLanes>([&](size_t n) ENC8_INLINED {
+        peaks[n] = opaque(hn::Max(peaks[n], bits_of(hn::Abs(load(rows_[n] + i)))));
+      });
     } while ((i += kLanes) < channels_);
     peaks_ = hn::BitCast(kF32, fold_lanes(peaks, kLanes, Larger()));
   }
