@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "nn/team.h"
 #include "stems/added_positions.h"
 #include "stems/stem.h"
 
@@ -73,9 +74,15 @@ class FeatureStem final : public Stem {
     return check_finite("pos", inputs.pos, {layer_positions(inputs, extent)[token], width_}, kernels);
   }
 
-  bool all_tokens_pass(const Inputs& inputs, const RowKernels& kernels) const override {
-    const std::span<const float> src = inputs.src.values, pos = inputs.pos.values;
-    return kernels.all_finite(src.data(), src.size()) && kernels.all_finite(pos.data(), pos.size());
+  bool all_tokens_pass(const Inputs& inputs, const Team& team) const override {
+    return team.for_each_index(team.size(), [&](size_t part, Worker& worker) {
+      for (const std::span<const float> values : {inputs.src.values, inputs.pos.values}) {
+        const size_t share = divide_up(values.size(), team.size()),
+                     first = std::min(part * share, values.size());
+        worker.expect_finite(0, worker.kernels.rows->all_finite(values.data() + first,
+                                                                std::min(share, values.size() - first)));
+      }
+    });
   }
 
   TokenRows<const float> layer_positions(const Inputs& inputs, const Extent& extent) const override {

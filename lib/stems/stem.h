@@ -25,7 +25,7 @@ class Stem {
   virtual Status check_token(const Inputs&, const Extent&, Token, const RowKernels&) const { return {}; }
 
   // A shortcut: true only if check_token would pass every token.
-  virtual bool all_tokens_pass(const Inputs&, const RowKernels&) const { return false; }
+  virtual bool all_tokens_pass(const Inputs&, const Team&) const { return false; }
 
   // What every layer adds to the inputs of its queries and keys, if anything.
   virtual TokenRows<const float> layer_positions(const Inputs&, const Extent&) const { return {}; }

@@ -10,7 +10,7 @@ namespace {
 // Padding that is left out of the rows counts as having overflowed at the start.
 Status list_tokens(Batch& batch, Workspace& space, const Inputs& inputs, bool skip_padded_rows) {
   const Network& network = *space.network;
-  const bool all_pass = network.stem->all_tokens_pass(inputs, *network.kernels->rows);
+  const bool all_pass = network.stem->all_tokens_pass(inputs, space.team);
   size_t rows = 0;
   for (uint32_t sample = 0; sample < batch.extent.batch; ++sample) {
     space.keys.list().start_sample(sample);
