@@ -43,7 +43,6 @@ TEST_CASE("Dense products are exact around every tile size, and ours equal XNNPA
   ON_EVERY_KERNEL_SET;
   Random random;
   for (size_t rows = 1; rows <= 21; ++rows) check_dense(set, random_problem(random, rows, 17, 9));
-  // Deep products may be cut into other tiles.
   for (size_t rows = 17; rows <= 43; ++rows) check_dense(set, random_problem(random, rows, 33, 515));
   for (const size_t size : kAwkwardSizes) {
     check_dense(set, random_problem(random, 7, size, 24));

@@ -35,39 +35,36 @@ Rows<std::byte> prepare_rows(const Tiling& tiling, const GemmJob& job, std::span
   return prepared;
 }
 
-// The order in which panels are taken, and what is prefetched on the way. The last group may repeat panels
-// of the others, and then writes the same results again.
+// The order in which panels are taken, and what is prefetched on the way. The last group may repeat a panel,
+// and then writes the same results again.
 struct Route {
   size_t gap;   // in panels, within a group
   size_t step;  // in panels, to the next group
-  // A tile prefetches from `ahead` + its first panel's index * `per_panel` + the tiles before it * `per_tile`
-  // + its quad * `per_quad`.
+  // The address to prefetch moves on from `ahead` with a panel's index, with each tile, and with each quad.
   uintptr_t ahead;
   size_t per_panel, per_tile, per_quad;
 };
 
 // As a rule a group is neighbouring panels, and all tiles together prefetch the next group.
 //
-// But a lone tile is bound by how fast its weights come, and they come fastest if each line is asked for a
-// fixed way ahead, and is still in the nearest cache when it is used. So the matrix is cut into a *stream* of
-// panels for each place in the group. Two tiles do the same where a group outgrows that cache, unless the
-// weights come from memory, which would then idle during the second.
+// But a lone tile is bound by how fast its weights come. They come fastest if each line is asked for a fixed
+// way ahead, so each of its panels must be followed by the next one that takes its place: a pair has one from
+// each half of the matrix. Two tiles of the faster 7-bit kernels do the same where a group outgrows the
+// nearest cache, unless the weights come from memory, which would then idle during the second.
 Route choose_route(const Tiling& tiling, const GemmJob& job, size_t tiles, size_t panels, size_t quads) {
-  constexpr size_t kLead = 8192, kNearestCacheBytes = 32 << 10;
+  constexpr size_t kLeadBytes = 8 << 10, kNearestCacheBytes = 32 << 10;
   const size_t panel_bytes = kFilePacking.panel_bytes(job.matrix.inputs);
-  const size_t width = tiling.panels, gap = panels >= width ? 1 : 0, per_stream = width / streams_for(width);
+  const size_t width = tiling.panels, gap = panels > 1 ? 1 : 0;
   if (!job.upcoming.empty()) {
-    const size_t per_panel = job.upcoming.size() / panels,
-                 per_quad = divide_up(per_stream * per_panel, tiles * quads);
-    return {gap,     width, reinterpret_cast<uintptr_t>(job.upcoming.data()), per_panel, quads * per_quad,
-            per_quad};
+    const auto upcoming = reinterpret_cast<uintptr_t>(job.upcoming.data());
+    const size_t per_panel = job.upcoming.size() / panels, per_quad = divide_up(per_panel, tiles * quads);
+    return {gap, width, upcoming, per_panel, quads * per_quad, per_quad};
   }
   const auto start = reinterpret_cast<uintptr_t>(job.matrix.panels);
-  const bool outgrows =
-      width * panel_bytes > kNearestCacheBytes && job.matrix.corrections && !job.from_memory;
-  if (!tiling.prepare_weights && tiles <= (outgrows ? 2 : 1))
-    return {panels / width, 1, start + kLead / width, panel_bytes, 0, kLine};
-  const size_t per_quad = divide_up(per_stream * kLine, tiles);
+  const bool outgrows = job.matrix.corrections && width * panel_bytes > kNearestCacheBytes;
+  if (!tiling.prepare_weights && tiles <= (outgrows && !job.from_memory ? 2 : 1))
+    return {panels / width, 1, start + kLeadBytes / width, panel_bytes, 0, kLine};
+  const size_t per_quad = divide_up(kLine, tiles);
   return {gap, width, start + width * panel_bytes, panel_bytes, quads * per_quad, per_quad};
 }
 
@@ -110,12 +107,12 @@ void multiply_in_tiles(const Tiling& tiling, const GemmJob& job) {
       tiling.prepare_weights(panel, quads, job.spare);
       tile.first_panel.weights = job.spare + kLine;
     }
-    // Those of the group after the next. No group with corrections has more than two panels.
+    // Those of the group after the next.
     const uintptr_t later =
         reinterpret_cast<uintptr_t>(corrections[first]) + 2 * route.step * corrections.stride;
     for (size_t i = 0; i < correction_bytes; i += kLine) {
       prefetch(later + i);
-      prefetch(later + i + (tiling.panels - 1) * tile.corrections_gap);
+      if (tiling.panels > 1) prefetch(later + i + tile.corrections_gap);
     }
 
     tile.bytes.first = job.rows.bytes.first;

@@ -1,7 +1,7 @@
 #pragma once
 
 // What all our own dense kernels share: the cutting of a product into tiles whose sums fit in registers.
-// A few panels stay in the nearest cache while every row passes by, so the weights come from memory once.
+// A panel or two stay in the nearest cache while every row passes by, so the weights come from memory once.
 
 #include <cstddef>
 #include <cstdint>
@@ -31,18 +31,14 @@ struct TilePanel {
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
 }
 
-// At how many addresses a tile of so many panels prefetches for each quad. Those of four panels never come
-// alone, so one is enough for them.
-constexpr size_t streams_for(size_t panels) { return panels == 2 ? 2 : 1; }
-
-// Some rows, and a *group* of evenly spaced panels. One Tile moves over the whole product.
+// Some rows, and a *group* of one or two panels. One Tile moves over the whole product.
 struct Tile {
   TilePanel panel(size_t i = 0) const {
     return {first_panel.weights + i * panels_gap, first_panel.floats + i * panels_gap,
             first_panel.corrections + i * corrections_gap};
   }
 
-  // What a kernel that has come to `quad` is to prefetch, in its ith stream. That is its share of the weights
+  // What a kernel that has come to `quad` is to prefetch, for its ith panel. That is its share of the weights
   // to come, or of what else is upcoming.
   uintptr_t ahead_of(size_t quad, size_t i = 0) const { return ahead + quad * ahead_step + i * ahead_gap; }
 
@@ -63,7 +59,7 @@ struct Tile {
   TilePanel first_panel = {};
   uintptr_t ahead = 0;
   size_t ahead_step = 0, ahead_per_tile = 0;
-  size_t panels_gap = 0, corrections_gap = 0, outputs_gap = 0, ahead_gap = 0;  // within the group
+  size_t panels_gap = 0, corrections_gap = 0, outputs_gap = 0, ahead_gap = 0;  // to the second panel
 };
 
 // Multiplies a *run*: `count` tiles of one height. It moves `tile` down past them.
@@ -71,7 +67,7 @@ using TileKernel = void (*)(Tile& tile, size_t count);
 
 struct Tiling {
   std::span<const TileKernel> by_height;  // for 1 row, 2 rows and so on
-  size_t panels = 1;                      // in a group
+  size_t panels = 1;                      // in a group: 1 or 2
   size_t row_group = 1;                   // tiles are multiples of this many rows high, but for the last
   seven_bits::Correction correction = {};
   // Optional. Rewrites one tile's rows in prepared_row_bytes() each, counting whole groups.

@@ -10,10 +10,12 @@ HWY_BEFORE_NAMESPACE();
 namespace enc8::detail::ENC8_TARGET {
 namespace {
 
-template <size_t kPanels>
-struct Kernel {
-  static constexpr size_t kVectors = kPanels * kVectorsPerLine;
+constexpr size_t kPanels = kAvx512 ? 2 : 1;
+constexpr size_t kVectors = kPanels * kVectorsPerLine;
+// Without VNNI, products need registers on their way to the sums.
+constexpr size_t kTileRows = kAvx512 ? 8 : kVnni ? 6 : 5;
 
+struct Kernel {
   template <size_t kRows>
   static HWY_INLINE void multiply(const Tile& tile) {
     Ints sums[kRows][kVectors];
@@ -36,36 +38,11 @@ struct Kernel {
   }
 };
 
-constexpr size_t kPanels = kAvx512 ? 2 : 1;
-// Without VNNI, products need registers on their way to the sums.
-constexpr size_t kTileRows = kAvx512 ? 8 : kVnni ? 6 : 5;
-constexpr Tiling kTiling = {.by_height = kByHeight<Kernel<kPanels>, kTileRows>, .panels = kPanels};
-
-#if ENC8_AVX512_VNNI
-// Many rows are a little faster past four panels, if those stay in the nearest cache. To keep the code small,
-// these tiles come in two heights only, which add up to any number from 20 on.
-constexpr size_t kLow = 5, kHigh = 6;
-constexpr std::array<TileKernel, kHigh> kWideTiles = [] {
-  std::array<TileKernel, kHigh> by_height = {};
-  by_height[kLow - 1] = multiply_run<Kernel<4>, kLow>;
-  by_height[kHigh - 1] = multiply_run<Kernel<4>, kHigh>;
-  return by_height;
-}();
-constexpr Tiling kWideTiling = {.by_height = kWideTiles, .panels = 4};
-
-void multiply_in_best_tiles(const GemmJob& job) {
-  const bool wide = job.count >= kLow * (kLow - 1) && job.matrix.inputs <= 512 && job.matrix.outputs >= 64;
-  multiply_in_tiles(wide ? kWideTiling : kTiling, job);
-}
-#endif
+constexpr Tiling kTiling = {.by_height = kByHeight<Kernel, kTileRows>, .panels = kPanels};
 
 }  // namespace
 
-#if ENC8_AVX512_VNNI
-constexpr GemmKernel kGemm = {.multiply = multiply_in_best_tiles, .signed_rows = false};
-#else
 constexpr GemmKernel kGemm = tiled_kernel<kTiling>(/*signed_rows=*/false);
-#endif
 
 }  // namespace enc8::detail::ENC8_TARGET
 HWY_AFTER_NAMESPACE();

@@ -42,9 +42,7 @@ class Operands {
  public:
   HWY_INLINE explicit Operands(const Tile& tile) : rows_(tile.bytes), ahead_step_(tile.ahead_step) {
     ENC8_UNROLL
-    for (size_t i = 0; i < kPanels; ++i) weights_[i] = tile.panel(i).weights;
-    ENC8_UNROLL
-    for (size_t i = 0; i < kStreams; ++i) ahead_[i] = tile.ahead_of(0, i);
+    for (size_t i = 0; i < kPanels; ++i) weights_[i] = tile.panel(i).weights, ahead_[i] = tile.ahead_of(0, i);
   }
 
   // A loop that runs until a position needs no counter. The position before the first is the panel's sums.
@@ -56,13 +54,13 @@ class Operands {
     for (size_t i = 0; i < kPanels; ++i) weights_[i] = in_register(weights_[i] + quads * kLine);
   }
 
-  // Asks for a line of each stream for each of kQuads, or for one of kParts of those lines. This is assembly
-  // so that it stays where the kernel puts it.
+  // Asks for as many lines as kQuads use up, which a lone tile needs, or for one of kParts of them. This is
+  // assembly so that it stays where the kernel puts it.
   template <size_t kQuads, size_t kPart = 0, size_t kParts = 1>
   HWY_INLINE void prefetch() {
-    constexpr int kLevel = kStreams > 1 ? 0 : 1;  // the nearest cache, or the second
-    repeat<kQuads * kStreams>([&](auto i) ENC8_INLINED {
-      if constexpr (i * kParts / (kQuads * kStreams) == kPart) {
+    constexpr int kLevel = kAvx512 ? 0 : 1;  // the nearest cache, or the second, which suits AVX2 better
+    repeat<kQuads * kPanels>([&](auto i) ENC8_INLINED {
+      if constexpr (i * kParts / (kQuads * kPanels) == kPart) {
         const uintptr_t ahead = ahead_[i / kQuads];
         asm volatile("prefetcht%c2 %c1(%0)" : : "r"(ahead), "i"(i % kQuads * kLine), "i"(kLevel));
         if (i % kQuads == kQuads - 1) ahead_[i / kQuads] = in_register(ahead + kQuads * ahead_step_);
@@ -100,7 +98,7 @@ class Operands {
   }
 
  private:
-  static constexpr size_t kPanels = kVectors / kVectorsPerLine, kStreams = streams_for(kPanels);
+  static constexpr size_t kPanels = kVectors / kVectorsPerLine;
 
   template <class T>
   HWY_INLINE static T in_register(T value) {
@@ -110,7 +108,7 @@ class Operands {
 
   Rows<const uint8_t> rows_;
   const std::byte* weights_[kPanels];
-  uintptr_t ahead_[kStreams];
+  uintptr_t ahead_[kPanels];
   size_t ahead_step_;
 };
 
