@@ -18,11 +18,10 @@ class HeadRows {
   // token that passes kLargestHeadValue counts as zeros, and is marked in `too_large`.
   HWY_INLINE HeadRows(Rows<const float> tokens, size_t count, size_t head_size, float* space, bool* too_large)
       : count_(count), channels_(padded_head_size(head_size)) {
-    point_at(tokens);
-    if (head_size != channels_) copy_to(space, head_size);
-    find_peaks();
+    if (head_size != channels_) tokens = copy_to(space, tokens, head_size);
+    take(tokens);
     if (HWY_UNLIKELY(!hn::AllTrue(kF32, peaks_ <= splat(kLargestHeadValue))))
-      drop_large_tokens(space, too_large);
+      drop_large_tokens(tokens, space, too_large);
   }
 
   size_t steps() const { return channels_ / 4; }
@@ -101,12 +100,6 @@ class HeadRows {
   }
 
  private:
-  HWY_INLINE void point_at(Rows<const float> tokens) {
-    const float* row = rows_[0] = tokens[0];
-    ENC8_UNROLL
-    for (size_t i = 1; i < kLanes; ++i) rows_[i] = row += i < count_ ? tokens.stride : 0;
-  }
-
   // Each token's lane gets the largest of lanes_of(its row).
   template <class LanesOf>
   HWY_INLINE Floats largest_of_each(const LanesOf& lanes_of) const {
@@ -116,16 +109,17 @@ class HeadRows {
       lanes[i] = lanes_of(rows_[i]);
     } while (++i < count_);
     for (; i < kLanes; ++i) lanes[i] = lanes[count_ - 1];
-    return fold_maxima(lanes);
+    return row_maxima(lanes, kLanes);
   }
 
-  HWY_NOINLINE static Floats fold_maxima(const Ints* lanes) {
-    return hn::BitCast(kF32, fold_lanes(lanes, kLanes, Larger()));
-  }
-
-  HWY_NOINLINE void find_peaks() {
+  // Gives each lane its row, and finds their peaks.
+  HWY_NOINLINE void take(Rows<const float> tokens) {
     Ints peaks[kLanes];
-    repeat<kLanes>([&](size_t n) ENC8_INLINED { peaks[n] = hn::Zero(kI32); });
+    const float* row = tokens[0];
+    repeat<kLanes>([&](size_t n) ENC8_INLINED {
+      rows_[n] = row += n > 0 && n < count_ ? tokens.stride : 0;
+      peaks[n] = hn::Zero(kI32);
+    });
     size_t i = 0;
     do {
       asm volatile("" : "+m"(rows_));  // or else GCC parks some of them in vector registers
@@ -137,22 +131,23 @@ class HeadRows {
   }
 
   // The caller's rows go on with other heads, so zeros can only be written to a copy.
-  [[gnu::cold]] HWY_NOINLINE void copy_to(float* space, size_t length) {
+  [[gnu::cold]] HWY_NOINLINE Rows<const float> copy_to(float* space, Rows<const float> tokens,
+                                                       size_t length) const {
     const Rows<float> copy = {space, channels_};
-    for (size_t i = 0; i < count_; ++i) std::fill(std::copy_n(rows_[i], length, copy[i]), copy[i + 1], 0.0f);
-    point_at(copy);
+    for (size_t i = 0; i < count_; ++i) std::fill(std::copy_n(tokens[i], length, copy[i]), copy[i + 1], 0.0f);
+    return copy;
   }
 
-  [[gnu::cold]] HWY_NOINLINE void drop_large_tokens(float* space, bool* too_large) {
+  [[gnu::cold]] HWY_NOINLINE void drop_large_tokens(Rows<const float> tokens, float* space, bool* too_large) {
     float peaks[kLanes];
     store(peaks_, peaks);
-    if (rows_[0] != space) copy_to(space, channels_);
+    if (tokens.first != space) tokens = copy_to(space, tokens, channels_);
     for (size_t i = 0; i < count_; ++i) {
       if (peaks[i] <= kLargestHeadValue) continue;
       too_large[i] = true;
       std::fill_n(space + i * channels_, channels_, 0.0f);
     }
-    find_peaks();
+    take(tokens);
   }
 
   Floats peaks_;
