@@ -20,8 +20,13 @@ inline constexpr size_t kLongestListedRow = 32768;
 
 // Multiplies by `gains`, then applies the unnormalized Walsh-Hadamard transform to each `block` values.
 struct Hadamard {
+  // A partial transform has no steps at these distances, which are the slowest on wide vectors. It mixes a
+  // quarter of a block of 128, with two thirds of the operations.
+  static constexpr size_t kLeftOut = 4 | 8;
+
   const float* gains = nullptr;
   size_t block = 1;  // a power of two, at most 128, that divides the length
+  bool partial = false;
 };
 
 struct Norm {

@@ -84,8 +84,9 @@ void activate(const FeedForward& feed, Rows<float> rows, size_t count, const Byt
       case Activation::kSilu: kernels.rows->silu(length, hidden); break;
     }
     // Gated values come with the transform's gains folded in, so they take the gains' place and cost no pass.
-    const float* gains = feed.sizes.gated ? hidden + feed.sizes.first_gated() : feed.down.hadamard.gains;
-    kernels.rows->hadamard(hidden, {gains, feed.down.hadamard.block}, length, hidden);
+    Hadamard transform = feed.down.hadamard;
+    if (feed.sizes.gated) transform.gains = hidden + feed.sizes.first_gated();
+    kernels.rows->hadamard(hidden, transform, length, hidden);
   }
   Quantizer::for_any_sign(kernels, feed.down.seven_bits())(rows, count, length, out);
 }

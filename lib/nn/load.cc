@@ -5,6 +5,13 @@
 namespace enc8::detail {
 namespace {
 
+Hadamard load_hadamard(Loader& load, const schema::Linear& from, const float* gains, size_t inputs,
+                       const char* name) {
+  load.require(!from.partial_rotation() || from.rotation() == 128, name,
+               "has a partial Hadamard block that is not of 128");
+  return {gains, load_hadamard_block(load, from.rotation(), inputs, name), from.partial_rotation()};
+}
+
 // The members of a braced list are evaluated in order, and the walk relies on that.
 template <class Table>
 Attention load_attention(Loader& load, const Table& from, const LayerSettings& settings) {
@@ -48,15 +55,16 @@ FeedForward load_feed_forward(Loader& load, const schema::Layer& from, const Lay
   FeedForward feed = {.sizes = sizes,
                       .up = load_linear(load, *from.up(), sizes.up_outputs(), width, "up"),
                       .activation = settings.activation};
+  const float* gains = nullptr;
   if (feed.rectified()) {
     load.require(!down.gains() && down.rotation() == 1, "down", "has a Hadamard transform after a ReLU");
     feed.sparse_down = load.sparse_matrix(down, width, sizes.hidden, "down");
   } else if (sizes.gated) {
     load.require(!down.gains(), "down", "has gains after a gate");
   } else {
-    feed.down.hadamard.gains = load.floats(down.gains(), sizes.hidden, 1, "down");
+    gains = load.floats(down.gains(), sizes.hidden, 1, "down");
   }
-  feed.down.hadamard.block = load_hadamard_block(load, down.rotation(), sizes.hidden, "down");
+  feed.down.hadamard = load_hadamard(load, down, gains, sizes.hidden, "down");
   feed.down.matrix = load.matrix(down, width, sizes.hidden, feed.rectified(), "down");
   return feed;
 }
@@ -100,9 +108,8 @@ size_t load_hadamard_block(Loader& load, size_t block, size_t length, const char
 
 Linear load_linear(Loader& load, const schema::Linear& from, size_t outputs, size_t inputs,
                    const char* name) {
-  return {
-      {load.floats(from.gains(), inputs, 1, name), load_hadamard_block(load, from.rotation(), inputs, name)},
-      load.matrix(from, outputs, inputs, /*rectified=*/false, name)};
+  return {load_hadamard(load, from, load.floats(from.gains(), inputs, 1, name), inputs, name),
+          load.matrix(from, outputs, inputs, /*rectified=*/false, name)};
 }
 
 FloatMatrix load_float_matrix(Loader& load, const schema::Dense& from, size_t outputs, size_t inputs,

@@ -63,7 +63,7 @@ double noise_of(const tools::QuantizedLinear& rounded, const Matrix& weights, co
   for (size_t t = 0; t < inputs.rows; ++t) {
     std::vector<float> x(inputs.row(t).begin(), inputs.row(t).end());
     for (size_t i = 0; i < rounded.gains.size(); ++i) x[i] *= rounded.gains[i];
-    tools::hadamard(x, rounded.hadamard_block);
+    tools::hadamard(x, rounded.hadamard_block, rounded.partial_hadamard);
     for (size_t row = 0; row < weights.rows; ++row) {
       double error = 0;
       for (size_t i = 0; i < x.size(); ++i) {
@@ -108,6 +108,22 @@ TEST_CASE("Samples halve the noise on inputs like them, and add less than half o
   const Matrix alike = correlated(20, directions, random), others = random_matrix(20, inputs, random);
   CHECK(noise_of(refined, weights, alike) < 0.5 * noise_of(plain, weights, alike));
   CHECK(noise_of(refined, weights, others) < 1.5 * noise_of(plain, weights, others));
+}
+
+TEST_CASE("On even weights and inputs, a partial Hadamard transform is as good as a whole one") {
+  const size_t inputs = GENERATE(192, 256), bits = GENERATE(7, 8);
+  CAPTURE(inputs, bits);
+  Random random;
+  tools::FloatLinear linear(70, inputs);
+  linear.weights = random_matrix(70, inputs, random);
+  const Matrix directions = random_matrix(4, inputs, random), samples = correlated(100, directions, random);
+  const auto whole = quantize_given(linear.weights, samples, bits);
+  const auto partial = tools::quantize_linear(linear, tools::Feed::kResidualStream, bits,
+                                              {.samples = samples, .mild_outliers = true});
+  CHECK(partial.partial_hadamard == (inputs % 128 == 0));
+  CHECK(within_bounds(partial));
+  const Matrix alike = correlated(20, directions, random);
+  CHECK(noise_of(partial, linear.weights, alike) < 1.2 * noise_of(whole, linear.weights, alike));
 }
 
 TEST_CASE("Samples reveal a large channel that the weights do not") {

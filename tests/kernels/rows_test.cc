@@ -165,6 +165,23 @@ TEST_CASE("Hadamard is the Hadamard matrix, by its definition") {
   }
 }
 
+TEST_CASE("A partial Hadamard transform has the matrix's entries for indices that share the bits 4 and 8") {
+  ON_EVERY_KERNEL_SET;
+  Random random;
+  const size_t length = GENERATE(128, 256, 384, 512, 640);
+  const std::vector<float> x = random.normal(length);
+  const Guarded<float> gains(random.normal(length)), in_place(x);
+  set.rows->hadamard(in_place.data(), {gains.data(), 128, true}, length, in_place.data());
+  CHECK(largest_error(in_place.span(), [&](size_t i) {
+          double sum = 0;
+          for (size_t j = 0; j < length; ++j) {
+            if (j / 128 == i / 128 && (j & 12) == (i & 12))
+              sum += (std::popcount(i & j & 0b1110011) % 2 ? -1.0 : 1.0) * x[j] * gains[j];
+          }
+          return sum;
+        }) < 2e-5);
+}
+
 // A quantizer's input and output. NaN follows each row.
 struct RowsToRound {
   RowsToRound(const std::vector<float>& values, size_t row_length)

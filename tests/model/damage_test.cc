@@ -126,6 +126,7 @@ TEST_CASE("Settings that make no sense are errors") {
   refused([](File& f) { f.layers[0]->down->rotation = 2; }, "down has a Hadamard transform");
   for (const unsigned rotation : {0, 3, 64, 256})
     refused([=](File& f) { f.layers[0]->out->rotation = rotation; }, "out has a Hadamard block");
+  refused([](File& f) { f.layers[0]->out->partial_rotation = true; }, "out has a partial Hadamard block");
   for (const float bad : {0.0f, -1.0f, NAN, INFINITY}) refused([=](File& f) { f.epsilon = bad; }, "epsilon");
 }
 

@@ -57,22 +57,26 @@ std::vector<float> input_factors(std::initializer_list<Reader> readers, const st
 struct SpreadInput {
   std::vector<float> gains;
   size_t block;
+  bool partial;
   RoundingRefiner refiner;
 };
 
 // Gives the readers' weights the inverse. The Hadamard transform is its own, apart from a factor of the
-// block's size.
+// number of values that it mixes.
 SpreadInput spread(std::initializer_list<Reader> readers, Feed feed, size_t bits, const InputHints& hints) {
   std::vector<float> gains = equalize(readers, feed);
   const size_t block = hadamard_block_for(gains.size());
+  const bool partial = hints.mild_outliers && block == 128;
+  const auto mixed = static_cast<float>(partial ? block / 4 : block);
   std::vector<float> factors = input_factors(readers, gains, feed, bits, hints);
   gains = times(std::move(gains), factors);
-  for (float& factor : factors) factor = 1 / (factor * static_cast<float>(block));
+  for (float& factor : factors) factor = 1 / (factor * mixed);
   for (const Reader& reader : readers) {
     scale_columns(*reader.weights, factors);
-    for (size_t row = 0; row < reader.weights->rows; ++row) hadamard(reader.weights->row(row), block);
+    for (size_t row = 0; row < reader.weights->rows; ++row)
+      hadamard(reader.weights->row(row), block, partial);
   }
-  return {gains, block, RoundingRefiner(normalized(hints.samples, gains), block)};
+  return {gains, block, partial, RoundingRefiner(normalized(hints.samples, gains), block, partial)};
 }
 
 QuantizedLinear round_reader(const FloatLinear& reader, const SpreadInput& input, size_t bits) {
@@ -80,13 +84,14 @@ QuantizedLinear round_reader(const FloatLinear& reader, const SpreadInput& input
   input.refiner.refine(reader.weights, result);
   result.gains = input.gains;
   result.hadamard_block = input.block;
+  result.partial_hadamard = input.partial;
   return result;
 }
 
 // Moves what the rounding errors add to an input of these means out of the result again.
 void correct_bias(QuantizedLinear& rounded, const Matrix& exact, const std::vector<float>& means) {
   std::vector<float> input = times(means, rounded.gains);
-  hadamard(input, rounded.hadamard_block);
+  hadamard(input, rounded.hadamard_block, rounded.partial_hadamard);
   for (size_t row = 0; row < exact.rows; ++row) {
     const int8_t* steps = &rounded.weights[row * exact.columns];
     float error = 0;
@@ -116,7 +121,9 @@ std::vector<float> usual_means(const FloatLinear& up, const Weights& norm_weight
 }
 
 InputHints after_norm(const Affine& norm, const LayerForm& form, const Matrix& samples) {
-  return {.norm_weight = form.pre_norm ? norm.weight : Weights(), .samples = samples};
+  return {.norm_weight = form.pre_norm ? norm.weight : Weights(),
+          .samples = samples,
+          .mild_outliers = form.mild_outliers};
 }
 
 // Scales are positive, so the weights take the sign.
@@ -167,7 +174,7 @@ QuantizedAttention quantize_attention(const FloatAttention& attention, const Lay
   } else {
     result.rotary_gains = fold_rotary_scores(query, key, form.head_size);
   }
-  InputHints of_heads = {.samples = samples.out};
+  InputHints of_heads = {.samples = samples.out, .mild_outliers = form.mild_outliers};
   fold_values(value, out, of_heads.samples, form.head_size);
   result.value_bias = std::exchange(value.bias, std::vector<float>(value.bias.size()));
   result.out = quantize_linear(std::move(out), Feed::kOther, bits, of_heads);
@@ -200,7 +207,7 @@ QuantizedAttention quantize_attention(const FloatAttention& attention, const Lay
 QuantizedFeedForward quantize_feed_forward(const FloatFeedForward& feed, const LayerForm& form, size_t bits,
                                            const LayerSamples& samples) {
   const InputHints hints = after_norm(feed.norm, form, samples.up);
-  InputHints activated = {.samples = samples.down};
+  InputHints activated = {.samples = samples.down, .mild_outliers = form.mild_outliers};
   FloatLinear up(feed.up), down(feed.down);
   if (feed.gate.present()) {
     // The gated values reach `down` through a multiplication alone, so they can carry its gains.

@@ -20,6 +20,7 @@ struct QuantizedLinear {
   std::vector<float> scales, bias;
   std::vector<float> gains;  // empty where the input is taken as it is
   size_t hadamard_block = 1;
+  bool partial_hadamard = false;
   size_t bits = 8;
   bool rectified = false;  // whether x comes straight from a ReLU
 };
@@ -33,6 +34,7 @@ struct InputHints {
   Weights norm_weight = {};       // of a norm that it comes straight from
   std::vector<float> means = {};  // of each value, or empty
   Matrix samples = {0, 0};        // from a synthetic run, or none
+  bool mild_outliers = false;     // a partial Hadamard transform spreads them enough
 };
 
 // Equalizes, applies the Hadamard transform, and rounds.
@@ -58,6 +60,7 @@ struct LayerForm {
   Activation activation = Activation::kRelu;
   Sharing sharing = Sharing::kNone;
   bool pre_norm = false;
+  bool mild_outliers = false;  // as in InputHints
 };
 
 QuantizedAttention quantize_attention(const FloatAttention& attention, const LayerForm& form, size_t bits,

@@ -57,7 +57,7 @@ void descend(const Matrix& moments, std::vector<float> costs, std::span<float> p
 
 }  // namespace
 
-RoundingRefiner::RoundingRefiner(const Matrix& samples, size_t hadamard_block) {
+RoundingRefiner::RoundingRefiner(const Matrix& samples, size_t hadamard_block, bool partial) {
   double power = 0;
   for (const double value : samples.values) power += value * value;
   if (power == 0) return;
@@ -71,9 +71,9 @@ RoundingRefiner::RoundingRefiner(const Matrix& samples, size_t hadamard_block) {
       for (float& moment : moments.row(i)) moment *= scale * kTrustInCorrelations;
       moments.row(i)[i] = own;
     }
-    hadamard(moments.values, hadamard_block);
+    hadamard(moments.values, hadamard_block, partial);
     moments = transposed(moments);
-    hadamard(moments.values, hadamard_block);
+    hadamard(moments.values, hadamard_block, partial);
     moments_.push_back(std::move(moments));
   }
 }

@@ -7,6 +7,8 @@
 #include <numeric>
 #include <utility>
 
+#include "kernels/rows.h"
+
 namespace enc8::tools {
 namespace {
 
@@ -52,9 +54,10 @@ std::vector<double> shares(std::vector<double> values) {
   return values;
 }
 
-// Sums and differences of the values 1, 2, 4 and so on `units` apart.
-void butterflies(std::span<float> values, size_t block, size_t unit) {
+// Sums and differences of the values 1, 2, 4 and so on `units` apart, but for the distances `left_out`.
+void butterflies(std::span<float> values, size_t block, size_t unit, size_t left_out = 0) {
   for (size_t distance = unit; distance < block * unit; distance *= 2) {
+    if (distance & left_out) continue;
     for (size_t pair = 0; pair < values.size(); pair += 2 * distance) {
       for (size_t i = pair; i < pair + distance; ++i) {
         const float a = values[i], b = values[i + distance];
@@ -85,7 +88,9 @@ float base_2_scale(size_t head_size) {
 
 size_t hadamard_block_for(size_t length) { return std::min<size_t>(length & (0 - length), 128); }
 
-void hadamard(std::span<float> values, size_t block) { butterflies(values, block, 1); }
+void hadamard(std::span<float> values, size_t block, bool partial) {
+  butterflies(values, block, 1, partial ? detail::Hadamard::kLeftOut : 0);
+}
 
 float scrambling_sign(size_t index) {
   constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;

@@ -15,8 +15,8 @@ namespace enc8::tools {
 // 128, or the largest power of two that divides `length`.
 size_t hadamard_block_for(size_t length);
 
-// The unnormalized Walsh-Hadamard transform of each `block` values.
-void hadamard(std::span<float> values, size_t block);
+// The unnormalized Walsh-Hadamard transform of each `block` values, or schema::Linear's partial one.
+void hadamard(std::span<float> values, size_t block, bool partial = false);
 
 // A fixed, irregular sequence of 1 and -1. Without it, a Hadamard transform would gather a row's mean into
 // one value, and a second transform would undo the first.

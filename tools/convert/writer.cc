@@ -71,6 +71,7 @@ Offset<schema::Linear> Writer::linear(const QuantizedLinear& source, bool with_s
   table.add_sparse(sparse_table);
   table.add_gains(gains);
   table.add_rotation(source.hadamard_block);
+  table.add_partial_rotation(source.partial_hadamard);
   return table.Finish();
 }
 

@@ -118,10 +118,49 @@ HWY_INLINE void transform_together(const float* x, const float* gains, float* ou
 }
 #endif
 
+// Does the distances from `distance` up to the block's size, in place, each in a pass of its own.
+inline void finish_blocks(size_t distance, size_t block, size_t length, float* x) {
+  for (; distance < block; distance *= 2) {
+    for (float* pair = x; pair < x + length; pair += 2 * distance) {
+      for (size_t i = 0; i < distance; i += kLanes) {
+        Floats a = load(pair + i), b = load(pair + distance + i);
+        sum_and_difference(a, b);
+        store(a, pair + i);
+        store(b, pair + distance + i);
+      }
+    }
+  }
+}
+
+// The distances 1, 2, 16, 32 and 64.
+HWY_INLINE void transform_partly(const float* x, const float* gains, size_t length, float* out) {
+#if ENC8_ONE_LANE
+  transform_blocks<4>(x, gains, length, out);
+  finish_blocks(16, 128, length, out);
+#else
+  // Eight vectors that lie 16 values apart hold all that their results need, however wide they are.
+  for (size_t block = 0; block < length; block += 128) {
+    for (size_t first = block; first < block + 16; first += kLanes) {
+      Floats v[8];
+      repeat<8>([&](size_t j) ENC8_INLINED {
+        v[j] = opaque(butterfly<1>(load(x + first + 16 * j) * load(gains + first + 16 * j)));
+      });
+      repeat<8>([&](size_t j) ENC8_INLINED { v[j] = opaque(butterfly<2>(v[j])); });
+      repeat<3 * 8>([&](size_t n) ENC8_INLINED {
+        const size_t apart = size_t{1} << n / 8, j = n % 8;
+        if ((j & apart) == 0) sum_and_difference(v[j], v[j | apart]);
+      });
+      repeat<8>([&](size_t j) ENC8_INLINED { store(v[j], out + first + 16 * j); });
+    }
+  }
+#endif
+}
+
 inline void hadamard(const float* x, const Hadamard& transform, size_t length, float* out) {
   const float* gains = transform.gains;
   const size_t block = transform.block;
 
+  if (transform.partial) return transform_partly(x, gains, length, out);
   size_t distance = kLanes;
   constexpr size_t kSmallBlock = ENC8_ONE_LANE ? 16 : 32;
 #if HWY_TARGET == HWY_AVX3
@@ -141,17 +180,7 @@ inline void hadamard(const float* x, const Hadamard& transform, size_t length, f
       store(transform_lanes(lanes.load(x + i) * lanes.load(gains + i), block), out + i);
     });
   }
-
-  for (; distance < block; distance *= 2) {
-    for (float* pair = out; pair < out + length; pair += 2 * distance) {
-      for (size_t i = 0; i < distance; i += kLanes) {
-        Floats a = load(pair + i), b = load(pair + distance + i);
-        sum_and_difference(a, b);
-        store(a, pair + i);
-        store(b, pair + distance + i);
-      }
-    }
-  }
+  finish_blocks(distance, block, length, out);
 }
 
 }  // namespace enc8::detail::ENC8_TARGET
