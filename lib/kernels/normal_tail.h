@@ -12,7 +12,7 @@ namespace enc8::detail::normal_tail {
 // A distance of up to kEnd is in the piece nearest to d * (d + kOffset) / kDivisor. Pieces narrow further
 // out, where the tail falls faster for its size.
 inline constexpr size_t kPieces = 16;
-inline constexpr float kEnd = 6, kOffset = 35.3f, kDivisor = 16;
+inline constexpr float kEnd = 6, kOffset = 35.25f, kDivisor = 16;
 
 // The quotient of two series whose terms are all positive: for the integral of the density, and for its
 // inverse.
