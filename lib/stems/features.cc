@@ -77,10 +77,9 @@ class FeatureStem final : public Stem {
   bool all_tokens_pass(const Inputs& inputs, const Team& team) const override {
     return team.for_each_index(team.size(), [&](size_t part, Worker& worker) {
       for (const std::span<const float> values : {inputs.src.values, inputs.pos.values}) {
-        const size_t share = divide_up(values.size(), team.size()),
-                     first = std::min(part * share, values.size());
-        worker.expect_finite(0, worker.kernels.rows->all_finite(values.data() + first,
-                                                                std::min(share, values.size() - first)));
+        const size_t share = divide_up(values.size(), team.size());
+        const std::span<const float> rest = values.subspan(std::min(part * share, values.size()));
+        worker.expect_finite(0, worker.kernels.rows->all_finite(rest.data(), std::min(share, rest.size())));
       }
     });
   }

@@ -103,6 +103,21 @@ concept LendsExecutor = requires(Pool&& pool) {
   std::forward<Pool>(pool).executor();
 };
 
+TEST_CASE("NaN is found in any thread's share of the features", "[threads]") {
+  const Converted model = fixture("post-relu");
+  Runner runner(model.file.bytes(), {1, 5, 3});
+  constexpr size_t kCount = size_t{5} * 32;
+  const std::vector<float> good(kCount, 1);
+  const size_t place = GENERATE(0, 53, 54, 107, 108, 159);
+  std::vector<float> bad = good;
+  bad[place] = NAN;
+  const Shape shape = {5, 1, 32};
+  check_fails(runner.attempt({.src = {bad, shape}}, kCount), Code::kNotFinite, "src holds NaN");
+  check_fails(runner.attempt({.src = {good, shape}, .pos = {bad, shape}}, kCount), Code::kNotFinite,
+              "pos holds NaN");
+  CHECK(runner.attempt({.src = {good, shape}}, kCount).ok());
+}
+
 TEST_CASE("A temporary pool lends no executor") {
   STATIC_CHECK(LendsExecutor<ThreadPool&>);
   STATIC_CHECK_FALSE(LendsExecutor<ThreadPool>);

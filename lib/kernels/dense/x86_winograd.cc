@@ -84,8 +84,7 @@ struct Kernel {
                            operands.template row<r, 2>()};
         ENC8_UNROLL
         for (size_t v = 0; v < kVectors; ++v) add_three_quads(sums[r][v], x, w[v]);
-        // The loop leaves the CPU almost no spare slots to issue in, so its scalar work must not come in a
-        // lump.
+        // The loop fills nearly every issue slot, so its prefetches are spread among the rows.
         operands.template prefetch<3, r, kRows>();
       });
     }

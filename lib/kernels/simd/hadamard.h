@@ -1,7 +1,7 @@
 #pragma once
 
 // The Walsh-Hadamard transform: for each distance 1, 2, 4 and so on below the block's size, the values that
-// far apart become their sum and their difference.
+// far apart become their sum and their difference. A partial one leaves out Hadamard::kLeftOut.
 
 #include "kernels/rows.h"
 #include "kernels/simd/vectors.h"
