@@ -1,7 +1,7 @@
 #pragma once
 
-// What GELU takes off max(x, 0): d times the probability that a standard normal variable exceeds d, for d =
-// |x|. The compiler fits it with 16 cubics.
+// GELU is max(x, 0) less d times the probability that a standard normal variable exceeds d, where d is |x|.
+// The compiler fits that product with 16 cubics.
 
 #include <array>
 #include <cstddef>

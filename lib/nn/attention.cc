@@ -78,7 +78,7 @@ void attend_within_sample(const Attention& attention, std::span<const Token> que
                       .key_tokens = keys.data(),
                       .seven_bits = attention.key.seven_bits()};
   for (size_t head = 0; head < heads; ++head) {
-    const size_t in_layer = attention.first_head.value_or(0) + head;
+    const size_t in_layer = attention.first_head + head;
     mask.set_head(in_layer);
     job.rows = rows.from(first, head * head_size);
     job.blocks = store.blocks(sample, in_layer);
@@ -94,7 +94,7 @@ void attend_within_sample(const Attention& attention, std::span<const Token> que
 std::optional<ByteRows> kept_input(const Attention& attention, TokenTile tile, const KeyStore& keys,
                                    const LinearScratch& linear) {
   const std::optional<ByteRows> stored = keys.inputs(tile);
-  if (!stored || !attention.first_head) return stored;
+  if (!stored || attention.sizes.heads == keys.heads()) return stored;
   return attention.values_share_input ? std::optional(linear.rows) : std::nullopt;
 }
 
@@ -125,7 +125,7 @@ void store_keys(const Attention& attention, const SublayerInput& y, const Masks&
     apply(attention.value, without_position, y.size(), spare, linear, worker, Stage::kQkv);
   }
 
-  keys.store(y.tile(), {attention.first_head.value_or(0), attention.sizes.heads}, scratch.heads, spare,
+  keys.store(y.tile(), {attention.first_head, attention.sizes.heads}, scratch.heads, spare,
              attention.key.seven_bits(), masks, scratch.kernel, worker);
   worker.stopwatch.lap(Stage::kStoreKeys);
 }
@@ -134,7 +134,7 @@ void attend(const Attention& attention, const SublayerInput& x, const KeyStore& 
             Rows<float> results, const AttentionScratch& scratch, const LinearScratch& linear,
             Worker& worker) {
   const auto with_position = [&](size_t i) { return x.row_with_position(i); };
-  const Rows<float> rows = results.from(0, attention.first_head.value_or(0) * attention.sizes.head_size);
+  const Rows<float> rows = results.from(0, attention.first_head * attention.sizes.head_size);
   const std::optional<ByteRows> kept = kept_input(attention, x.tile(), keys, linear);
   if (!kept) quantize_tokens(attention.query, with_position, x.size(), linear, worker);
   multiply_rows(attention.query, kept ? linear.with_rows(*kept) : linear, 0, x.size(), rows, worker,

@@ -6,7 +6,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
 #include "nn/key_store.h"
 #include "nn/linear.h"
@@ -34,7 +33,7 @@ struct Attention {
   size_t window = 0;  // a query sees only the keys that are at most this far away
   RelativeBias bias = {};
 
-  std::optional<size_t> first_head = {};  // where these are only some of a layer's heads
+  size_t first_head = 0;  // among the layer's, of which these may be only some
 };
 
 // For a thread that takes these heads of all tokens through `store_keys` and then `attend`. The heads

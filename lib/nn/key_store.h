@@ -42,6 +42,8 @@ class KeyStore {
   KeyStore(MemoryPlan& memory, const HeadSizes& sizes, size_t batch, size_t tokens, size_t threads = 1,
            size_t input_width = 0);
 
+  size_t heads() const { return sizes_.heads; }
+
   // To be filled before any key is stored.
   KeyList& list() { return list_; }
   const KeyList& list() const { return list_; }

@@ -60,7 +60,7 @@ ModelFile write_model(const FloatModel& source, const ConvertOptions& options) {
   const auto [head_kind, head] = write_head(writer, source);
   const auto final_norm = config.final_norm ? writer.norm(source.final_norm) : 0;
   const Sharing sharing = config.input == InputKind::kFeatures ? Sharing::kQueries : Sharing::kAll;
-  // Other models lose 0.3 dB or more to partial Hadamard transforms, and wider ones also save less time.
+  // Other models lose 0.3 to 0.5 dB to partial Hadamard transforms, and wider ones also save less time.
   const bool mild_outliers = !config.pre_norm && config.width <= 512;
   const LayerForm form = {config.head_size, config.activation, sharing, config.pre_norm, mild_outliers};
   std::vector<Offset<schema::Layer>> layers(source.layers.size());

@@ -45,7 +45,7 @@ class Operands {
     for (size_t i = 0; i < kPanels; ++i) weights_[i] = tile.panel(i).weights, ahead_[i] = tile.ahead_of(0, i);
   }
 
-  // A loop that runs until a position needs no counter. The position before the first is the panel's sums.
+  // A loop that runs until a position needs no counter.
   HWY_INLINE const std::byte* position(size_t quads_on = 0) const { return weights_[0] + quads_on * kLine; }
 
   HWY_INLINE void advance(size_t quads) {

@@ -74,6 +74,7 @@ struct Kernel {
     }
 
     Operands<kRows, kVectors> operands(tile);
+    // With a single quad this points at the panel's sums, which precede its weights.
     const std::byte* const last_two = operands.position(tile.quads) - 2 * kLine;
     for (; operands.position() < last_two; operands.advance(3)) {
       Ints w[kVectors][3];

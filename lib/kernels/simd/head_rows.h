@@ -80,8 +80,9 @@ class HeadRows {
 #else
     float factors[kLanes];
     store(factor, factors);
-    asm(""
-        : "+m"(factors));  // or else GCC spreads each lane with a shuffle, where a load does it for nothing
+    // Keeps them in memory, or else GCC spreads each lane with a shuffle where a load would do it for
+    // nothing.
+    asm("" : "+m"(factors));
     for (size_t i = 0; i < channels; i += kLanes) {
       Floats cells[kVectorBlocks];
       ENC8_UNROLL
