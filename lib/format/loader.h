@@ -104,7 +104,8 @@ class Loader {
 
   void verify_floats(std::span<const float> values, const char* name);
   void verify_scales(std::span<const float> values, const char* name);
-  void verify_panels(const PackedMatrix& matrix, bool rectified, const char* name);
+  void verify_panels(const PackedMatrix& matrix, const std::byte* corrections, bool rectified,
+                     const char* name);
 
   PackedMatrix matrix_from_panels(const schema::Linear& linear, size_t outputs, size_t inputs, bool rectified,
                                   const char* name);

@@ -43,7 +43,8 @@ PackedMatrix Loader::matrix(const schema::Linear& linear, size_t outputs, size_t
                          : matrix_from_rows(linear, outputs, inputs, name);
 }
 
-void Loader::verify_panels(const PackedMatrix& matrix, bool rectified, const char* name) {
+void Loader::verify_panels(const PackedMatrix& matrix, const std::byte* corrections, bool rectified,
+                           const char* name) {
   constexpr size_t kOutputs = kFilePacking.nr;
   const size_t outputs = matrix.outputs, inputs = matrix.inputs,
                panel_bytes = kFilePacking.panel_bytes(inputs);
@@ -58,9 +59,9 @@ void Loader::verify_panels(const PackedMatrix& matrix, bool rectified, const cha
     require(fault != PanelFault::kWrongSums, name, "has sums that do not match its weights");
     verify_scales({scales, std::min(kOutputs, outputs - index * kOutputs)}, name);
     verify_floats({scales, 2 * kOutputs}, name);
-    if (!matrix.corrections) continue;
-    const seven_bits::Fault narrow_fault = kernels_.verify->seven_bits->check(
-        {panel, inputs, rectified}, matrix.corrections + index * seven_bits::panel_correction_bytes(inputs));
+    if (!corrections) continue;
+    const seven_bits::Fault narrow_fault =
+        kernels_.verify->seven_bits->check({panel, index, outputs, inputs, rectified}, corrections);
     require(narrow_fault != seven_bits::Fault::kOutOfBounds, name, "has weights beyond the bounds of 7 bits");
     require(narrow_fault != seven_bits::Fault::kWrongCorrections, name,
             "has corrections that do not match its weights");
@@ -71,22 +72,20 @@ PackedMatrix Loader::matrix_from_panels(const schema::Linear& linear, size_t out
                                         bool rectified, const char* name) {
   const size_t count = divide_up(outputs, kFilePacking.nr), panel_bytes = kFilePacking.panel_bytes(inputs);
   const std::span<const std::byte> panels = std::as_bytes(claim(linear.panels(), count, panel_bytes, name));
+  const seven_bits::CorrectionLayout layout(outputs, inputs);
   std::span<const std::byte> corrections;
-  if (linear.corrections()) {
-    corrections =
-        std::as_bytes(claim(linear.corrections(), count, seven_bits::panel_correction_bytes(inputs), name));
-  }
-  if (verifying()) {
-    verify_panels(
-        {.panels = panels.data(), .outputs = outputs, .inputs = inputs, .corrections = corrections.data()},
-        rectified, name);
-  }
+  if (linear.corrections())
+    corrections = std::as_bytes(claim(linear.corrections(), count, layout.bytes_per_panel(), name));
+  if (verifying()) verify_panels({panels.data(), outputs, inputs}, corrections.data(), rectified, name);
+
   const seven_bits::Kernels& narrower = kernels_.seven_bits;
-  if (linear.corrections() && narrower.gemm && (narrower.gains_with & ~cpu_features()) == 0) {
+  if (!corrections.empty() && narrower.gemm && (narrower.gains_with & ~cpu_features()) == 0) {
+    const size_t stride = layout.stride(narrower.correction);
+    const auto own_kind = corrections.subspan(layout.offset(narrower.correction), count * stride);
     return {.panels = borrow_or_copy_aligned(panels),
             .outputs = outputs,
             .inputs = inputs,
-            .corrections = borrow_or_copy_aligned(corrections)};
+            .corrections = {borrow_or_copy_aligned(own_kind), stride}};
   }
 
   const GemmKernel& gemm = *kernels_.gemm;

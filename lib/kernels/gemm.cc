@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "kernels/seven_bits.h"
-
 namespace enc8::detail {
 
 void multiply(const GemmKernel& kernel, const GemmJob& job) {
@@ -23,7 +21,7 @@ void multiply(const GemmKernel& kernel, const GemmJob& job) {
 PackedMatrix some_outputs(const GemmKernel& kernel, PackedMatrix matrix, size_t first, size_t count) {
   matrix.outputs = count;
   matrix.panels += (matrix.needs_repacking ? kFilePacking : kernel.packing).bytes(first, matrix.inputs);
-  if (matrix.corrections) matrix.corrections += seven_bits::correction_bytes(first, matrix.inputs);
+  matrix.corrections = matrix.corrections.from(first / kFilePacking.nr);
   return matrix;
 }
 

@@ -46,7 +46,7 @@ struct PackedMatrix {
   size_t outputs = 0;
   size_t inputs = 0;
   bool needs_repacking = false;            // it is in the file's layout, and the kernel wants another
-  const std::byte* corrections = nullptr;  // where the kernels of seven_bits.h are to run
+  Rows<const std::byte> corrections = {};  // for each panel, where the kernels of seven_bits.h are to run
 };
 
 PackedMatrix pack(const Packing& packing, const PlainMatrix& matrix, std::byte* panels);

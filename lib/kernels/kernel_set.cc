@@ -18,6 +18,8 @@ namespace enc8 {
 namespace detail {
 namespace {
 
+using enum seven_bits::Correction;
+
 // Where the kernel for i8mm is not built, this says how much spare memory it takes on a machine where it is.
 constexpr GemmKernel kAbsentI8mm = {.prepares_operands = true};
 
@@ -31,18 +33,18 @@ constexpr KernelSet kKernelSets[] = {
    {baseline::multiply_sparse, 127, 4}, &baseline::kAttention, &baseline::kRows, &baseline::kVerify},
   {Isa::kAvx2, "avx2", cpu::kAvx2, X86(&avx2::kGemm),
    {X86(avx2::multiply_sparse), 128, 4}, X86(&avx2::kAttention), X86(&avx2::kRows), X86(&avx2::kVerify),
-   {X86(&avx2::kSevenBitGemm), X86(avx2::measure_norms)}},
+   {X86(&avx2::kSevenBitGemm), kNarrow, X86(avx2::measure_norms)}},
   {Isa::kAvxVnni, "avx-vnni", cpu::kAvxVnni, X86(&avx_vnni::kGemm),
    {X86(avx_vnni::multiply_sparse), 255, 6}, X86(&avx_vnni::kAttention), X86(&avx2::kRows), X86(&avx2::kVerify)},
   {Isa::kAvx512, "avx512", cpu::kAvx512, X86(&avx512::kGemm),
    {X86(avx512::multiply_sparse), 128, 4}, X86(&avx512::kAttention), X86(&avx512::kRows), X86(&avx2::kVerify),
-   {X86(&avx512::kSevenBitGemm), X86(avx512::measure_norms)}},
+   {X86(&avx512::kSevenBitGemm), kNarrow, X86(avx512::measure_norms)}},
   {Isa::kAvx512Vnni, "avx512-vnni", cpu::kAvx512Vnni, X86(&avx512_vnni::kGemm),
    {X86(avx512_vnni::multiply_sparse), 255, 6}, X86(&avx512_vnni::kAttention), X86(&avx512::kRows), X86(&avx2::kVerify),
-   {X86(&avx512_vnni::kSevenBitGemm), nullptr, X86(avx512_vnni::round_paired), cpu::kSpareAdders}},
+   {X86(&avx512_vnni::kSevenBitGemm), kWideWinograd, nullptr, X86(avx512_vnni::round_paired), cpu::kSpareAdders}},
   {Isa::kNeon, "neon", cpu::kNeon, ARM(&baseline::kGemm),
    {baseline::multiply_sparse, 127, 4}, &baseline::kAttention, &baseline::kRows, &baseline::kVerify,
-   {ARM(&baseline::kSevenBitGemm), ARM(baseline::measure_norms)}},
+   {ARM(&baseline::kSevenBitGemm), kNarrowWinograd, ARM(baseline::measure_norms)}},
   {Isa::kNeonDot, "neon-dot", cpu::kNeonDot, &xnnpack::kNeonDot,
    {ARM(neon_dot::multiply_sparse), 127, 4}, ARM(&neon_dot::kAttention), &baseline::kRows, &baseline::kVerify},
   {Isa::kNeonI8mm, "neon-i8mm", cpu::kNeonI8mm, kArm64 ? &neon_i8mm::kGemm : &kAbsentI8mm,

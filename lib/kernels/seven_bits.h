@@ -34,32 +34,46 @@ constexpr Rounding rounding(bool rectified) {
 }
 
 // Each way of multiplying leaves a surplus in its sums that depends on the weights alone. *Corrections* are
-// the negated surpluses. Each panel has these three in turn, and a CPU reads only the lines of its own.
+// the negated surpluses. A matrix has these three kinds in turn, each for all its panels, so that a CPU reads
+// its own kind as one short stream.
 enum class Correction {
   kNarrow,          // for each block, int16 x 16 x 2: one for each output and group
   kNarrowWinograd,  // the same
   kWideWinograd,    // int32 x 16
 };
 
-constexpr size_t correction_offset(Correction kind, size_t inputs) {
-  return static_cast<size_t>(kind) * divide_up(inputs, kBlock) * 64;
-}
-constexpr size_t panel_correction_bytes(size_t inputs) {
-  return correction_offset(Correction::kWideWinograd, inputs) + 64;
-}
-constexpr size_t correction_bytes(size_t outputs, size_t inputs) {
-  return saturating_multiply(divide_up(outputs, kFilePacking.nr), panel_correction_bytes(inputs));
-}
+// Where a matrix's corrections lie, in bytes.
+struct CorrectionLayout {
+  constexpr CorrectionLayout(size_t outputs, size_t inputs)
+      : panels(divide_up(outputs, kFilePacking.nr)), blocks(divide_up(inputs, kBlock)) {}
 
-// One panel in kFilePacking. Neither it nor its corrections need be aligned here.
+  constexpr size_t stride(Correction kind) const {
+    return 64 * (kind == Correction::kWideWinograd ? 1 : blocks);
+  }
+  constexpr size_t offset(Correction kind, size_t panel = 0) const {
+    return static_cast<size_t>(kind) * panels * 64 * blocks + panel * stride(kind);
+  }
+  constexpr size_t bytes_per_panel() const { return 64 * (2 * blocks + 1); }
+  constexpr size_t bytes() const { return saturating_multiply(panels, bytes_per_panel()); }
+
+  size_t panels, blocks;
+};
+
+// One of a matrix's panels, in kFilePacking. Neither it nor the corrections need be aligned here.
 struct Panel {
+  size_t correction_offset(Correction kind) const {
+    return CorrectionLayout(outputs, inputs).offset(kind, index);
+  }
+
   const std::byte* bytes;
-  size_t inputs;
+  size_t index;
+  size_t outputs, inputs;  // the matrix's
   bool rectified;
 };
 
 enum class Fault { kNone, kOutOfBounds, kWrongCorrections };
 
+// Both take the whole matrix's corrections, and touch only the panel's.
 struct WeightKernels {
   void (*write_corrections)(const Panel& panel, std::byte* corrections);
   Fault (*check)(const Panel& panel, const std::byte* corrections);
@@ -73,6 +87,7 @@ inline constexpr uint8_t kPairedOffset = 64;
 // All null for an ISA that gains nothing from 7 bits, and runs such weights as it runs any others.
 struct Kernels {
   const GemmKernel* gemm = nullptr;
+  Correction correction = {};  // the kind that it reads
   // Where these are null, the product takes rows from the RowKernels of the same job.
   MeasureRows* measure_norms = nullptr;  // for narrow sums, which need the bound on norms
   RoundRows* round_paired = nullptr;

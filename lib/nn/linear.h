@@ -15,7 +15,7 @@ namespace enc8::detail {
 
 struct Linear {
   // Whether it runs on the kernels of kernels/seven_bits.h, which take other rows.
-  bool seven_bits() const { return matrix.corrections != nullptr; }
+  bool seven_bits() const { return matrix.corrections.first != nullptr; }
 
   const GemmKernel& kernel(const KernelSet& kernels) const {
     return seven_bits() ? *kernels.seven_bits.gemm : *kernels.gemm;

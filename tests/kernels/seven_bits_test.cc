@@ -66,21 +66,26 @@ Problem random_problem(Random& random, size_t rows, size_t outputs, size_t input
 struct Stored {
   Stored(const Problem& problem, const seven_bits::WeightKernels& kernels)
       : rectified(problem.zero_points[0] == 0),
+        layout(problem.outputs, problem.inputs),
         panels(kFilePacking.bytes(problem.outputs, problem.inputs), 64),
-        corrections(seven_bits::correction_bytes(problem.outputs, problem.inputs), 64),
+        corrections(layout.bytes(), 64),
         matrix(pack(kFilePacking, problem.matrix(), panels.data())) {
-    for (size_t i = 0; i < divide_up(matrix.outputs, kFilePacking.nr); ++i) {
-      kernels.write_corrections(panel(i),
-                                &corrections[i * seven_bits::panel_correction_bytes(matrix.inputs)]);
-    }
-    matrix.corrections = corrections.data();
+    for (size_t i = 0; i < layout.panels; ++i) kernels.write_corrections(panel(i), corrections.data());
   }
 
   seven_bits::Panel panel(size_t index) const {
-    return {&panels[index * kFilePacking.panel_bytes(matrix.inputs)], matrix.inputs, rectified};
+    return {&panels[index * kFilePacking.panel_bytes(matrix.inputs)], index, matrix.outputs, matrix.inputs,
+            rectified};
+  }
+
+  PackedMatrix with_corrections(seven_bits::Correction kind) const {
+    PackedMatrix result = matrix;
+    result.corrections = {&corrections[layout.offset(kind)], layout.stride(kind)};
+    return result;
   }
 
   bool rectified;
+  seven_bits::CorrectionLayout layout;
   Guarded<std::byte> panels, corrections;
   PackedMatrix matrix;
 };
@@ -111,7 +116,8 @@ void check_exact(const KernelSet& set, const Problem& problem) {
   CHECK(same_bits(problem.multiply(*set.gemm, plain), expected));
   if (!set.seven_bits.gemm) return;
   const Problem taken = set.seven_bits.round_paired ? paired(problem) : problem;
-  CHECK(same_bits(taken.multiply(*set.seven_bits.gemm, stored.matrix), expected));
+  CHECK(same_bits(taken.multiply(*set.seven_bits.gemm, stored.with_corrections(set.seven_bits.correction)),
+                  expected));
 }
 
 TEST_CASE("Seven-bit products are exact around every tile size") {

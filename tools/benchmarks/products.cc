@@ -18,17 +18,19 @@ namespace {
 
 using namespace detail;
 
-double gop_per_second(const GemmKernel& kernel, const PlainMatrix& matrix, size_t count) {
+double gop_per_second(const GemmKernel& kernel, const PlainMatrix& matrix, size_t count,
+                      size_t correction_stride = 0) {
   const size_t in_stride = row_stride<uint8_t>(matrix.inputs), out_stride = row_stride<float>(matrix.outputs);
   const size_t packed_bytes = kernel.packing.bytes(matrix.outputs, matrix.inputs);
-  const size_t correction_bytes = seven_bits::correction_bytes(matrix.outputs, matrix.inputs);
+  const size_t correction_bytes = divide_up(matrix.outputs, kFilePacking.nr) * correction_stride;
   const size_t spare_bytes = kernel.spare_bytes(count, matrix.inputs);
   std::vector<std::byte> buffer(packed_bytes + correction_bytes + spare_bytes +
                                 count * (in_stride + sizeof(float) * out_stride) +
                                 6 * MemoryPlan::kAlignment);
   MemoryPlan memory(buffer);
   PackedMatrix packed = pack(kernel.packing, matrix, memory.array<std::byte>(packed_bytes));
-  packed.corrections = memory.array<std::byte>(correction_bytes);
+  if (correction_bytes != 0)
+    packed.corrections = {memory.array<std::byte>(correction_bytes), correction_stride};
   std::byte* spare = memory.array<std::byte>(spare_bytes);
   std::vector<RowScale> scales(count, {1, 1});
   const ByteRows rows = {{memory.array<uint8_t>(in_stride, count), in_stride}, scales.data()};
@@ -56,9 +58,12 @@ void compare(const Path& path, size_t rows) {
     const KernelSet& ours = *require(select_kernels(isa));
     for (const auto& [outputs, inputs] : {std::pair(width, width), {ffn_size, width}, {width, ffn_size}}) {
       const PlainMatrix matrix = {weights.data(), nullptr, nullptr, outputs, inputs};
-      const auto rate = [&](const GemmKernel& kernel) { return gop_per_second(kernel, matrix, rows); };
-      std::printf("%-12s %6zu %7zu %7.0f %6.0f %6.0f\n", isa_name(isa), inputs, outputs, rate(theirs),
-                  rate(*ours.gemm), rate(ours.seven_bits.gemm ? *ours.seven_bits.gemm : *ours.gemm));
+      const size_t stride = seven_bits::CorrectionLayout(outputs, inputs).stride(ours.seven_bits.correction);
+      const double at_eight = gop_per_second(*ours.gemm, matrix, rows);
+      const double at_seven =
+          ours.seven_bits.gemm ? gop_per_second(*ours.seven_bits.gemm, matrix, rows, stride) : at_eight;
+      std::printf("%-12s %6zu %7zu %7.0f %6.0f %6.0f\n", isa_name(isa), inputs, outputs,
+                  gop_per_second(theirs, matrix, rows), at_eight, at_seven);
     }
   }
 }

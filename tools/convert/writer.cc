@@ -46,13 +46,14 @@ Offset<schema::SparseWeights> Writer::sparse(const QuantizedLinear& source) {
 
 Writer::VectorOffset<uint8_t> Writer::corrections(const QuantizedLinear& source,
                                                   VectorOffset<uint8_t> panels) {
-  namespace seven_bits = detail::seven_bits;
-  const auto [offset, place] = reserve<uint8_t>(seven_bits::correction_bytes(source.outputs, source.inputs));
+  const detail::seven_bits::CorrectionLayout layout(source.outputs, source.inputs);
+  const auto [offset, place] = reserve<uint8_t>(layout.bytes());
   const auto* panel =
       reinterpret_cast<const std::byte*>(flatbuffers::GetTemporaryPointer(builder_, panels)->data());
-  for (size_t at = 0; at < place.size(); at += seven_bits::panel_correction_bytes(source.inputs)) {
-    detail::best_kernels().verify->seven_bits->write_corrections({panel, source.inputs, source.rectified},
-                                                                 &std::as_writable_bytes(place)[at]);
+  for (size_t index = 0; index < layout.panels; ++index) {
+    detail::best_kernels().verify->seven_bits->write_corrections(
+        {panel, index, source.outputs, source.inputs, source.rectified},
+        std::as_writable_bytes(place).data());
     panel += detail::kFilePacking.panel_bytes(source.inputs);
   }
   return offset;

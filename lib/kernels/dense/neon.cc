@@ -218,7 +218,6 @@ struct SevenBits {
 
 constexpr Tiling kEightBits = {.by_height = kByHeight<EightBits, kTileRows>};
 constexpr Tiling kSevenBits = {.by_height = kByHeight<SevenBits, kTileRows>,
-                               .correction = seven_bits::Correction::kNarrowWinograd,
                                .prepare_rows = SevenBits::prepare_rows};
 
 }  // namespace

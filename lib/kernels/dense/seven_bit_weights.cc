@@ -64,8 +64,8 @@ HWY_INLINE bool find_corrections(const Panel& panel, const Found& found) {
       largest_squares = hn::Max(largest_squares, squares);
 
       const size_t at = first / kBlockLines * kLine + part;
-      found(correction_offset(Correction::kNarrow, panel.inputs) + at, hn::BitCast(kU8, times(-zero, sum)));
-      found(correction_offset(Correction::kNarrowWinograd, panel.inputs) + at,
+      found(panel.correction_offset(Correction::kNarrow) + at, hn::BitCast(kU8, times(-zero, sum)));
+      found(panel.correction_offset(Correction::kNarrowWinograd) + at,
             hn::BitCast(kU8, times(64 - zero, sum) - pairs));
       wide += sum_groups(times(-1, sum)) * hn::Set(kI32, zero + kPairedOffset);
     }
@@ -73,7 +73,7 @@ HWY_INLINE bool find_corrections(const Panel& panel, const Found& found) {
       const Weights w0 = weights(line), w1 = weights(line + 1);
       wide -= sum_groups(w0.dot(w1) - hn::ShiftLeft<7>(w1.sum()));  // each lane is within 24,066
     }
-    found(correction_offset(Correction::kWideWinograd, panel.inputs) + part, hn::BitCast(kU8, wide));
+    found(panel.correction_offset(Correction::kWideWinograd) + part, hn::BitCast(kU8, wide));
   }
   return hn::ReduceMax(kI16, largest_square) <= kLargestWeight * kLargestWeight &&
          hn::ReduceMax(kI16, largest_squares) <= kLargestNorm * kLargestNorm;

@@ -61,7 +61,7 @@ Route choose_route(const Tiling& tiling, const GemmJob& job, size_t tiles, size_
     return {gap, width, upcoming, per_panel, quads * per_quad, per_quad};
   }
   const auto start = reinterpret_cast<uintptr_t>(job.matrix.panels);
-  const bool outgrows = job.matrix.corrections && width * panel_bytes > kNearestCacheBytes;
+  const bool outgrows = job.matrix.corrections.first && width * panel_bytes > kNearestCacheBytes;
   if (!tiling.prepare_weights && tiles <= (outgrows && !job.from_memory ? 2 : 1))
     return {panels / width, 1, start + kLeadBytes / width, panel_bytes, 0, kLine};
   const size_t per_quad = divide_up(kLine, tiles);
@@ -78,15 +78,7 @@ void multiply_in_tiles(const Tiling& tiling, const GemmJob& job) {
   const size_t panel_bytes = kFilePacking.panel_bytes(matrix.inputs);
   const size_t quads = divide_up(matrix.inputs, kFilePacking.kr);
   const Rows<std::byte> prepared = prepare_rows(tiling, job, runs, quads);
-
-  Rows<const std::byte> corrections;  // of each panel
-  size_t correction_bytes = 0;        // that the kernel reads of them
-  if (matrix.corrections) {
-    corrections = {matrix.corrections + seven_bits::correction_offset(tiling.correction, matrix.inputs),
-                   seven_bits::panel_correction_bytes(matrix.inputs)};
-    const bool wide = tiling.correction == seven_bits::Correction::kWideWinograd;
-    correction_bytes = (wide ? 1 : divide_up(matrix.inputs, seven_bits::kBlock)) * kLine;
-  }
+  const Rows<const std::byte> corrections = matrix.corrections;
 
   const Route route = choose_route(tiling, job, tiles, panels, quads);
   const size_t last = panels - 1 - (tiling.panels - 1) * route.gap;
@@ -110,7 +102,7 @@ void multiply_in_tiles(const Tiling& tiling, const GemmJob& job) {
     // Those of the group after the next.
     const uintptr_t later =
         reinterpret_cast<uintptr_t>(corrections[first]) + 2 * route.step * corrections.stride;
-    for (size_t i = 0; i < correction_bytes; i += kLine) {
+    for (size_t i = 0; i < corrections.stride; i += kLine) {
       prefetch(later + i);
       if (tiling.panels > 1) prefetch(later + i + tile.corrections_gap);
     }

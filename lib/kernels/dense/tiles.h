@@ -69,7 +69,6 @@ struct Tiling {
   std::span<const TileKernel> by_height;  // for 1 row, 2 rows and so on
   size_t panels = 1;                      // in a group: 1 or 2
   size_t row_group = 1;                   // tiles are multiples of this many rows high, but for the last
-  seven_bits::Correction correction = {};
   // Optional. Rewrites one tile's rows in prepared_row_bytes() each, counting whole groups.
   void (*prepare_rows)(Rows<const uint8_t> bytes, size_t height, size_t quads, std::byte* out) = nullptr;
   // Optional. Rewrites a panel's sums and weights in prepared_panel_bytes(), for tiles of one panel.

@@ -67,9 +67,7 @@ struct Kernel {
   }
 };
 
-constexpr Tiling kTiling = {.by_height = kByHeight<Kernel, kTileRows>,
-                            .panels = kPanels,
-                            .correction = seven_bits::Correction::kNarrow};
+constexpr Tiling kTiling = {.by_height = kByHeight<Kernel, kTileRows>, .panels = kPanels};
 
 }  // namespace
 

@@ -95,9 +95,7 @@ struct Kernel {
   }
 };
 
-constexpr Tiling kTiling = {.by_height = kByHeight<Kernel, kTileRows>,
-                            .panels = kVectors,
-                            .correction = seven_bits::Correction::kWideWinograd};
+constexpr Tiling kTiling = {.by_height = kByHeight<Kernel, kTileRows>, .panels = kVectors};
 
 }  // namespace
 

@@ -49,8 +49,8 @@ bool find_corrections(const Panel& panel, const Found& found) {
         within_bounds &= squares <= kLargestNorm * kLargestNorm;
 
         const size_t at = first / kBlockLines * kLine + group;
-        found(correction_offset(Correction::kNarrow, panel.inputs) + at, static_cast<uint16_t>(-zero * sum));
-        found(correction_offset(Correction::kNarrowWinograd, panel.inputs) + at,
+        found(panel.correction_offset(Correction::kNarrow) + at, static_cast<uint16_t>(-zero * sum));
+        found(panel.correction_offset(Correction::kNarrowWinograd) + at,
               static_cast<uint16_t>((64 - zero) * sum - pairs));
         wide -= (zero + kPairedOffset) * sum;
       }
@@ -59,7 +59,7 @@ bool find_corrections(const Panel& panel, const Found& found) {
         wide -= w0.dot(w1) - 128 * w1.sum();
       }
     }
-    found(correction_offset(Correction::kWideWinograd, panel.inputs) + quad, wide);
+    found(panel.correction_offset(Correction::kWideWinograd) + quad, wide);
   }
   return within_bounds;
 }
