@@ -44,31 +44,31 @@ Offset<schema::SparseWeights> Writer::sparse(const QuantizedLinear& source) {
   return schema::CreateSparseWeights(builder_, weights, scales, bias);
 }
 
-Writer::VectorOffset<uint8_t> Writer::corrections(const QuantizedLinear& source,
-                                                  VectorOffset<uint8_t> panels) {
+Writer::VectorOffset<uint8_t> Writer::corrections(const QuantizedLinear& source) {
+  if (source.bits != 7) return 0;
+  std::vector<std::byte> panels(detail::kFilePacking.bytes(source.outputs, source.inputs));
+  detail::pack(detail::kFilePacking, plain_matrix(source), panels.data());
   const detail::seven_bits::CorrectionLayout layout(source.outputs, source.inputs);
   const auto [offset, place] = reserve<uint8_t>(layout.bytes());
-  const auto* panel =
-      reinterpret_cast<const std::byte*>(flatbuffers::GetTemporaryPointer(builder_, panels)->data());
   for (size_t index = 0; index < layout.panels; ++index) {
+    const std::byte* panel = &panels[index * detail::kFilePacking.panel_bytes(source.inputs)];
     detail::best_kernels().verify->seven_bits->write_corrections(
         {panel, index, source.outputs, source.inputs, source.rectified},
         std::as_writable_bytes(place).data());
-    panel += detail::kFilePacking.panel_bytes(source.inputs);
   }
   return offset;
 }
 
-Offset<schema::Linear> Writer::linear(const QuantizedLinear& source, bool with_sparse) {
+Offset<schema::Linear> Writer::linear(const QuantizedLinear& source, VectorOffset<uint8_t> its_corrections,
+                                      bool with_sparse) {
   const auto [panels, place] = reserve<uint8_t>(detail::kFilePacking.bytes(source.outputs, source.inputs));
   detail::pack(detail::kFilePacking, plain_matrix(source), std::as_writable_bytes(place).data());
-  const auto for_seven_bits = source.bits == 7 ? corrections(source, panels) : 0;
   const auto sparse_table = with_sparse ? sparse(source) : 0;
   const auto gains = source.gains.empty() ? 0 : floats(source.gains);
 
   schema::LinearBuilder table(builder_);
   table.add_panels(panels);
-  table.add_corrections(for_seven_bits);
+  table.add_corrections(its_corrections);
   table.add_sparse(sparse_table);
   table.add_gains(gains);
   table.add_rotation(source.hadamard_block);

@@ -41,12 +41,16 @@ class Writer {
   Offset<schema::Norm> norm(const Affine& source);
   Offset<schema::Dense> dense(const Affine& source);
 
-  // `with_sparse` adds the second layout, which lets a run skip an input's zeros.
-  Offset<schema::Linear> linear(const QuantizedLinear& source, bool with_sparse = false);
+  Offset<schema::Linear> linear(const QuantizedLinear& source) { return linear(source, corrections(source)); }
+
+  // The same in two steps. An 8-bit matrix has no corrections. `with_sparse` adds the second layout, which
+  // lets a run skip an input's zeros.
+  VectorOffset<uint8_t> corrections(const QuantizedLinear& source);
+  Offset<schema::Linear> linear(const QuantizedLinear& source, VectorOffset<uint8_t> its_corrections,
+                                bool with_sparse = false);
 
  private:
   Offset<schema::SparseWeights> sparse(const QuantizedLinear& source);
-  VectorOffset<uint8_t> corrections(const QuantizedLinear& source, VectorOffset<uint8_t> panels);
 
   flatbuffers::FlatBufferBuilder builder_;
 };

@@ -64,7 +64,7 @@ Route choose_route(const Tiling& tiling, const GemmJob& job, size_t tiles, size_
   const bool outgrows = job.matrix.corrections.first && width * panel_bytes > kNearestCacheBytes;
   if (!tiling.prepare_weights && tiles <= (outgrows && !job.from_memory ? 2 : 1))
     return {panels / width, 1, start + kLeadBytes / width, panel_bytes, 0, kLine};
-  const size_t per_quad = divide_up(kLine, tiles);
+  const size_t per_quad = divide_up(panel_bytes, tiles * quads);
   return {gap, width, start + width * panel_bytes, panel_bytes, quads * per_quad, per_quad};
 }
 
