@@ -85,6 +85,7 @@ PackedMatrix Loader::matrix_from_panels(const schema::Linear& linear, size_t out
     return {.panels = borrow_or_copy_aligned(panels),
             .outputs = outputs,
             .inputs = inputs,
+            .seven_bits = true,
             .corrections = {borrow_or_copy_aligned(own_kind), stride}};
   }
 

@@ -34,7 +34,7 @@ static_assert([] {
 void rectify(const FeedForward& feed, Rows<float> hidden, size_t count, const ByteRows& out, uint16_t* listed,
              const KernelSet& kernels) {
   const size_t length = feed.down.matrix.inputs;
-  const Quantizer quantize = Quantizer::for_skipping_zeros(kernels, feed.down.seven_bits());
+  const Quantizer quantize = feed.down.quantizer(kernels, /*rectified=*/true);
   const SparseLayout layout(length, kernels.sparse);
   // A norm depends on where the values stand. The highest of them is found sooner once they are gathered.
   const bool by_norms = quantize.measure == kernels.seven_bits.measure_norms;
@@ -88,7 +88,7 @@ void activate(const FeedForward& feed, Rows<float> rows, size_t count, const Byt
     if (feed.sizes.gated) transform.gains = hidden + feed.sizes.first_gated();
     kernels.rows->hadamard(hidden, transform, length, hidden);
   }
-  Quantizer::for_any_sign(kernels, feed.down.seven_bits())(rows, count, length, out);
+  feed.down.quantizer(kernels)(rows, count, length, out);
 }
 
 // Fills scratch.down with activation(up(x)).

@@ -7,7 +7,7 @@ namespace enc8::detail {
 void quantize_rows(const Linear& linear, RowSource input, size_t count, const LinearScratch& scratch,
                    const KernelSet& kernels) {
   const size_t length = linear.matrix.inputs;
-  const Quantizer quantize = Quantizer::for_any_sign(kernels, linear.seven_bits());
+  const Quantizer quantize = linear.quantizer(kernels);
   for (size_t first = 0; first < count; first += kRowGroup) {
     const size_t group = std::min(kRowGroup, count - first);
     for (size_t i = 0; i < group; ++i) {

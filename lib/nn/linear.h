@@ -14,11 +14,20 @@
 namespace enc8::detail {
 
 struct Linear {
-  // Whether it runs on the kernels of kernels/seven_bits.h, which take other rows.
-  bool seven_bits() const { return matrix.corrections.first != nullptr; }
+  bool seven_bits() const { return matrix.seven_bits; }
 
+  // Without its corrections, a 7-bit matrix runs on the 8-bit kernel, and gives the same sums.
+  bool corrected() const { return matrix.corrections.first != nullptr; }
   const GemmKernel& kernel(const KernelSet& kernels) const {
-    return seven_bits() ? *kernels.seven_bits.gemm : *kernels.gemm;
+    return corrected() ? *kernels.seven_bits.gemm : *kernels.gemm;
+  }
+
+  // Only the 7-bit kernel takes paired rows.
+  Quantizer quantizer(const KernelSet& kernels, bool rectified = false) const {
+    Quantizer result = rectified ? Quantizer::for_skipping_zeros(kernels, seven_bits())
+                                 : Quantizer::for_any_sign(kernels, seven_bits());
+    if (!corrected()) result.round = kernels.rows->round;
+    return result;
   }
 
   Hadamard hadamard;

@@ -36,6 +36,21 @@ void attend_by_heads(const Layer& layer, const Sequence& sequence, TokenTile key
   });
 }
 
+// Seven bits save arithmetic, which does not set the pace where few rows meet the weights. Reading
+// corrections would only add to the wait. A cache brings weights about four times as fast as memory, and two
+// threads twice as fast as one, but more share the same way.
+bool waits_for_weights(const Stack& stack, size_t rows, const Team& team) {
+  const size_t few = team.leader().kernels.seven_bits.few_rows * std::min<size_t>(team.size(), 2);
+  return rows <= (stack.sizes.from_memory() ? few : divide_up(few, 4));
+}
+
+void drop_corrections(Layer& layer) {
+  Attention& attention = layer.attention;
+  for (Linear* linear :
+       {&attention.key, &attention.value, &attention.query, &attention.out, &layer.feed.up, &layer.feed.down})
+    linear->matrix.corrections = {};
+}
+
 void run_group(const Stack& stack, const Sequence& sequence, std::span<const Token> key_tokens,
                const RowLists& rows, const Masks& masks, KeyStore& keys, const Team& team,
                const Memory* memory) {
@@ -46,7 +61,8 @@ void run_group(const Stack& stack, const Sequence& sequence, std::span<const Tok
   const bool by_heads = keys.gathered_results().first &&
                         rows.all.size() <= std::min(KeyStore::kMostTokensByHeads, team.leader().tile_rows);
   Step step = 0;
-  for (const Layer& layer : stack.layers) {
+  for (Layer layer : stack.layers) {
+    if (waits_for_weights(stack, rows.all.size(), team)) drop_corrections(layer);
     const bool last = ++step == stack.layers.size();
     const std::span<const Token> queries = last ? rows.wanted : rows.all;
     if (by_heads) {

@@ -1,4 +1,5 @@
-// Threads share out few tokens in other ways than many: by heads, and in a wide model by outputs.
+// Threads share out few tokens in other ways than many: by heads, and in a wide model by outputs. There,
+// 7-bit weights also run on the 8-bit kernel.
 
 #include "support/models.h"
 #include "support/runner.h"
@@ -10,8 +11,11 @@ TEST_CASE("A wide model gives few tokens the same bits on any threads, and those
           "[threads]") {
   constexpr size_t kWide = 528, kMany = 60;
   const size_t heads = GENERATE(11, 12);  // whose size is whole panels, and is not
-  const Config config = {
-      .width = kWide, .heads = heads, .hidden = 584, .layers = 1, .activation = Activation::kGelu};
+  const Config config = {.width = kWide,
+                         .heads = heads,
+                         .hidden = 584,
+                         .layers = 1,
+                         .activation = GENERATE(Activation::kGelu, Activation::kRelu)};
   Random random;
   const Converted model = convert_weights(config, random_weights(config, random), GENERATE(8, 7));
   const std::vector<float> src = random.normal(kMany * kWide);
