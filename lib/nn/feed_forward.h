@@ -16,8 +16,8 @@ struct FeedForwardSizes {
   size_t first_gated() const { return round_up(hidden, 64); }
   size_t up_outputs() const { return gated ? first_gated() + hidden : hidden; }
 
-  // Whether the weights of `up` can stay in a core's cache.
-  bool fit_in_cache(size_t width) const { return fits_in_cache(width * up_outputs()); }
+  // Whether the weights of `up` can stay in a core's cache, beside the hidden units that they make.
+  bool fit_in_cache(size_t width) const { return fits_in_cache((width + 16 * sizeof(float)) * up_outputs()); }
 
   size_t hidden = 0;
   bool gated = false;
