@@ -90,12 +90,10 @@ void attend_within_sample(const Attention& attention, std::span<const Token> que
 }
 
 // Where the bytes that a tile's keys are made from stay, if the same tokens' queries can be made from them.
-// A thread with only some heads goes straight on to the queries, so it has the bytes in its own scratch.
-std::optional<ByteRows> kept_input(const Attention& attention, TokenTile tile, const KeyStore& keys,
-                                   const LinearScratch& linear) {
-  const std::optional<ByteRows> stored = keys.inputs(tile);
-  if (!stored || attention.sizes.heads == keys.heads()) return stored;
-  return attention.values_share_input ? std::optional(linear.rows) : std::nullopt;
+// Threads with only some heads would all write them at once, unless that is done for them beforehand.
+std::optional<ByteRows> kept_input(const Attention& attention, TokenTile tile, const KeyStore& keys) {
+  const bool all_heads = attention.sizes.heads == keys.heads();
+  return all_heads || attention.values_share_input ? keys.inputs(tile) : std::nullopt;
 }
 
 }  // namespace
@@ -110,14 +108,20 @@ Attention some_heads(Attention attention, HeadRange heads, const KernelSet& kern
   return attention;
 }
 
+void quantize_input(const Attention& attention, const SublayerInput& y, const KeyStore& keys,
+                    const LinearScratch& linear, Worker& worker) {
+  const auto with_position = [&](size_t i) { return y.row_with_position(i); };
+  const std::optional<ByteRows> kept = kept_input(attention, y.tile(), keys);
+  quantize_tokens(attention.key, with_position, y.size(), kept ? linear.with_rows(*kept) : linear, worker);
+}
+
 void store_keys(const Attention& attention, const SublayerInput& y, const Masks& masks, KeyStore& keys,
                 Rows<float> spare, const AttentionScratch& scratch, const LinearScratch& linear,
                 Worker& worker) {
-  const auto with_position = [&](size_t i) { return y.row_with_position(i); };
   const auto without_position = [&](size_t i) { return y.row(i); };
-  const std::optional<ByteRows> kept = kept_input(attention, y.tile(), keys, linear);
+  const std::optional<ByteRows> kept = kept_input(attention, y.tile(), keys);
   const LinearScratch input = kept ? linear.with_rows(*kept) : linear;
-  apply(attention.key, with_position, y.size(), scratch.heads, input, worker, Stage::kQkv);
+  multiply_rows(attention.key, input, 0, y.size(), scratch.heads, worker, Stage::kQkv);
   rotate(attention, y.tile(), scratch.heads, worker);
   if (attention.values_share_input) {
     multiply_rows(attention.value, input, 0, y.size(), spare, worker, Stage::kQkv);
@@ -131,11 +135,10 @@ void store_keys(const Attention& attention, const SublayerInput& y, const Masks&
 }
 
 void attend(const Attention& attention, const SublayerInput& x, const KeyStore& keys, const Masks& masks,
-            Rows<float> results, const AttentionScratch& scratch, const LinearScratch& linear,
-            Worker& worker) {
+            const AttentionScratch& scratch, const LinearScratch& linear, Worker& worker) {
   const auto with_position = [&](size_t i) { return x.row_with_position(i); };
-  const Rows<float> rows = results.from(0, attention.first_head * attention.sizes.head_size);
-  const std::optional<ByteRows> kept = kept_input(attention, x.tile(), keys, linear);
+  const Rows<float> rows = scratch.heads;
+  const std::optional<ByteRows> kept = kept_input(attention, x.tile(), keys);
   if (!kept) quantize_tokens(attention.query, with_position, x.size(), linear, worker);
   multiply_rows(attention.query, kept ? linear.with_rows(*kept) : linear, 0, x.size(), rows, worker,
                 Stage::kQkv);

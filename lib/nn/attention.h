@@ -52,15 +52,18 @@ struct AttentionScratch {
   std::byte* kernel = nullptr;
 };
 
-// Stores the keys and values of a tile of the store's group. `spare` is padded rows as wide as all heads.
+// Rounds the keys' input to bytes, for a tile of the store's group. They go to `keys` if it keeps them, and
+// otherwise to `linear`.
+void quantize_input(const Attention& attention, const SublayerInput& y, const KeyStore& keys,
+                    const LinearScratch& linear, Worker& worker);
+
+// Then stores the tile's keys and values. `spare` is padded rows as wide as all heads.
 void store_keys(const Attention& attention, const SublayerInput& y, const Masks& masks, KeyStore& keys,
                 Rows<float> spare, const AttentionScratch& scratch, const LinearScratch& linear,
                 Worker& worker);
 
-// Writes each head's result to its columns of `results`, which has a padded row for each of x. The product
-// with `attention.out` is left to the caller.
+// Leaves the heads' results in scratch.heads. The product with `attention.out` is left to the caller.
 void attend(const Attention& attention, const SublayerInput& x, const KeyStore& keys, const Masks& masks,
-            Rows<float> results, const AttentionScratch& scratch, const LinearScratch& linear,
-            Worker& worker);
+            const AttentionScratch& scratch, const LinearScratch& linear, Worker& worker);
 
 }  // namespace enc8::detail

@@ -37,10 +37,18 @@ LayerScratch::LayerScratch(const ScratchPlan& plan, const LayerSizes& sizes)
                       [&] { feed = FeedForwardScratch(plan, sizes.width, sizes.feed); });
 }
 
-void store_layer_keys(const Layer& layer, const Sequence& sequence, TokenTile tile, const Masks& masks,
-                      KeyStore& keys, Worker& worker) {
+void quantize_layer_input(const Layer& layer, const Sequence& sequence, TokenTile tile, const KeyStore& keys,
+                          Worker& worker) {
   const auto scratch = worker.scratch<LayerScratch>(layer.sizes);
   const SublayerInput x(sequence, tile, norm_before(layer.pre_norm, layer.norm1), scratch.result, worker);
+  quantize_input(layer.attention, x, keys, scratch.linear, worker);
+}
+
+void store_layer_keys(const Layer& layer, const Sequence& sequence, TokenTile tile, const Masks& masks,
+                      KeyStore& keys, bool quantized, Worker& worker) {
+  const auto scratch = worker.scratch<LayerScratch>(layer.sizes);
+  const SublayerInput x(sequence, tile, norm_before(layer.pre_norm, layer.norm1), scratch.result, worker);
+  if (!quantized) quantize_input(layer.attention, x, keys, scratch.linear, worker);
   store_keys(layer.attention, x, masks, keys, scratch.result, scratch.attention, scratch.linear, worker);
 }
 
@@ -48,6 +56,7 @@ void store_memory_keys(const Layer& layer, const Sequence& memory, TokenTile til
                        Worker& worker) {
   const auto scratch = worker.scratch<LayerScratch>(layer.sizes);
   const SublayerInput y(memory, tile, nullptr, scratch.result, worker);
+  quantize_input(layer.cross->attention, y, keys, scratch.linear, worker);
   store_keys(layer.cross->attention, y, {}, keys, scratch.result, scratch.attention, scratch.linear, worker);
 }
 
@@ -55,7 +64,11 @@ void attend_with_some_heads(const Layer& layer, const Sequence& sequence, TokenT
                             const KeyStore& keys, Worker& worker) {
   const auto scratch = worker.scratch<LayerScratch>(layer.sizes);
   const SublayerInput x(sequence, tile, norm_before(layer.pre_norm, layer.norm1), scratch.result, worker);
-  attend(layer.attention, x, keys, masks, keys.gathered_results(), scratch.attention, scratch.linear, worker);
+  attend(layer.attention, x, keys, masks, scratch.attention, scratch.linear, worker);
+  // Working in the shared rows would take their lines from the other threads' caches more than once.
+  const HeadSizes& sizes = layer.attention.sizes;
+  const Rows<float> shared = keys.gathered_results().from(0, layer.attention.first_head * sizes.head_size);
+  for (size_t i = 0; i < tile.size(); ++i) std::copy_n(scratch.attention.heads[i], sizes.width(), shared[i]);
 }
 
 void run_layer(const Layer& layer, const Sequence& sequence, TokenTile tile, const Masks& masks,
@@ -71,12 +84,12 @@ void run_layer(const Layer& layer, const Sequence& sequence, TokenTile tile, con
   };
   residual(layer.norm1, [&](const SublayerInput& x) {
     if (gathered) return join_heads(layer.attention, keys.gathered_results().from(tile.offset));
-    attend(layer.attention, x, keys, masks, heads, scratch.attention, scratch.linear, worker);
+    attend(layer.attention, x, keys, masks, scratch.attention, scratch.linear, worker);
     join_heads(layer.attention, heads);
   });
   if (layer.cross) {
     residual(layer.cross->norm, [&](const SublayerInput& x) {
-      attend(layer.cross->attention, x, *memory_keys, {}, heads, scratch.attention, scratch.linear, worker);
+      attend(layer.cross->attention, x, *memory_keys, {}, scratch.attention, scratch.linear, worker);
       join_heads(layer.cross->attention, heads);
     });
   }

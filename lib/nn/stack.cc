@@ -21,21 +21,6 @@ std::span<const Token> of_samples(std::span<const Token> tokens, size_t first, s
   return {start_of(first), start_of(end)};
 }
 
-// In place of the first pass: each thread takes all tokens through some of the heads, up to their results.
-void attend_by_heads(const Layer& layer, const Sequence& sequence, TokenTile key_tile, TokenTile query_tile,
-                     Step step, const Masks& masks, KeyStore& keys, const Team& team) {
-  const size_t heads = layer.sizes.attention.heads, parts = std::min(team.size(), heads);
-  team.for_each_index(parts, [&](size_t part, Worker& worker) {
-    const size_t first = heads * part / parts, end = heads * (part + 1) / parts;
-    Layer own = layer;
-    own.attention = some_heads(layer.attention, {first, end - first}, worker.kernels);
-    store_layer_keys(own, sequence, key_tile, masks, keys, worker);
-    worker.record_overflows(key_tile, sequence, step);
-    attend_with_some_heads(own, sequence, query_tile, masks, keys, worker);
-    worker.record_overflows(query_tile, sequence, step);
-  });
-}
-
 // Seven bits save arithmetic, which does not set the pace where few rows meet the weights. Reading
 // corrections would only add to the wait. A cache brings weights about four times as fast as memory, and two
 // threads twice as fast as one, but more share the same way.
@@ -44,53 +29,106 @@ bool waits_for_weights(const Stack& stack, size_t rows, const Team& team) {
   return rows <= (stack.sizes.from_memory() ? few : divide_up(few, 4));
 }
 
-void drop_corrections(Layer& layer) {
-  Attention& attention = layer.attention;
-  for (Linear* linear :
-       {&attention.key, &attention.value, &attention.query, &attention.out, &layer.feed.up, &layer.feed.down})
-    linear->matrix.corrections = {};
-}
-
-void run_group(const Stack& stack, const Sequence& sequence, std::span<const Token> key_tokens,
-               const RowLists& rows, const Masks& masks, KeyStore& keys, const Team& team,
-               const Memory* memory) {
-  const auto finish = [&](TokenTile tile, Worker& worker) {
-    finish_rows(stack.final_norm, sequence, tile, worker);
-  };
-  const bool from_memory = stack.sizes.from_memory();
-  const bool by_heads = keys.gathered_results().first &&
-                        rows.all.size() <= std::min(KeyStore::kMostTokensByHeads, team.leader().tile_rows);
-  Step step = 0;
-  for (Layer layer : stack.layers) {
-    if (waits_for_weights(stack, rows.all.size(), team)) drop_corrections(layer);
-    const bool last = ++step == stack.layers.size();
-    const std::span<const Token> queries = last ? rows.wanted : rows.all;
-    if (by_heads) {
-      attend_by_heads(layer, sequence, {key_tokens}, {queries}, step, masks, keys, team);
-    } else {
-      team.for_each_tile(
-          key_tokens, sequence, step,
-          [&](TokenTile tile, Worker& worker) {
-            store_layer_keys(layer, sequence, tile, masks, keys, worker);
-          },
-          from_memory);
+// A group of samples on its way through the layers. Each thread reads all of this in every pass, so nothing
+// here changes between them.
+struct Group {
+  void run() const {
+    for (Step step = 1; step <= stack.layers.size(); ++step) {
+      by_heads ? attend_by_heads(step) : store_keys(step);
+      if (memory) store_memory(step);
+      finish_layer(step);
     }
-    if (memory) {
-      team.for_each_tile(memory->keys.list().all(), memory->sequence, step,
-                         [&](TokenTile tile, Worker& worker) {
-                           store_memory_keys(layer, memory->sequence, tile, memory->keys, worker);
-                         });
+    if (stack.layers.empty()) {
+      team.for_each_tile(rows.wanted, sequence, 0, [this](TokenTile tile, Worker& worker) {
+        finish_rows(stack.final_norm, sequence, tile, worker);
+      });
     }
-    team.for_each_tile(
-        queries, sequence, step,
-        [&](TokenTile tile, Worker& worker) {
-          run_layer(layer, sequence, tile, masks, keys, by_heads, memory ? &memory->keys : nullptr, worker);
-          if (last) finish(tile, worker);
-        },
-        from_memory);
   }
-  if (stack.layers.empty()) team.for_each_tile(rows.wanted, sequence, step, finish);
-}
+
+  bool last(Step step) const { return step == stack.layers.size(); }
+  std::span<const Token> queries(Step step) const { return last(step) ? rows.wanted : rows.all; }
+
+  Layer layer(Step step) const {
+    Layer result = stack.layers[step - 1];
+    if (!drops_corrections) return result;
+    Attention& attention = result.attention;
+    for (Linear* linear : {&attention.key, &attention.value, &attention.query, &attention.out,
+                           &result.feed.up, &result.feed.down}) {
+      linear->matrix.corrections = {};
+    }
+    return result;
+  }
+
+  void store_keys(Step step) const {
+    const auto store = [this, step](TokenTile tile, Worker& worker) {
+      store_layer_keys(layer(step), sequence, tile, masks, keys, /*quantized=*/false, worker);
+    };
+    team.for_each_tile(key_tokens, sequence, step, store, stack.sizes.from_memory());
+  }
+
+  void store_memory(Step step) const {
+    team.for_each_tile(memory->keys.list().all(), memory->sequence, step,
+                       [this, step](TokenTile tile, Worker& worker) {
+                         store_memory_keys(layer(step), memory->sequence, tile, memory->keys, worker);
+                       });
+  }
+
+  // Threads that share out the heads each need every token. As bytes those are a quarter as much to fetch
+  // from another core, and the floats stay in the cache of the thread that will change them.
+  bool shares_bytes(Step step) const {
+    return by_heads && stack.layers[step - 1].attention.values_share_input;
+  }
+
+  // If every token is a key, the layer before has the same tiles, and leaves those bytes on its way.
+  bool inherits_bytes(Step step) const {
+    return step > 1 && shares_bytes(step) && key_tokens.size() == rows.all.size();
+  }
+
+  // In place of store_keys: each thread takes all tokens through some of the heads, up to their results.
+  void attend_by_heads(Step step) const {
+    if (shares_bytes(step) && !inherits_bytes(step)) {
+      team.for_each_tile(key_tokens, sequence, step, [this, step](TokenTile tile, Worker& worker) {
+        quantize_layer_input(layer(step), sequence, tile, keys, worker);
+      });
+    }
+    const size_t heads = keys.heads(), parts = std::min(team.size(), heads);
+    team.for_each_index(parts, [this, step, heads, parts](size_t part, Worker& worker) {
+      const size_t first = heads * part / parts, end = heads * (part + 1) / parts;
+      const TokenTile key_tile = {key_tokens}, query_tile = {queries(step)};
+      Layer own = layer(step);
+      own.attention = some_heads(own.attention, {first, end - first}, worker.kernels);
+      store_layer_keys(own, sequence, key_tile, masks, keys, shares_bytes(step), worker);
+      worker.record_overflows(key_tile, sequence, step);
+      attend_with_some_heads(own, sequence, query_tile, masks, keys, worker);
+      worker.record_overflows(query_tile, sequence, step);
+    });
+  }
+
+  void finish_layer(Step step) const {
+    const auto finish = [this, step](TokenTile tile, Worker& worker) {
+      run_layer(layer(step), sequence, tile, masks, keys, by_heads, memory ? &memory->keys : nullptr, worker);
+      if (last(step)) return finish_rows(stack.final_norm, sequence, tile, worker);
+      const auto next = static_cast<Step>(step + 1);
+      if (!inherits_bytes(next)) return;
+      worker.record_overflows(tile, sequence, step);
+      quantize_layer_input(layer(next), sequence, tile, keys, worker);
+      worker.record_overflows(tile, sequence, next);
+    };
+    team.for_each_tile(queries(step), sequence, step, finish, stack.sizes.from_memory());
+  }
+
+  const Stack& stack;
+  const Sequence& sequence;
+  std::span<const Token> key_tokens;
+  RowLists rows;
+  const Masks& masks;
+  KeyStore& keys;
+  const Team& team;
+  const Memory* memory;
+  bool drops_corrections = waits_for_weights(stack, rows.all.size(), team);
+  bool by_heads = keys.gathered_results().first &&
+                  rows.all.size() <= std::min(KeyStore::kMostTokensByHeads, team.leader().tile_rows);
+};
 
 }  // namespace
 
@@ -103,8 +141,10 @@ void run_stack(const Stack& stack, const Sequence& sequence, const RowLists& row
   for (size_t first = 0, end = 0; first < keys.list().samples(); first = end) {
     end = keys.start_group(first);
     const auto part = [&](std::span<const Token> tokens) { return of_samples(tokens, first, end); };
-    run_group(stack, sequence, part(keys.list().all()), {part(rows.all), part(rows.wanted)}, masks, keys,
-              team, memory);
+    const Group group = {
+        stack, sequence, part(keys.list().all()), {part(rows.all), part(rows.wanted)}, masks, keys,
+        team,  memory};
+    group.run();
   }
 }
 

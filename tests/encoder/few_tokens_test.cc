@@ -1,6 +1,7 @@
 // Threads share out few tokens in other ways than many: by heads, and in a wide model by outputs. There,
 // 7-bit weights also run on the 8-bit kernel.
 
+#include "io/scratch.h"
 #include "support/models.h"
 #include "support/runner.h"
 
@@ -78,6 +79,37 @@ TEST_CASE("Each head keeps its own rotation and relative bias on any thread", "[
     CHECK(same_bits(Runner(model.file.bytes(), {1, ids.size(), 2}, {isa}).run(inputs),
                     Runner(model.file.bytes(), {1, ids.size()}, {isa}).run(inputs)));
   }
+}
+
+TEST_CASE("Threads that pass each other tokens as bytes give one thread's bits, with any padding",
+          "[threads]") {
+  const Converted model = fixture(GENERATE("t5-gated-gelu", "modernbert"), GENERATE(8, 7));
+  REQUIRE(model.source.config.head_size % 16 == 0);
+  Random random;
+  constexpr size_t kLength = 10;
+  const std::vector<int32_t> ids = random.integers<int32_t>(3 * kLength, 4, 11);
+  std::vector<uint8_t> padding(ids.size());
+  for (const size_t i : {0, 9, 17, 18, 19}) padding[i] = 1;
+  const Inputs inputs = {.ids = {ids, {3, kLength}},
+                         .key_padding_mask = {padding, {3, kLength}},
+                         .skip_padded_rows = GENERATE(false, true)};
+  const size_t threads = GENERATE(2, 3);
+  CHECK(same_bits(Runner(model.file.bytes(), {3, kLength, threads}).run(inputs),
+                  Runner(model.file.bytes(), {3, kLength}).run(inputs)));
+}
+
+TEST_CASE("An overflow in those bytes is charged to the layer that reads them", "[threads]") {
+  const Scratch folder;
+  std::filesystem::copy(fixture_folder("modernbert") / "config.json", folder.path());
+  Arrays weights = read_arrays(fixture_folder("modernbert"));
+  weights.at("model.layers.0.mlp.Wo.weight").values[0] = 1e30f;  // too much for the next norm's squares
+  write_safetensors(folder / "model.safetensors", weights);
+  const Converted model(tools::import_model(folder.path(), {}));
+  REQUIRE(model.source.config.head_size % 16 == 0);
+  const std::vector<int32_t> ids(20, 5);
+  Runner runner(model.file.bytes(), {1, ids.size(), GENERATE(size_t{1}, size_t{2})});
+  check_fails(runner.attempt({.ids = {ids, {1, ids.size()}}}, ids.size() * model.source.config.width),
+              Code::kNotFinite, "token 0 of sample 0 overflowed in layer 1");
 }
 
 }  // namespace

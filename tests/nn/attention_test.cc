@@ -99,13 +99,13 @@ TEST_CASE("Queries attend to the unpadded keys of another sequence") {
   }
   const Sequence encoded = {kWidth, token_rows(y.data(), {1, kKeys}, kWidth),
                             token_rows(pos.data(), {1, kKeys}, kWidth)};
-  store_keys(attention, {encoded, {keys.list().all()}, nullptr, rows, worker}, {}, keys, rows, scratch,
-             linear, worker);
+  const SublayerInput key_input(encoded, {keys.list().all()}, nullptr, rows, worker);
+  quantize_input(attention, key_input, keys, linear, worker);
+  store_keys(attention, key_input, {}, keys, rows, scratch, linear, worker);
 
   const std::array<Token, kQueries> queries = {{{0, 0}, {0, 1}, {0, 2}, {0, 3}, {0, 4}}};
   const Sequence decoded = {kWidth, token_rows(x.data(), {1, kQueries}, kWidth)};
-  attend(attention, {decoded, {queries}, nullptr, rows, worker}, keys, {}, scratch.heads, scratch, linear,
-         worker);
+  attend(attention, {decoded, {queries}, nullptr, rows, worker}, keys, {}, scratch, linear, worker);
   const auto result = [&](size_t i) { return scratch.heads[i]; };
   apply(attention.out, result, kQueries, rows, linear, worker, Stage::kOut);
   for (size_t i = 0; i < kQueries; ++i) {
