@@ -63,7 +63,7 @@ double noise_of(const tools::QuantizedLinear& rounded, const Matrix& weights, co
   for (size_t t = 0; t < inputs.rows; ++t) {
     std::vector<float> x(inputs.row(t).begin(), inputs.row(t).end());
     for (size_t i = 0; i < rounded.gains.size(); ++i) x[i] *= rounded.gains[i];
-    tools::hadamard(x, rounded.hadamard_block, rounded.partial_hadamard);
+    tools::hadamard(x, rounded.transform);
     for (size_t row = 0; row < weights.rows; ++row) {
       double error = 0;
       for (size_t i = 0; i < x.size(); ++i) {
@@ -120,7 +120,7 @@ TEST_CASE("On even weights and inputs, a partial Hadamard transform is as good a
   const auto whole = quantize_given(linear.weights, samples, bits);
   const auto partial = tools::quantize_linear(linear, tools::Feed::kResidualStream, bits,
                                               {.samples = samples, .mild_outliers = true});
-  CHECK(partial.partial_hadamard == (inputs % 128 == 0));
+  CHECK(partial.transform.partial == (inputs % 128 == 0));
   CHECK(within_bounds(partial));
   const Matrix alike = correlated(20, directions, random);
   CHECK(noise_of(partial, linear.weights, alike) < 1.2 * noise_of(whole, linear.weights, alike));
@@ -151,7 +151,7 @@ TEST_CASE("Refining keeps the bounds where nearly every weight is at one") {
   tools::QuantizedLinear rounded = tools::round_weights(linear, bits);
   for (float& weight : linear.weights.values) weight *= 1.5f;  // all are then pulled outward
   const double before = noise_of(rounded, linear.weights, linear.weights);
-  tools::RoundingRefiner(linear.weights, 1).refine(linear.weights, rounded);
+  tools::RoundingRefiner(linear.weights).refine(linear.weights, rounded);
   CHECK(within_bounds(rounded));
   CHECK(noise_of(rounded, linear.weights, linear.weights) <= before);
 }

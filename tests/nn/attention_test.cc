@@ -66,7 +66,7 @@ Linear pack_linear(const FloatWeights& weights, const KernelSet& kernels, Memory
   linear.weights.values = weights.values;
   const tools::QuantizedLinear rounded = tools::quantize_linear(linear, tools::Feed::kOther);
   auto* panels = memory.array<std::byte>(kernels.gemm->packing.bytes(weights.outputs, weights.inputs));
-  return {{memory.copy<float>(rounded.gains), rounded.hadamard_block},
+  return {{memory.copy<float>(rounded.gains), rounded.transform.block},
           pack(kernels.gemm->packing,
                {rounded.weights.data(), rounded.scales.data(), nullptr, weights.outputs, weights.inputs},
                panels)};

@@ -56,42 +56,37 @@ std::vector<float> input_factors(std::initializer_list<Reader> readers, const st
 // An input that one or more products take as hadamard(gains * x).
 struct SpreadInput {
   std::vector<float> gains;
-  size_t block;
-  bool partial;
+  HadamardTransform transform;
   RoundingRefiner refiner;
 };
 
-// Gives the readers' weights the inverse. The Hadamard transform is its own, apart from a factor of the
-// number of values that it mixes.
+// Gives the readers' weights the inverse.
 SpreadInput spread(std::initializer_list<Reader> readers, Feed feed, size_t bits, const InputHints& hints) {
   std::vector<float> gains = equalize(readers, feed);
   const size_t block = hadamard_block_for(gains.size());
-  const bool partial = hints.mild_outliers && block == 128;
-  const auto mixed = static_cast<float>(partial ? block / 4 : block);
+  const HadamardTransform transform = {block, hints.mild_outliers && block == 128};
   std::vector<float> factors = input_factors(readers, gains, feed, bits, hints);
   gains = times(std::move(gains), factors);
-  for (float& factor : factors) factor = 1 / (factor * mixed);
+  for (float& factor : factors) factor = 1 / (factor * static_cast<float>(transform.mixed()));
   for (const Reader& reader : readers) {
     scale_columns(*reader.weights, factors);
-    for (size_t row = 0; row < reader.weights->rows; ++row)
-      hadamard(reader.weights->row(row), block, partial);
+    for (size_t row = 0; row < reader.weights->rows; ++row) hadamard(reader.weights->row(row), transform);
   }
-  return {gains, block, partial, RoundingRefiner(normalized(hints.samples, gains), block, partial)};
+  return {gains, transform, RoundingRefiner(normalized(hints.samples, gains), transform)};
 }
 
 QuantizedLinear round_reader(const FloatLinear& reader, const SpreadInput& input, size_t bits) {
   QuantizedLinear result = round_rows(reader, bits, quantize_row_in_clipped_pairs);
   input.refiner.refine(reader.weights, result);
   result.gains = input.gains;
-  result.hadamard_block = input.block;
-  result.partial_hadamard = input.partial;
+  result.transform = input.transform;
   return result;
 }
 
 // Moves what the rounding errors add to an input of these means out of the result again.
 void correct_bias(QuantizedLinear& rounded, const Matrix& exact, const std::vector<float>& means) {
   std::vector<float> input = times(means, rounded.gains);
-  hadamard(input, rounded.hadamard_block, rounded.partial_hadamard);
+  hadamard(input, rounded.transform);
   for (size_t row = 0; row < exact.rows; ++row) {
     const int8_t* steps = &rounded.weights[row * exact.columns];
     float error = 0;
@@ -227,7 +222,7 @@ QuantizedFeedForward quantize_feed_forward(const FloatFeedForward& feed, const L
   const std::vector<float> gains = equalize({{&down.weights}}, Feed::kOther);
   for (size_t i = 0; i < gains.size(); ++i) up.scale_output(i, gains[i]);
   QuantizedLinear last = quantize_after_relu(down, bits);
-  RoundingRefiner(normalized(samples.down, gains), 1).refine(down.weights, last);
+  RoundingRefiner(normalized(samples.down, gains)).refine(down.weights, last);
   return {quantize_linear(std::move(up), Feed::kResidualStream, bits, hints), std::move(last)};
 }
 

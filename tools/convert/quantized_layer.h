@@ -19,8 +19,7 @@ struct QuantizedLinear {
   std::vector<int8_t> weights;  // row-major
   std::vector<float> scales, bias;
   std::vector<float> gains;  // empty where the input is taken as it is
-  size_t hadamard_block = 1;
-  bool partial_hadamard = false;
+  HadamardTransform transform = {};
   size_t bits = 8;
   bool rectified = false;  // whether x comes straight from a ReLU
 };

@@ -57,7 +57,7 @@ void descend(const Matrix& moments, std::vector<float> costs, std::span<float> p
 
 }  // namespace
 
-RoundingRefiner::RoundingRefiner(const Matrix& samples, size_t hadamard_block, bool partial) {
+RoundingRefiner::RoundingRefiner(const Matrix& samples, HadamardTransform transform) {
   double power = 0;
   for (const double value : samples.values) power += value * value;
   if (power == 0) return;
@@ -71,9 +71,9 @@ RoundingRefiner::RoundingRefiner(const Matrix& samples, size_t hadamard_block, b
       for (float& moment : moments.row(i)) moment *= scale * kTrustInCorrelations;
       moments.row(i)[i] = own;
     }
-    hadamard(moments.values, hadamard_block, partial);
+    hadamard(moments.values, transform);
     moments = transposed(moments);
-    hadamard(moments.values, hadamard_block, partial);
+    hadamard(moments.values, transform);
     moments_.push_back(std::move(moments));
   }
 }

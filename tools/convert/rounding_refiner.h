@@ -14,7 +14,7 @@ class RoundingRefiner {
  public:
   // `samples` are finite inputs, after their gains and before their Hadamard transform. With none, or only
   // zeros, no weight moves.
-  RoundingRefiner(const Matrix& samples, size_t hadamard_block, bool partial = false);
+  explicit RoundingRefiner(const Matrix& samples, HadamardTransform transform = {});
 
   // `exact` holds the weights that were rounded.
   void refine(const Matrix& exact, QuantizedLinear& rounded) const;

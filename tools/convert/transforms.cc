@@ -77,7 +77,7 @@ float head_factor(size_t channel, size_t block) {
 void transform_outputs(FloatLinear& linear, size_t block) {
   for (size_t row = 0; row < linear.weights.rows; ++row) linear.scale_output(row, head_factor(row, block));
   butterflies(linear.weights.values, block, linear.weights.columns);
-  hadamard(linear.bias, block);
+  hadamard(linear.bias, {block});
 }
 
 float base_2_scale(size_t head_size) {
@@ -88,8 +88,8 @@ float base_2_scale(size_t head_size) {
 
 size_t hadamard_block_for(size_t length) { return std::min<size_t>(length & (0 - length), 128); }
 
-void hadamard(std::span<float> values, size_t block, bool partial) {
-  butterflies(values, block, 1, partial ? detail::Hadamard::kLeftOut : 0);
+void hadamard(std::span<float> values, HadamardTransform transform) {
+  butterflies(values, transform.block, 1, transform.partial ? detail::Hadamard::kLeftOut : 0);
 }
 
 float scrambling_sign(size_t index) {
@@ -216,7 +216,7 @@ void fold_values(FloatLinear& value, FloatLinear& out, Matrix& samples, size_t h
   for (size_t i = 0; i < factors.size(); ++i) factors[i] = head_factor(i, block);
   for (Matrix* rows : {&out.weights, &samples}) {
     scale_columns(*rows, factors);
-    hadamard(rows->values, block);
+    hadamard(rows->values, {block});
   }
 }
 

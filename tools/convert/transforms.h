@@ -16,7 +16,15 @@ namespace enc8::tools {
 size_t hadamard_block_for(size_t length);
 
 // The unnormalized Walsh-Hadamard transform of each `block` values, or schema::Linear's partial one.
-void hadamard(std::span<float> values, size_t block, bool partial = false);
+struct HadamardTransform {
+  // How many values each result mixes. Transforming twice multiplies by this.
+  size_t mixed() const { return partial ? block / 4 : block; }
+
+  size_t block = 1;
+  bool partial = false;
+};
+
+void hadamard(std::span<float> values, HadamardTransform transform);
 
 // A fixed, irregular sequence of 1 and -1. Without it, a Hadamard transform would gather a row's mean into
 // one value, and a second transform would undo the first.

@@ -49,7 +49,7 @@ StemFields write(Writer& writer, const TokenStem& stem, const FloatModel& model)
     Matrix some = stem.words.slice(first, std::min(kRowsAtOnce, config.vocabulary - first)).read();
     scale_columns(some, factors);
     for (size_t row = 0; row < some.rows; ++row) {
-      hadamard(some.row(row), block);
+      hadamard(some.row(row), {block});
       scales[first + row] = quantize_row(some.row(row), bytes.subspan((first + row) * width, width));
     }
   }

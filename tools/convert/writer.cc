@@ -71,8 +71,8 @@ Offset<schema::Linear> Writer::linear(const QuantizedLinear& source, VectorOffse
   table.add_corrections(its_corrections);
   table.add_sparse(sparse_table);
   table.add_gains(gains);
-  table.add_rotation(source.hadamard_block);
-  table.add_partial_rotation(source.partial_hadamard);
+  table.add_rotation(source.transform.block);
+  table.add_partial_rotation(source.transform.partial);
   return table.Finish();
 }
 
