@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "kernels/dense/neon_tile.h"
+#include "kernels/seven_bits.h"
 #include "kernels/targets.h"
 
 HWY_BEFORE_NAMESPACE();

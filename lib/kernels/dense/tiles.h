@@ -8,7 +8,6 @@
 #include <span>
 
 #include "kernels/gemm.h"
-#include "kernels/seven_bits.h"
 
 namespace enc8::detail {
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "kernels/dense/x86_tile.h"
+#include "kernels/seven_bits.h"
 #include "kernels/targets.h"
 
 HWY_BEFORE_NAMESPACE();

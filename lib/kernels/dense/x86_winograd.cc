@@ -12,6 +12,7 @@
 // The sums are int32, so rows need not keep to the bound on their norms.
 
 #include "kernels/dense/x86_tile.h"
+#include "kernels/seven_bits.h"
 #include "kernels/simd/quantize.h"
 #include "kernels/targets.h"
 
