@@ -54,16 +54,16 @@ class Operands {
     for (size_t i = 0; i < kPanels; ++i) weights_[i] = in_register(weights_[i] + quads * kLine);
   }
 
-  // Asks for a line for each panel and each of kQuads, or for one of kParts of them. This is assembly so that
-  // it stays where the kernel puts it.
+  // Asks for as many lines as kQuads use up, which a lone tile needs, or for one of kParts of them. This is
+  // assembly so that it stays where the kernel puts it.
   template <size_t kQuads, size_t kPart = 0, size_t kParts = 1>
   HWY_INLINE void prefetch() {
     constexpr int kLevel = kAvx512 ? 0 : 1;  // the nearest cache, or the second, which suits AVX2 better
     repeat<kQuads * kPanels>([&](auto i) ENC8_INLINED {
       if constexpr (i * kParts / (kQuads * kPanels) == kPart) {
-        uintptr_t& ahead = ahead_[i / kQuads];
-        asm volatile("prefetcht%c1 (%0)" : : "r"(ahead), "i"(kLevel));
-        ahead = in_register(ahead + ahead_step_);
+        const uintptr_t ahead = ahead_[i / kQuads];
+        asm volatile("prefetcht%c2 %c1(%0)" : : "r"(ahead), "i"(i % kQuads * kLine), "i"(kLevel));
+        if (i % kQuads == kQuads - 1) ahead_[i / kQuads] = in_register(ahead + kQuads * ahead_step_);
       }
     });
   }
