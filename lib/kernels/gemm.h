@@ -46,8 +46,8 @@ struct PackedMatrix {
   size_t outputs = 0;
   size_t inputs = 0;
   bool needs_repacking = false;            // it is in the file's layout, and the kernel wants another
-  bool seven_bits = false;                 // its rows are rounded for seven_bits.h
-  Rows<const std::byte> corrections = {};  // for each panel, where that header's kernel is to run
+  bool seven_bits = false;                 // it takes rows that keep the contract in seven_bits.h
+  Rows<const std::byte> corrections = {};  // each panel's, if a 7-bit kernel is to multiply them
 };
 
 PackedMatrix pack(const Packing& packing, const PlainMatrix& matrix, std::byte* panels);

@@ -88,7 +88,9 @@ inline constexpr uint8_t kPairedOffset = 64;
 struct Kernels {
   const GemmKernel* gemm = nullptr;
   Correction correction = {};  // the kind that it reads
-  size_t few_rows = 0;         // up to so many, it would multiply weights faster than memory brings them
+  // Up to so many rows, the 8-bit kernel already multiplies weights as fast as memory brings them. The x86
+  // figures are measured on Zen 5; NEON's is an estimate.
+  size_t few_rows = 0;
   // Where these are null, the product takes rows from the RowKernels of the same job.
   MeasureRows* measure_norms = nullptr;  // for narrow sums, which need the bound on norms
   RoundRows* round_paired = nullptr;

@@ -90,7 +90,7 @@ void attend_within_sample(const Attention& attention, std::span<const Token> que
 }
 
 // Where the bytes that a tile's keys are made from stay, if the same tokens' queries can be made from them.
-// Threads with only some heads would all write them at once, unless that is done for them beforehand.
+// Threads with only some heads would all write there at once, so they use it only if it was filled for them.
 std::optional<ByteRows> kept_input(const Attention& attention, TokenTile tile, const KeyStore& keys) {
   const bool all_heads = attention.sizes.heads == keys.heads();
   return all_heads || attention.values_share_input ? keys.inputs(tile) : std::nullopt;

@@ -50,12 +50,14 @@ struct LayerScratch {
   FeedForwardScratch feed;
 };
 
-// The first pass, on a tile of the keys of the store's group. If the values share the keys' input, it may
-// have been `quantized` already, by the function after it.
-void store_layer_keys(const Layer& layer, const Sequence& sequence, TokenTile tile, const Masks& masks,
-                      KeyStore& keys, bool quantized, Worker& worker);
+// The start of the first pass, by itself. Only where values share the keys' input: `keys` then keeps the
+// bytes.
 void quantize_layer_input(const Layer& layer, const Sequence& sequence, TokenTile tile, const KeyStore& keys,
                           Worker& worker);
+
+// The first pass, on a tile of the keys of the store's group; or the rest of it, if they are `quantized`.
+void store_layer_keys(const Layer& layer, const Sequence& sequence, TokenTile tile, const Masks& masks,
+                      KeyStore& keys, bool quantized, Worker& worker);
 
 // The first pass for its cross-attention, on a tile of the encoder's output.
 void store_memory_keys(const Layer& layer, const Sequence& memory, TokenTile tile, KeyStore& keys,

@@ -21,16 +21,16 @@ std::span<const Token> of_samples(std::span<const Token> tokens, size_t first, s
   return {start_of(first), start_of(end)};
 }
 
-// Seven bits save arithmetic, which does not set the pace where few rows meet the weights. Reading
-// corrections would only add to the wait. A cache brings weights about four times as fast as memory, and two
-// threads twice as fast as one, but more share the same way.
+// With few rows, reading the weights sets the pace. A 7-bit kernel then gains nothing, and its corrections
+// are more to read. A cache brings weights about four times as fast as memory does. Two threads get twice the
+// rows out of them, but further threads are likely to wait for the same memory.
 bool waits_for_weights(const Stack& stack, size_t rows, const Team& team) {
   const size_t few = team.leader().kernels.seven_bits.few_rows * std::min<size_t>(team.size(), 2);
   return rows <= (stack.sizes.from_memory() ? few : divide_up(few, 4));
 }
 
-// A group of samples on its way through the layers. Each thread reads all of this in every pass, so nothing
-// here changes between them.
+// A group of samples on its way through the layers. It stays as it is from pass to pass, so that each thread
+// finds it in its own cache.
 struct Group {
   void run() const {
     for (Step step = 1; step <= stack.layers.size(); ++step) {
