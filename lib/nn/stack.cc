@@ -33,7 +33,7 @@ bool waits_for_weights(const Stack& stack, size_t rows, const Team& team) {
 // finds it in its own cache.
 struct Group {
   void run() const {
-    for (Step step = 1; step <= stack.layers.size(); ++step) {
+    for (Step step = 1; step <= last_step; ++step) {
       by_heads ? attend_by_heads(step) : store_keys(step);
       if (memory) store_memory(step);
       finish_layer(step);
@@ -45,7 +45,7 @@ struct Group {
     }
   }
 
-  bool last(Step step) const { return step == stack.layers.size(); }
+  bool last(Step step) const { return step == last_step; }
   std::span<const Token> queries(Step step) const { return last(step) ? rows.wanted : rows.all; }
 
   Layer layer(Step step) const {
@@ -125,6 +125,7 @@ struct Group {
   KeyStore& keys;
   const Team& team;
   const Memory* memory;
+  Step last_step = static_cast<Step>(stack.layers.size());
   bool drops_corrections = waits_for_weights(stack, rows.all.size(), team);
   bool by_heads = keys.gathered_results().first &&
                   rows.all.size() <= std::min(KeyStore::kMostTokensByHeads, team.leader().tile_rows);
