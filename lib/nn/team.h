@@ -28,15 +28,15 @@ class Team {
   // A pass that cuts `tokens` into tiles, and calls work(tile, worker) on each. Rows that overflow are
   // recorded in `sequence`, under `step`.
   //
-  // If the work's weights come `from_memory`, threads with up to kFewRows each would all wait for all of
-  // them. So up to kFewTokens then stay one tile, and the threads share its products.
-  static constexpr size_t kFewRows = 8, kFewTokens = 24;
+  // If the work's weights come `from_memory`, threads with a few rows each would all wait for all of them.
+  // So up to kFewTokens then stay one tile, and the threads share its products.
+  static constexpr size_t kFewTokens = 24;
   template <class Work>
   void for_each_tile(std::span<const Token> tokens, const Sequence& sequence, Step step, const Work& work,
                      bool from_memory = false) const {
     if (tokens.empty()) return;
-    const bool as_one = from_memory && size() > 1 &&
-                        tokens.size() <= std::min({kFewRows * size(), kFewTokens, leader().tile_rows});
+    const bool as_one =
+        from_memory && size() > 1 && tokens.size() <= std::min(kFewTokens, leader().tile_rows);
     leader().idle_team = as_one ? this : nullptr;
     for_each_range(as_one ? 1 : tokens.size(), tile_size(tokens.size()),
                    [&](size_t first, size_t count, Worker& worker) {

@@ -29,7 +29,7 @@ TEST_CASE("A wide model gives few tokens the same bits on any threads, and those
     const Options options = {.isa = isa, .in_place = random.chance(0.5)};
     const std::vector<float> many = Runner(model.file.bytes(), {1, kMany}, options).run(first(kMany));
     for (const auto& [tokens, threads] :
-         {std::pair<size_t, size_t>{1, 2}, {8, 1}, {8, 3}, {16, 12}, {24, 3}, {24, 2}}) {
+         {std::pair<size_t, size_t>{1, 2}, {8, 1}, {8, 3}, {16, 12}, {24, 3}, {24, 2}, {29, 2}}) {
       CAPTURE(isa_name(isa), options.in_place, tokens, threads);
       Runner runner(model.file.bytes(), {1, tokens, threads}, options, pool.executor());
       CHECK(same_bits(runner.run(first(tokens)), std::span(many).first(tokens * kWide)));
