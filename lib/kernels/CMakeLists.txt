@@ -37,7 +37,8 @@ if(ENC8_ARCHITECTURE STREQUAL "x86_64")
   enc8_kernel_target(avx_vnni HWY_AVX2 1 ${x86})
   enc8_kernel_target(avx512 HWY_AVX3 0 ${x86_without_vnni})
   enc8_kernel_target(avx512_vnni HWY_AVX3 1 ${x86} dense/x86_winograd.cc)
-  # Addresses that a compiler pairs up in a vector wait behind the last tile's products, and the next tile's loads with them.
+  # The compiler would compute pairs of addresses in vector registers. That work queues behind a tile's products, and
+  # so delays the next tile's loads.
   foreach(name kernels baseline avx2 avx_vnni avx512 avx512_vnni)
     target_compile_options(enc8_${name} PRIVATE -fno-tree-slp-vectorize)
   endforeach()
