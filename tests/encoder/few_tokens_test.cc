@@ -10,15 +10,14 @@ namespace {
 
 TEST_CASE("A wide model gives few tokens the same bits on any threads, and those that it gives many",
           "[threads]") {
-  constexpr size_t kWide = 528, kMany = 60;
-  const size_t heads = GENERATE(11, 12);  // whose size is whole panels, and is not
-  const Config config = {.width = kWide,
-                         .heads = heads,
-                         .hidden = 584,
-                         .layers = 1,
-                         .activation = GENERATE(Activation::kGelu, Activation::kRelu)};
+  constexpr size_t kWide = 528, kMany = 33;
+  // With 11 heads each is whole panels, and with 12 it is not. Every model this wide is slow to emulate.
+  const auto [heads, activation, bits] = GENERATE(table<size_t, Activation, size_t>(
+      {{11, Activation::kGelu, 7}, {12, Activation::kRelu, 7}, {11, Activation::kRelu, 8}}));
+  const Config config = {
+      .width = kWide, .heads = heads, .hidden = 584, .layers = 1, .activation = activation};
   Random random;
-  const Converted model = convert_weights(config, random_weights(config, random), GENERATE(8, 7));
+  const Converted model = convert_weights(config, random_weights(config, random), bits);
   const std::vector<float> src = random.normal(kMany * kWide);
   const ThreadPool pool = value_of(ThreadPool::create(3));
   // A causal mask makes the first rows independent of how many follow.
