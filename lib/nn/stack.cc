@@ -48,9 +48,11 @@ struct Group {
   bool last(Step step) const { return step == last_step; }
   std::span<const Token> queries(Step step) const { return last(step) ? rows.wanted : rows.all; }
 
-  Layer layer(Step step) const {
-    Layer result = stack.layers[step - 1];
-    if (!drops_corrections) return result;
+  // Copying a layer for each tile would cost a short text 1% of its time. So only one that changes is put in
+  // `copy`, which lasts to the end of the caller's statement.
+  const Layer& layer(Step step, std::optional<Layer>&& copy = std::nullopt) const {
+    if (!drops_corrections) return stack.layers[step - 1];
+    Layer& result = copy.emplace(stack.layers[step - 1]);
     Attention& attention = result.attention;
     for (Linear* linear : {&attention.key, &attention.value, &attention.query, &attention.out,
                            &result.feed.up, &result.feed.down}) {
