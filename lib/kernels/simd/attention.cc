@@ -299,25 +299,26 @@ class Tile {
 
   // Divides by the denominators, adds the bias, and puts each result in the place of its query.
   void finish(size_t v) {
-    const Rows<float> sums = sums_.rows(v), by_query = {scores_.first, kLanes};
-    const Rows<float> out = job_.rows.from(first_ + v * kLanes);
+    const Rows<float> out = job_.rows.from(first_ + v * kLanes), spare = {scores_.first, kLanes};
     const size_t head_size = job_.head_size, queries = queries_in(v);
-    const float* bias = job_.value_bias;
-    const auto blind = denominators_[v] == splat(0);
-    const Floats factor = splat(1) / denominators_[v];
-    ENC8_UNROLL_BY_4
-    for (size_t i = 0; i < head_size; ++i) {
-      store(hn::IfThenZeroElse(blind, hn::MulAdd(load(sums[i]), factor, splat(bias[i]))), sums[i]);
+    float factors[kLanes];
+    spill(splat(1) / denominators_[v], factors);
+    for (size_t i = 0; i < head_size; i += kLanes) {
+      // Part of a vector cannot go straight to its row, where it would spill into another head.
+      const Part channels = {std::min(kLanes, head_size - i)};
+      const Rows<float> to = channels.lanes == kLanes ? out.from(0, i) : spare;
+      const Floats bias = channels.load(job_.value_bias + i);
+      for_each_column(sums_.rows(v).from(i), kLanes, kLanes, [&](size_t n, Floats sums) ENC8_INLINED {
+        if (n < queries) store(hn::MulAdd(sums, splat_nth(factors, n), bias), to[n]);
+      });
+      for (size_t n = 0; channels.lanes < kLanes && n < queries; ++n)
+        channels.store(load(spare[n]), out[n] + i);
     }
-    // Whole squares go straight to their rows. Others would spill into another head, or past the last query.
-    size_t i = 0;
-    for (; queries == kLanes && i + kLanes <= head_size; i += kLanes) {
-      transpose_inline(sums.from(i), kLanes, kLanes, out.from(0, i));
+    const auto blind = denominators_[v] == splat(0);  // queries that saw no key
+    if (HWY_LIKELY(hn::AllFalse(kF32, blind))) return;
+    for (size_t n = 0; n < queries; ++n) {
+      if (hn::ExtractLane(denominators_[v], n) == 0) std::fill_n(out[n], head_size, 0.0f);
     }
-    along(head_size - i, [&](size_t j, auto lanes) HWY_ATTR {
-      transpose(sums.from(i + j), kLanes, queries, by_query);
-      for (size_t n = 0; n < queries; ++n) lanes.store(load(by_query[n]), out[n] + i + j);
-    });
   }
 
   Floats query_scales_[kTileVectors];

@@ -22,14 +22,16 @@ struct TileArray {
   float* first;
 };
 
-// Transposes kLanes rows, up to `length` or the end of that vector. Rows from `rows` on repeat the last one.
-HWY_INLINE void transpose_inline(Rows<const float> from, size_t rows, size_t length, Rows<float> to) {
+// Transposes kLanes rows: calls visit(index, column) for their first `length` columns, and perhaps for the
+// rest of that vector. Rows from `rows` on repeat the last one.
+template <class Visit>
+HWY_INLINE void for_each_column(Rows<const float> from, size_t rows, size_t length, const Visit& visit) {
   const float* row[kLanes];
   ENC8_UNROLL
   for (size_t i = 0; i < kLanes; ++i) row[i] = from[std::min(i, rows - 1)];
 
 #if ENC8_ONE_LANE
-  for (size_t column = 0; column < length; ++column) *to[column] = row[0][column];
+  for (size_t column = 0; column < length; ++column) visit(column, load(row[0] + column));
 #elif HWY_TARGET == HWY_AVX2  // which is slow to move data between a vector's halves, so the loads do that
   for (size_t column = 0; column < length; column += 4) {
     Floats v[4];
@@ -37,7 +39,7 @@ HWY_INLINE void transpose_inline(Rows<const float> from, size_t rows, size_t len
     for (size_t i = 0; i < 4; ++i) v[i] = Floats{_mm256_loadu2_m128(row[i + 4] + column, row[i] + column)};
     transpose_within_blocks(v);
     ENC8_UNROLL
-    for (size_t i = 0; i < 4; ++i) store(v[i], to[column + i]);
+    for (size_t i = 0; i < 4; ++i) visit(column + i, v[i]);
   }
 #else
   for (size_t column = 0; column < length; column += kLanes) {
@@ -55,15 +57,10 @@ HWY_INLINE void transpose_inline(Rows<const float> from, size_t rows, size_t len
     for (size_t i = 0; i < 4; ++i) {
       transpose_blocks(by_lane[i]);
       ENC8_UNROLL
-      for (size_t block = 0; block < kVectorBlocks; ++block)
-        store(by_lane[i][block], to[column + 4 * block + i]);
+      for (size_t block = 0; block < kVectorBlocks; ++block) visit(column + 4 * block + i, by_lane[i][block]);
     }
   }
 #endif
-}
-
-HWY_NOINLINE inline void transpose(Rows<const float> from, size_t rows, size_t length, Rows<float> to) {
-  transpose_inline(from, rows, length, to);
 }
 
 }  // namespace enc8::detail::ENC8_TARGET

@@ -79,10 +79,7 @@ class HeadRows {
     }
 #else
     float factors[kLanes];
-    store(factor, factors);
-    // Keeps them in memory, or else GCC spreads each lane with a shuffle where a load would do it for
-    // nothing.
-    asm("" : "+m"(factors));
+    spill(factor, factors);
     for (size_t i = 0; i < channels; i += kLanes) {
       Floats cells[kVectorBlocks];
       ENC8_UNROLL

@@ -29,7 +29,9 @@ class TileMasks {
     }
     if (hn::AllTrue(kF32, largest == splat(-kInf))) return false;
     for (size_t v = 0; v * kLanes < count_; ++v) {
-      transpose(by_query.from(v * kLanes), queries_in(v), padded, addends_.rows(v));
+      const Rows<float> by_key = addends_.rows(v);
+      const auto put = [=](size_t key, Floats addends) ENC8_INLINED { store(addends, by_key[key]); };
+      for_each_column(by_query.from(v * kLanes), queries_in(v), padded, put);
     }
     return true;
   }

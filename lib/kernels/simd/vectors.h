@@ -78,6 +78,13 @@ HWY_INLINE void repeat(const Body& body) {
   }
 }
 
+// Stores a vector whose lanes will be splat, and keeps it in memory. Or else GCC spreads each lane with a
+// shuffle, where a load would do it for nothing.
+HWY_INLINE void spill(Floats v, float (&lanes)[kLanes]) {
+  store(v, lanes);
+  asm("" : "+m"(lanes));
+}
+
 // splat(from[n]) for a constant n. NEON's multiplications take any lane of a vector, so four share one load.
 HWY_INLINE Floats splat_nth(const float* from, size_t n) {
 #if ENC8_NEON
