@@ -48,8 +48,8 @@ struct Group {
   bool last(Step step) const { return step == last_step; }
   std::span<const Token> queries(Step step) const { return last(step) ? rows.wanted : rows.all; }
 
-  // Copying a layer for each tile would cost a short text 1% of its time. So only one that changes is put in
-  // `copy`, which lasts to the end of the caller's statement.
+  // Copying a layer for each tile would cost a short text 0.5% of its time. So only one that changes is put
+  // in `copy`, which lasts to the end of the caller's statement.
   const Layer& layer(Step step, std::optional<Layer>&& copy = std::nullopt) const {
     if (!drops_corrections) return stack.layers[step - 1];
     Layer& result = copy.emplace(stack.layers[step - 1]);
