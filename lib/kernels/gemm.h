@@ -97,5 +97,6 @@ void multiply(const GemmKernel& kernel, const GemmJob& job);
 // `count` of a matrix's outputs, from `first` on, which is a multiple of kFilePacking.nr. A product with them
 // writes no other outputs, except for the padding after the last.
 PackedMatrix some_outputs(const GemmKernel& kernel, PackedMatrix matrix, size_t first, size_t count);
+GemmJob some_outputs(const GemmKernel& kernel, GemmJob job, size_t first, size_t count);
 
 }  // namespace enc8::detail

@@ -32,8 +32,7 @@ CpuFeatures decode_features(const X86Identity& identity) {
   if (avx512) features |= cpu::kAvx512;
   if (avx512 && has_all(identity.leaf7_ecx, bit_AVX512VNNI)) features |= cpu::kAvx512Vnni;
   // Only AMD's designs have SSE4a.
-  if (features & cpu::kAvx512Vnni && has_all(identity.extended1_ecx, bit_SSE4a))
-    features |= cpu::kSpareAdders;
+  if (avx2 && has_all(identity.extended1_ecx, bit_SSE4a)) features |= cpu::kSpareAdders;
   return features;
 }
 

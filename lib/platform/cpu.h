@@ -20,7 +20,7 @@ inline constexpr CpuFeatures kAvx512Vnni = 1 << 5;
 inline constexpr CpuFeatures kNeon = 1 << 6;
 inline constexpr CpuFeatures kNeonDot = 1 << 7;
 inline constexpr CpuFeatures kNeonI8mm = 1 << 8;
-// Beside the two pipes that multiply 512-bit vectors, two more add them: AMD's Zen 4 and later.
+// Beside the pipes that multiply vectors of integers, at least two more add them: AMD's cores with AVX2.
 inline constexpr CpuFeatures kSpareAdders = 1 << 9;
 }  // namespace cpu
 

@@ -23,6 +23,8 @@ TEST_CASE("AVX2 and AVX-512 go by the CPU's bits and the system's support, whoev
   CHECK(decode_features(identity) == (kSse | cpu::kAvx2 | cpu::kAvx512 | cpu::kAvx512Vnni));
   identity.extended1_ecx = 1 << 6;  // SSE4a
   CHECK(decode_features(identity) & cpu::kSpareAdders);
+  identity.xcr0 = 0x07;
+  CHECK(decode_features(identity) == (kSse | cpu::kAvx2 | cpu::kSpareAdders));
   identity.xcr0 = 0x03;
   CHECK(decode_features(identity) == kSse);
 }

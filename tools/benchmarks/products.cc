@@ -1,9 +1,12 @@
 // Times our dense products beside XNNPACK's on each ISA where we replace it, with the shapes of a model's
-// layers. No kernel's time depends on the values, so those are random bytes.
+// layers. The values are random, and spread about as a Hadamard transform leaves real ones. Only the time of
+// avx2_runs.cc depends on that.
 //
 //   enc8_products MODEL ROWS
 
+#include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <random>
 #include <string>
@@ -17,6 +20,14 @@ namespace enc8::tools {
 namespace {
 
 using namespace detail;
+
+template <class Byte>
+void fill_normally(std::span<Byte> bytes, int mean, float deviation) {
+  static std::mt19937 engine;
+  std::normal_distribution<float> normal(0, deviation);
+  for (Byte& byte : bytes)
+    byte = static_cast<Byte>(mean + std::clamp(std::lround(normal(engine)), -127L, 127L));
+}
 
 double gop_per_second(const GemmKernel& kernel, const PlainMatrix& matrix, size_t count,
                       size_t correction_stride = 0) {
@@ -32,10 +43,10 @@ double gop_per_second(const GemmKernel& kernel, const PlainMatrix& matrix, size_
   if (correction_bytes != 0)
     packed.corrections = {memory.array<std::byte>(correction_bytes), correction_stride};
   std::byte* spare = memory.array<std::byte>(spare_bytes);
-  std::vector<RowScale> scales(count, {1, 1});
+  std::vector<RowScale> scales(count, {128, 1});
   const ByteRows rows = {{memory.array<uint8_t>(in_stride, count), in_stride}, scales.data()};
   const Rows<float> out = {memory.array<float>(out_stride, count), out_stride};
-  std::generate_n(rows.bytes.first, count * in_stride, std::mt19937());
+  fill_normally(std::span(rows.bytes.first, count * in_stride), 128, 42);
 
   std::chrono::duration<double, std::nano> best = std::chrono::hours(1);
   for (int run = 0; run < 200; ++run) {
@@ -50,7 +61,7 @@ void compare(const Path& path, size_t rows) {
   const OpenModel opened(path);
   const size_t width = opened.model.config().width, ffn_size = opened.model.config().hidden;
   std::vector<int8_t> weights(width * std::max(width, ffn_size));
-  std::ranges::generate(weights, std::mt19937());
+  fill_normally(std::span(weights), 0, 35);
   std::puts("isa          inputs outputs XNNPACK 8 bits 7 bits (Gop/s)");
   for (const Isa isa : kAllIsas) {
     const GemmKernel theirs = xnnpack::replaced_on(isa);

@@ -42,7 +42,21 @@ constexpr Tiling kTiling = {.by_height = kByHeight<Kernel, kTileRows>, .panels =
 
 }  // namespace
 
+#if HWY_TARGET == HWY_AVX2 && !ENC8_DOT
+// Runs trade multiplications for additions, which Skylake's three pipes would not do any sooner.
+constexpr GemmKernel kGemm = {.multiply =
+                                  [](const GemmJob& job) {
+                                    const size_t done =
+                                        cpu_features() & cpu::kSpareAdders ? multiply_in_runs(job) : 0;
+                                    const size_t left = job.matrix.outputs - done;
+                                    if (left != 0)
+                                      multiply_in_tiles(kTiling, some_outputs(kGemm, job, done, left));
+                                  },
+                              .signed_rows = false,
+                              .prepares_operands = true};
+#else
 constexpr GemmKernel kGemm = tiled_kernel<kTiling>(/*signed_rows=*/false);
+#endif
 
 }  // namespace enc8::detail::ENC8_TARGET
 HWY_AFTER_NAMESPACE();
