@@ -1,6 +1,6 @@
 // The 8-bit product for many rows on AVX2. The tiles of x86.cc widen each vector of products with a second
-// multiplication. Here sums stay in int16 for a *run* of 16 inputs, which takes five multiplications in place
-// of eight, and as many additions.
+// multiplication. Here sums stay in int16 for a *run* of 16 inputs. That takes five multiplications in place
+// of eight, and five additions in place of four.
 //
 // vpmaddubsw gives each output two lanes, so a lane gets 8 of a run's products. Less the rows' *centre* times
 // its weights, it holds their dot product with `byte - centre`, modulo 2^16. By the Cauchy-Schwarz
@@ -24,9 +24,9 @@ constexpr size_t kRunQuads = kRunInputs / 4;
 constexpr size_t kRunBytes = kRunQuads * kLine;  // of a panel
 constexpr size_t kVectors = kLine / kVectorBytes;
 
-// Squared norms, for an output's two lanes in turn. They are rounded up to fit 16 bits: those of rows are in
-// units of 8, and those of weights in units of 2. So a product's high half is in units of 2^20, and is safe
-// below 2^30.
+// Squared norms, in pairs: one for each of an output's two lanes. They are rounded up to fit 16 bits, those
+// of rows to units of 8 and those of weights to units of 2. A product must stay below 2^30, and its high half
+// counts in units of 2^20.
 using Squares = hn::Vec<hn::ScalableTag<uint16_t>>;
 constexpr uint16_t kLargestSafeProduct = (1 << 10) - 1;
 
@@ -36,7 +36,7 @@ HWY_INLINE Ints weights_of(const std::byte* run, size_t quad, size_t v) {
 
 HWY_INLINE Ints widen(Shorts sums, Shorts ones) { return hn::WidenMulPairwiseAdd(kI32, sums, ones); }
 
-// Both of a row's, in the halves of the result.
+// The pair for one run of a row.
 HWY_INLINE uint32_t row_squares(const uint8_t* run, Shorts centre) {
   constexpr hn::Full128<int32_t> kHalf;
   const Shorts values = hn::PromoteTo(kI16, hn::LoadU(hn::Full128<uint8_t>(), run)) - centre;
@@ -46,7 +46,7 @@ HWY_INLINE uint32_t row_squares(const uint8_t* run, Shorts centre) {
   return hn::GetLane(hn::BitCast(kHalf, hn::ReorderDemote2To(hn::Full128<uint16_t>(), sums, sums))) + 0x10001;
 }
 
-// The largest among a panel's outputs, for every output.
+// The largest among a panel's outputs, in every pair of the vector.
 HWY_INLINE Squares weight_squares(const std::byte* run) {
   const auto pairs = [&](size_t quad, size_t v) ENC8_INLINED {
     const Ints magnitudes = hn::BitCast(kI32, hn::Abs(hn::BitCast(kI8, weights_of(run, quad, v))));
@@ -88,7 +88,8 @@ class RunProduct {
     }
   }
 
-  // Lists them, and returns their number. No branch depends on the values, since none could be predicted.
+  // Lists those of a panel, and returns their number. No branch depends on the values, since none could be
+  // predicted.
   HWY_NOINLINE size_t find_suspects(const std::byte* weights) {
     const Rows<const uint32_t> squares = squares_;
     Suspects* next = suspects_;
@@ -117,12 +118,13 @@ class RunProduct {
     const Shorts ones = opaque(hn::Set(kI16, 1));
     const Rows<const uint8_t> rows = rows_.bytes;
     std::byte *const totals = totals_, *const end = totals + count_ * kLine;
+    const size_t to_next_panel = kFilePacking.panel_bytes(runs_ * kRunInputs);
     for (size_t run = 0, runs = runs_; run < runs; ++run, weights += kRunBytes) {
       Ints w[kRunQuads][kVectors];
       Shorts surplus[kVectors];
       repeat<kRunQuads * kVectors>([&](size_t n) ENC8_INLINED {
         const size_t quad = n / kVectors, v = n % kVectors;
-        if (v == 0) prefetch(reinterpret_cast<uintptr_t>(weights) + runs * kRunBytes + (quad + 3) * kLine);
+        if (v == 0) prefetch(reinterpret_cast<uintptr_t>(weights) + to_next_panel + quad * kLine);
         w[quad][v] = weights_of(weights, quad, v);
         const Shorts pairs = multiply_pairs(centre_, w[quad][v]);
         surplus[v] = opaque(quad == 0 ? pairs : pairs + surplus[v]);
