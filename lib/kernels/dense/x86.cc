@@ -43,7 +43,7 @@ constexpr Tiling kTiling = {.by_height = kByHeight<Kernel, kTileRows>, .panels =
 }  // namespace
 
 #if HWY_TARGET == HWY_AVX2 && !ENC8_DOT
-// Runs trade multiplications for additions, which Skylake's three pipes would not do any sooner.
+// Runs need pipes that only add. As modelled, Skylake would gain no more than their checks cost.
 constexpr GemmKernel kGemm = {.multiply =
                                   [](const GemmJob& job) {
                                     const size_t done =
