@@ -25,10 +25,4 @@ PackedMatrix some_outputs(const GemmKernel& kernel, PackedMatrix matrix, size_t 
   return matrix;
 }
 
-GemmJob some_outputs(const GemmKernel& kernel, GemmJob job, size_t first, size_t count) {
-  job.matrix = some_outputs(kernel, job.matrix, first, count);
-  job.out = job.out.from(0, first);
-  return job;
-}
-
 }  // namespace enc8::detail

@@ -64,11 +64,13 @@ struct GemmJob {
 };
 
 // The room that any kernel may take to rewrite a panel, and a row. NEON's 7-bit one adds 16 bytes to each
-// 128.
+// 128, which also covers the multiple of 96 that AVX2's runs take.
 constexpr size_t prepared_panel_bytes(size_t inputs) { return kFilePacking.panel_bytes(round_up(inputs, 8)); }
 constexpr size_t prepared_row_bytes(size_t inputs) {
   return round_up(divide_up(inputs, 128) * (128 + 16), 64);
 }
+// AVX2's runs also keep each row's sums for one panel there.
+inline constexpr size_t kRowSumsBytes = kFilePacking.nr * sizeof(int32_t);
 
 struct GemmKernel {
   // What `repack` makes of one panel of the file's layout.
@@ -76,7 +78,7 @@ struct GemmKernel {
 
   constexpr size_t spare_bytes(size_t rows, size_t inputs) const {
     if (prepares_operands)
-      return prepared_panel_bytes(inputs) + round_up(rows, 2) * prepared_row_bytes(inputs);
+      return prepared_panel_bytes(inputs) + round_up(rows, 2) * (prepared_row_bytes(inputs) + kRowSumsBytes);
     return packing == kFilePacking ? 0 : repacked_bytes(inputs);
   }
 
@@ -97,6 +99,5 @@ void multiply(const GemmKernel& kernel, const GemmJob& job);
 // `count` of a matrix's outputs, from `first` on, which is a multiple of kFilePacking.nr. A product with them
 // writes no other outputs, except for the padding after the last.
 PackedMatrix some_outputs(const GemmKernel& kernel, PackedMatrix matrix, size_t first, size_t count);
-GemmJob some_outputs(const GemmKernel& kernel, GemmJob job, size_t first, size_t count);
 
 }  // namespace enc8::detail

@@ -35,10 +35,10 @@ ENC8_DECLARE_TARGET(avx512_vnni)  // shares the row kernels of avx512
 ENC8_DECLARE_TARGET(neon_dot)     // attention and the sparse product
 ENC8_DECLARE_TARGET(neon_i8mm)    // attention and the dense product
 
-// Does as many of the job's first outputs as it can do faster than tiles would, and returns their number.
-// That is a multiple of kFilePacking.nr, or all. It takes the spare memory of prepared operands.
+// Does the job if it can do so faster than tiles would, and says whether it has. It takes the spare memory of
+// prepared operands.
 namespace avx2 {
-size_t multiply_in_runs(const GemmJob& job);
+bool multiply_in_runs(const GemmJob& job);
 }
 
 }  // namespace enc8::detail

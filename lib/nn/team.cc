@@ -72,7 +72,9 @@ void Team::multiply(const GemmKernel& kernel, const GemmJob& job) const {
     const size_t outputs = job.matrix.outputs, panels = divide_up(outputs, kFilePacking.nr);
     const auto start = [&](size_t part) { return panels * part / size() * kFilePacking.nr; };
     const size_t first = start(thread);
-    GemmJob share = some_outputs(kernel, job, first, std::min(outputs, start(thread + 1)) - first);
+    GemmJob share = job;
+    share.matrix = some_outputs(kernel, job.matrix, first, std::min(outputs, start(thread + 1)) - first);
+    share.out = job.out.from(0, first);
     if (thread != 0) share.spare = workers_[thread].memory.data();
     if (share.matrix.outputs != 0) detail::multiply(kernel, share);
   });

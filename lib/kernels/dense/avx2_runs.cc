@@ -1,15 +1,19 @@
-// The 8-bit product for many rows on AVX2. The tiles of x86.cc widen each vector of products with a second
-// multiplication. Here sums stay in int16 for a *run* of 16 inputs. That takes five multiplications in place
-// of eight, and five additions in place of four.
+// The 8-bit product for AVX2, in fewer instructions than the tiles of x86.cc. Those widen each vector of
+// products with a second multiplication. Here sums stay in int16 for a *run* of three quads.
 //
-// vpmaddubsw gives each output two lanes, so a lane gets 8 of a run's products. Less the rows' *centre* times
-// its weights, it holds their dot product with `byte - centre`, modulo 2^16. By the Cauchy-Schwarz
-// inequality, nothing has wrapped around if the two norms multiply to less than 2^15. On real models that
-// holds for all but a few runs in a hundred. Those *suspects* are worked out again in int32, so the sums are
-// exact for any operands, and a row's bits do not depend on which kernel it meets.
+// vpmaddubsw gives each output two lanes, and each lane a pair of a quad's bytes. Less the rows' *centre*
+// times its weights, a lane holds their dot product with `byte - centre`, modulo 2^16. A pair's *span* is the
+// distance between the highest and the lowest of its two bytes and the centre. Neither a weight nor the sum
+// of a pair's weights exceeds 128 in magnitude, so a pair adds at most 128 times its span. A lane whose three
+// spans sum to at most 255 therefore fits int16, whatever the weights are.
+//
+// On real rows, about one run in ten has a quad too many for that. Such a *spill* gives its place to the
+// centre, and is multiplied by itself. So the sums are exact, and a row's bits do not depend on which kernel
+// it meets.
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "kernels/dense/tiles.h"
 #include "kernels/targets.h"
@@ -19,220 +23,210 @@ HWY_BEFORE_NAMESPACE();
 namespace enc8::detail::ENC8_TARGET {
 namespace {
 
-constexpr size_t kRunInputs = 16;
-constexpr size_t kRunQuads = kRunInputs / 4;
-constexpr size_t kRunBytes = kRunQuads * kLine;  // of a panel
+constexpr size_t kRunQuads = 3;
 constexpr size_t kVectors = kLine / kVectorBytes;
 
-// Squared norms, in pairs: one for each of an output's two lanes. They are rounded up to fit 16 bits, those
-// of rows to units of 8 and those of weights to units of 2. A product must stay below 2^30, and its high half
-// counts in units of 2^20.
-using Squares = hn::Vec<hn::ScalableTag<uint16_t>>;
-constexpr uint16_t kLargestSafeProduct = (1 << 10) - 1;
+// A run takes one quad from each third of a row. A *strand* is a vector from each third, so it holds eight
+// runs, one in each lane.
+constexpr size_t kStrandBytes = kRunQuads * kVectorBytes;
 
-HWY_INLINE Ints weights_of(const std::byte* run, size_t quad, size_t v) {
-  return opaque(load_quads(run + quad * kLine + v * kVectorBytes));
-}
-
-HWY_INLINE Ints widen(Shorts sums, Shorts ones) { return hn::WidenMulPairwiseAdd(kI32, sums, ones); }
-
-// The pair for one run of a row.
-HWY_INLINE uint32_t row_squares(const uint8_t* run, Shorts centre) {
-  constexpr hn::Full128<int32_t> kHalf;
-  const Shorts values = hn::PromoteTo(kI16, hn::LoadU(hn::Full128<uint8_t>(), run)) - centre;
-  const Ints pairs = hn::WidenMulPairwiseAdd(kI32, values, values);
-  auto sums = hn::LowerHalf(kHalf, pairs) + hn::UpperHalf(kHalf, pairs);
-  sums = hn::ShiftRight<3>(sums + hn::Shuffle1032(sums));
-  return hn::GetLane(hn::BitCast(kHalf, hn::ReorderDemote2To(hn::Full128<uint16_t>(), sums, sums))) + 0x10001;
-}
-
-// The largest among a panel's outputs, in every pair of the vector.
-HWY_INLINE Squares weight_squares(const std::byte* run) {
-  const auto pairs = [&](size_t quad, size_t v) ENC8_INLINED {
-    const Ints magnitudes = hn::BitCast(kI32, hn::Abs(hn::BitCast(kI8, weights_of(run, quad, v))));
-    return hn::BitCast(kU16, multiply_pairs(magnitudes, magnitudes));
-  };
-  const auto squares = [&](size_t v) ENC8_INLINED {
-    return hn::AverageRound(pairs(0, v) + pairs(1, v), pairs(2, v) + pairs(3, v));
-  };
-  Squares largest = hn::Max(squares(0), squares(1));
-  largest = hn::Max(largest, hn::SwapAdjacentBlocks(largest));
-  largest = hn::Max(largest, hn::BitCast(kU16, hn::Shuffle1032(hn::BitCast(kI32, largest))));
-  return hn::Max(largest, hn::BitCast(kU16, hn::Shuffle2301(hn::BitCast(kI32, largest))));
-}
-
-// Of one run: a bit for each of 32 rows.
-struct Suspects {
-  uint32_t run, first_row, mask;
+// No product has more than 2^15 inputs, or nearly as many rows.
+struct Spill {
+  uint16_t row, quad;
+  uint32_t bytes;
 };
 
-// A job's rows, on their way through one panel after another. Its arrays take less spare memory than prepared
-// operands would. Loops work on copies of the members, which their stores cannot alias.
+// In both bytes of each pair.
+HWY_INLINE auto spans(Ints quads, Ints centres) {
+  const auto bytes = hn::BitCast(kU8, quads), centre = hn::BitCast(kU8, centres);
+  const auto partners = hn::Reverse2(kU8, bytes);
+  return hn::Max(hn::Max(bytes, partners), centre) - hn::Min(hn::Min(bytes, partners), centre);
+}
+
+// A bit for each of a strand's quads that must spill: those for which the run's earlier ones leave no room.
+HWY_INLINE uint32_t find_spills(const Ints (&strand)[kRunQuads], Ints centres) {
+  auto room = hn::Set(kU8, 255) - spans(strand[0], centres);
+  uint32_t spills = 0;
+  for (size_t third = 1; third < kRunQuads; ++third) {
+    const auto needed = spans(strand[third], centres);
+    const auto fits = hn::BitCast(kI32, hn::SaturatedSub(needed, room)) == hn::Zero(kI32);
+    room -= hn::BitCast(kU8, hn::IfThenElseZero(fits, hn::BitCast(kI32, needed)));
+    spills |= (_mm256_movemask_ps(hn::RebindMask(kF32, fits).raw) ^ 0xff) << third * kLanes;
+  }
+  return spills;
+}
+
+// Calls f(v) for each vector of a line. With opaque() results, the instructions keep this order.
+template <class F>
+HWY_INLINE void along_line(const F& f) {
+  repeat<kVectors>(f);
+}
+
+HWY_INLINE Ints load_vector(const std::byte* line, size_t v) { return load_quads(line + v * kVectorBytes); }
+
+// A job's rows, on their way through one panel after another. Loops work on copies of the members, which
+// their stores cannot alias.
 class RunProduct {
  public:
   HWY_INLINE explicit RunProduct(const GemmJob& job)
-      : rows_(job.rows),
-        count_(job.count),
-        runs_(job.matrix.inputs / kRunInputs),
-        centre_(splat_byte(job.rows.scales[0].zero_point == 0 ? 0 : 128)),
-        totals_(job.spare),
-        squares_{reinterpret_cast<uint32_t*>(totals_ + count_ * kLine), count_},
-        suspects_(reinterpret_cast<Suspects*>(squares_[runs_])) {
-    std::fill_n(totals_, count_ * kLine, std::byte{0});
-    const Shorts centre = hn::BitCast(kI16, centre_) & hn::Set(kI16, 0xff);
-    const Rows<uint32_t> squares = squares_;
-    for (size_t row = 0, count = count_, runs = runs_; row < count; ++row) {
-      const uint8_t* const bytes = rows_.bytes[row];
-      for (size_t run = 0; run < runs; ++run)
-        squares[run][row] = row_squares(bytes + run * kRunInputs, centre);
-    }
-  }
+      : count_(job.count),
+        quads_(divide_up(job.matrix.inputs, kFilePacking.kr)),
+        runs_(divide_up(quads_, kRunQuads)),
+        centre_(job.rows.scales[0].zero_point == 0 ? 0 : 128),
+        spills_(reinterpret_cast<Spill*>(job.spare)),
+        totals_(job.spare + prepared_panel_bytes(job.matrix.inputs)),
+        strands_(totals_ + count_ * kLine) {}
 
-  // Lists those of a panel, and returns their number. No branch depends on the values, since none could be
-  // predicted.
-  HWY_NOINLINE size_t find_suspects(const std::byte* weights) {
-    const Rows<const uint32_t> squares = squares_;
-    Suspects* next = suspects_;
-    size_t found = 0;
-    for (uint32_t run = 0, count = count_, runs = runs_; run < runs; ++run) {
-      const Squares of_weights = weight_squares(weights + run * kRunBytes);
-      uint32_t first = 0;
-      do {
-        const auto excess = [&](size_t n) ENC8_INLINED {
-          const Squares of_rows = hn::BitCast(kU16, load_quads(squares[run] + first + n * kLanes));
-          const Squares product = hn::MulHigh(of_weights, of_rows);
-          return hn::BitCast(kI32, hn::SaturatedSub(product, hn::Set(kU16, kLargestSafeProduct)));
-        };
-        const auto safe = narrow_to_bytes(kI8, excess(0), excess(1), excess(2), excess(3)) == hn::Zero(kI8);
-        const uint32_t mask = _bzhi_u32(~_mm256_movemask_epi8(safe.raw), std::min(count - first, 32u));
-        *next = {run, first, mask};
-        next += mask != 0;
-        found += std::popcount(mask);
-      } while ((first += 32) < count);
+  // Copies the rows into strands, and lists their spills. It gives up as soon as those run two rows ahead of
+  // `spills_per_row`, or out of room.
+  HWY_INLINE bool take_rows(Rows<const uint8_t> rows, size_t spills_per_row) {
+    const size_t count = count_, runs = runs_, capacity = reinterpret_cast<Spill*>(totals_) - spills_ - 1;
+    const Ints centres = splat_byte(centre_), full = hn::Set(kI32, static_cast<int32_t>(runs)),
+               last = hn::Set(kI32, static_cast<int32_t>(quads_ - 2 * runs));
+    Spill* spill = spills_;
+    for (size_t row = 0; row < count; ++row) {
+      const Spill* const limit = spills_ + std::min((row + 3) * spills_per_row, capacity);
+      std::byte* strand = strands_ + (row == 0 ? count - 1 : row - 1) * kStrandBytes;
+      for (size_t first = 0; first < runs; first += kLanes, strand += count * kStrandBytes) {
+        // The last third may be two quads short. Their place is the centre's, which cancels whatever it is
+        // multiplied by: here, the panel's scales and biases.
+        Ints quads[kRunQuads];
+        repeat<kRunQuads>([&](size_t third) ENC8_INLINED {
+          const auto inside = hn::Iota(kI32, first) < (third < 2 ? full : last);
+          quads[third] = hn::IfThenElse(inside, load_quads(rows[row] + 4 * (third * runs + first)), centres);
+          store_quads(quads[third], strand + third * kVectorBytes);
+        });
+        for (uint32_t found = find_spills(quads, centres); found != 0; found &= found - 1, ++spill) {
+          if (spill == limit) return false;
+          const size_t place = std::countr_zero(found);
+          spill->row = static_cast<uint16_t>(row);
+          spill->quad = static_cast<uint16_t>(place / kLanes * runs + first + place % kLanes);
+          std::memcpy(&spill->bytes, strand + 4 * place, 4);
+          std::memset(strand + 4 * place, centre_, 4);
+        }
+      }
     }
-    return found;
+    spill->row = static_cast<uint16_t>(count);  // ends the list
+    std::fill_n(totals_, count * kLine, std::byte{0});
+    return true;
   }
 
   // A run's weights stay in registers while all rows pass by. They leave no room for the totals.
-  HWY_NOINLINE void add_wrapping_sums(const std::byte* weights) const {
+  //
+  // A row's sums wait until the next row's turn to join their total, which is why the strands start with the
+  // second row. On Zen 3 that is 4% faster than an addition that has to wait for them. The loop takes two
+  // rows at a time, since with one its speed varies by as much with its address.
+  HWY_NOINLINE void add_runs(const std::byte* weights, uintptr_t ahead) const {
     const Shorts ones = opaque(hn::Set(kI16, 1));
-    const Rows<const uint8_t> rows = rows_.bytes;
-    std::byte *const totals = totals_, *const end = totals + count_ * kLine;
-    const size_t to_next_panel = kFilePacking.panel_bytes(runs_ * kRunInputs);
-    for (size_t run = 0, runs = runs_; run < runs; ++run, weights += kRunBytes) {
+    const Ints centres = splat_byte(centre_);
+    const size_t count = count_, runs = runs_;
+    const std::byte* const strands = strands_;
+    std::byte *const totals = totals_, *const end = totals + count * kLine;
+    Ints waiting[kVectors] = {hn::Zero(kI32), hn::Zero(kI32)};
+    const auto add_waiting = [&](std::byte* total) ENC8_INLINED {
+      along_line([&](size_t v) ENC8_INLINED { waiting[v] = opaque(waiting[v] + load_vector(total, v)); });
+      along_line([&](size_t v) ENC8_INLINED { store_quads(waiting[v], total + v * kVectorBytes); });
+    };
+    for (size_t run = 0; run < runs; ++run, weights += kLine, ahead += kRunQuads * kLine) {
       Ints w[kRunQuads][kVectors];
-      Shorts surplus[kVectors];
-      repeat<kRunQuads * kVectors>([&](size_t n) ENC8_INLINED {
-        const size_t quad = n / kVectors, v = n % kVectors;
-        if (v == 0) prefetch(reinterpret_cast<uintptr_t>(weights) + to_next_panel + quad * kLine);
-        w[quad][v] = weights_of(weights, quad, v);
-        const Shorts pairs = multiply_pairs(centre_, w[quad][v]);
-        surplus[v] = opaque(quad == 0 ? pairs : pairs + surplus[v]);
+      Shorts surplus[kVectors];  // the centre times the weights
+      repeat<kRunQuads>([&](size_t third) ENC8_INLINED {
+        prefetch(ahead + third * kLine);
+        along_line([&](size_t v) ENC8_INLINED {
+          w[third][v] = opaque(load_vector(weights + third * runs * kLine, v));
+          const Shorts pairs = multiply_pairs(centres, w[third][v]);
+          surplus[v] = opaque(third == 0 ? pairs : pairs + surplus[v]);
+        });
       });
-      const uint8_t* row = rows.first + run * kRunInputs;
+
+      const std::byte* quads = strands + run / kLanes * count * kStrandBytes + run % kLanes * 4;
       std::byte* total = totals;
-      do {
-        Shorts sums[kVectors];
-        repeat<kRunQuads>([&](size_t quad) ENC8_INLINED {
-          const Ints bytes = splat_quad(row + 4 * quad);
-          Shorts pairs[kVectors];
-          repeat<kVectors>([&](size_t v)
-                               ENC8_INLINED { pairs[v] = opaque(multiply_pairs(bytes, w[quad][v])); });
-          repeat<kVectors>([&](size_t v) ENC8_INLINED {
-            sums[v] = quad == 0 ? pairs[v] - surplus[v] : opaque(pairs[v] + sums[v]);
+      const auto add_row = [&]() ENC8_INLINED {
+        Shorts pairs[kRunQuads][kVectors], sums[kVectors];
+        repeat<kRunQuads>([&](size_t third) ENC8_INLINED {
+          if (third == 2) add_waiting(total);
+          const Ints bytes = splat_quad(quads + third * kVectorBytes);
+          along_line([&](size_t v)
+                         ENC8_INLINED { pairs[third][v] = opaque(multiply_pairs(bytes, w[third][v])); });
+        });
+        repeat<kRunQuads>([&](size_t third) ENC8_INLINED {
+          along_line([&](size_t v) ENC8_INLINED {
+            sums[v] = opaque(third == 0 ? pairs[0][v] - surplus[v] : sums[v] + pairs[third][v]);
           });
         });
-        repeat<kVectors>([&](size_t v) ENC8_INLINED {
-          store_quads(load_quads(total + v * kVectorBytes) + widen(sums[v], ones), total + v * kVectorBytes);
-        });
-        row += rows.stride;
-      } while ((total += kLine) != end);
+        along_line([&](size_t v)
+                       ENC8_INLINED { waiting[v] = opaque(hn::WidenMulPairwiseAdd(kI32, sums[v], ones)); });
+        quads += kStrandBytes;
+        return (total += kLine) != end;
+      };
+      while (add_row() && add_row()) {
+      }
     }
+    add_waiting(totals);
   }
 
-  // Adds what wrapping has lost, and uses the list up. Two products with `byte - centre` always fit int16.
-  HWY_NOINLINE void repair(const std::byte* weights, size_t suspects) {
-    const Shorts ones = hn::Set(kI16, 1);
-    const Ints centre = centre_;
-    const Rows<const uint8_t> rows = rows_.bytes;
-    std::byte* const totals = totals_;
-    for (Suspects* next = suspects_; suspects > 0; --suspects) {
-      const size_t run = next->run, row = next->first_row + std::countr_zero(next->mask);
-      next->mask &= next->mask - 1;
-      next += next->mask == 0;
-      repeat<kVectors>([&](size_t v) ENC8_INLINED {
-        std::byte* const total = totals + row * kLine + v * kVectorBytes;
-        Ints exact = load_quads(total);
-        Shorts wrapped = hn::Zero(kI16);
-        repeat<kRunQuads>([&](size_t quad) ENC8_INLINED {
-          const Ints bytes = splat_quad(rows[row] + run * kRunInputs + 4 * quad);
-          const Ints w = weights_of(weights + run * kRunBytes, quad, v);
-          const Shorts pairs = multiply_pairs(bytes, w) - multiply_pairs(centre, w);
-          exact += widen(pairs, ones);
-          wrapped += pairs;
-        });
-        store_quads(exact - widen(wrapped, ones), total);
-      });
-    }
-  }
-
-  // Moves the totals from the centre to each row's zero point, dequantizes them, and clears them.
-  HWY_INLINE void finish(const TilePanel& panel, Rows<float> out) {
+  // Adds the spills, moves the sums from the centre to each row's zero point, and dequantizes them. It clears
+  // the totals for the next panel.
+  HWY_NOINLINE void finish(const std::byte* weights, const RowScale* row_scales, Rows<float> out) const {
+    const TilePanel panel = {weights, weights + quads_ * kLine};
     Ints negated_sums[kVectors];
     Floats scales[kVectors], biases[kVectors];
-    repeat<kVectors>([&](size_t v) ENC8_INLINED {
-      negated_sums[v] = load_quads(panel.negated_sums() + v * kVectorBytes);
+    along_line([&](size_t v) ENC8_INLINED {
+      negated_sums[v] = load_vector(panel.negated_sums(), v);
       scales[v] = load(panel.scales() + v * kLanes);
       biases[v] = load(panel.scales() + kFilePacking.nr + v * kLanes);
     });
-    const Ints centre = centre_ & hn::Set(kI32, 0xff);
-    const RowScale* const row_scales = rows_.scales;
-    std::byte* const totals = totals_;
-    for (size_t row = 0, count = count_; row < count; ++row) {
-      const RowScale& row_scale = row_scales[row];
-      const Ints offset = hn::Set(kI32, row_scale.zero_point) - centre;
-      const float scale = row_scale.scale;
-      repeat<kVectors>([&](size_t v) ENC8_INLINED {
-        std::byte* const total = totals + row * kLine + v * kVectorBytes;
-        const Ints sums = load_quads(total) + negated_sums[v] * offset;
-        store_quads(hn::Zero(kI32), total);
-        store(dequantize_sums(sums, scale, scales[v], biases[v]), out[row] + v * kLanes);
+    const Ints centre = hn::Set(kI32, centre_), centres = splat_byte(centre_);
+    const Spill* spill = spills_;
+    std::byte* total = totals_;
+    for (size_t row = 0, count = count_; row < count; ++row, total += kLine) {
+      const Ints offset = hn::Set(kI32, row_scales[row].zero_point) - centre;
+      const float scale = row_scales[row].scale;
+      Ints sums[kVectors];
+      along_line([&](size_t v) ENC8_INLINED {
+        sums[v] = opaque(load_vector(total, v) + negated_sums[v] * offset);
+        store_quads(hn::Zero(kI32), total + v * kVectorBytes);
+      });
+      for (; spill->row == row; ++spill) {
+        const Ints bytes = splat_quad(&spill->bytes);
+        along_line([&](size_t v) ENC8_INLINED {
+          const Ints w = opaque(load_vector(weights + spill->quad * kLine, v));
+          const Shorts pairs = multiply_pairs(bytes, w) - multiply_pairs(centres, w);
+          sums[v] += hn::WidenMulPairwiseAdd(kI32, pairs, hn::Set(kI16, 1));
+        });
+      }
+      along_line([&](size_t v) ENC8_INLINED {
+        store(dequantize_sums(sums[v], scale, scales[v], biases[v]), out[row] + v * kLanes);
       });
     }
   }
 
  private:
-  ByteRows rows_;
-  size_t count_, runs_;
-  Ints centre_;             // in every byte. Any gives the same sums, but one near the zero points is safest.
-  std::byte* totals_;       // a line of int32 for each row
-  Rows<uint32_t> squares_;  // for each run, those of every row. Reading may run on into the next array.
-  Suspects* suspects_;
+  size_t count_, quads_, runs_;
+  uint8_t centre_;      // Any gives the same sums, but one near the zero points gives the fewest spills.
+  Spill* spills_;       // by row
+  std::byte* totals_;   // a line of int32 for each row
+  std::byte* strands_;  // every row's first, then every row's second, and so on
 };
 
 }  // namespace
 
-// On Zen 5, setting a run up costs what about 12 rows gain, and so does each suspect. The figures here leave
-// a margin for narrower cores. Measuring the rows costs what several panels gain.
-size_t multiply_in_runs(const GemmJob& job) {
-  constexpr size_t kLeastRows = 24, kRowsPerCost = 16, kLeastOutputs = 128;
-  const size_t outputs = job.matrix.outputs, inputs = job.matrix.inputs, runs = inputs / kRunInputs;
-  if (job.count < kLeastRows || outputs < kLeastOutputs || inputs % kRunInputs != 0) return 0;
+// Runs must make up for their surplus with rows, for the copy with outputs, and for a short last third with
+// inputs. Too many spills use the gain up as well. The figures are where tiles draw level on Zen 3.
+bool multiply_in_runs(const GemmJob& job) {
+  constexpr size_t kLeastRows = 8, kLeastOutputs = 128, kLeastInputs = 128, kInputsPerSpill = 56;
+  const size_t outputs = job.matrix.outputs, inputs = job.matrix.inputs;
+  if (job.count < kLeastRows || outputs < kLeastOutputs || inputs < kLeastInputs) return false;
 
   RunProduct product(job);
-  const size_t affordable = runs * (job.count - kRowsPerCost) / kRowsPerCost;  // in a panel, on average
-  size_t allowance = affordable;  // a head start, so that one unlucky panel decides nothing
+  if (!product.take_rows(job.rows.bytes, inputs / kInputsPerSpill)) return false;
+  const size_t panel_bytes = kFilePacking.panel_bytes(inputs);
   const std::byte* weights = job.matrix.panels + kLine;
-  for (size_t done = 0; done < outputs;
-       done += kFilePacking.nr, weights += kFilePacking.panel_bytes(inputs)) {
-    const size_t suspects = product.find_suspects(weights);
-    if (suspects > allowance + affordable) return done;
-    allowance = allowance + affordable - suspects;
-    product.add_wrapping_sums(weights);
-    product.repair(weights, suspects);
-    product.finish({weights, weights + runs * kRunBytes}, job.out.from(0, done));
+  for (size_t done = 0; done < outputs; done += kFilePacking.nr, weights += panel_bytes) {
+    product.add_runs(weights, reinterpret_cast<uintptr_t>(weights) + panel_bytes);
+    product.finish(weights, job.rows.scales, job.out.from(0, done));
   }
-  return outputs;
+  return true;
 }
 
 }  // namespace enc8::detail::ENC8_TARGET

@@ -43,15 +43,14 @@ constexpr Tiling kTiling = {.by_height = kByHeight<Kernel, kTileRows>, .panels =
 }  // namespace
 
 #if HWY_TARGET == HWY_AVX2 && !ENC8_DOT
-// Runs need pipes that only add. As modelled, Skylake would gain no more than their checks cost.
-static void multiply_in_runs_and_tiles(const GemmJob& job) {
-  const size_t done = cpu_features() & cpu::kSpareAdders ? multiply_in_runs(job) : 0;
-  const size_t left = job.matrix.outputs - done;
-  if (left != 0) multiply_in_tiles(kTiling, some_outputs(kGemm, job, done, left));
+// Runs trade multiplications for additions, which pays where other pipes can take those.
+static void multiply_in_runs_or_tiles(const GemmJob& job) {
+  const bool done = (cpu_features() & cpu::kSpareAdders) != 0 && multiply_in_runs(job);
+  if (!done) multiply_in_tiles(kTiling, job);
 }
 
 constexpr GemmKernel kGemm = {
-    .multiply = multiply_in_runs_and_tiles, .signed_rows = false, .prepares_operands = true};
+    .multiply = multiply_in_runs_or_tiles, .signed_rows = false, .prepares_operands = true};
 #else
 constexpr GemmKernel kGemm = tiled_kernel<kTiling>(/*signed_rows=*/false);
 #endif
