@@ -8,7 +8,7 @@ namespace {
 
 using namespace detail;
 
-// Its bytes are so near the centre that none spills.
+// Its bytes are so near the centre that no quad is an outlier.
 Problem mild_problem(Random& random, size_t rows, size_t outputs, size_t inputs, int centre) {
   Problem problem = {rows,
                      outputs,
@@ -56,7 +56,7 @@ bool check_product(const Problem& problem) {
   return done;
 }
 
-TEST_CASE("Runs spill every quad that could make a sum wrap around, in any row and lane") {
+TEST_CASE("Runs set aside every quad that could make a sum wrap around, in any row and lane") {
   if (!isa_supported(Isa::kAvx2)) SKIP("this CPU has no AVX2");
   const size_t rows = GENERATE(8, 9, 33), inputs = GENERATE(128, 129, 133, 191, 192, 197, 256, 289, 512);
   const int centre = GENERATE(0, 128);
@@ -96,7 +96,7 @@ TEST_CASE("Runs are exact on both sides of the largest sum that int16 holds") {
   }
 }
 
-TEST_CASE("Runs leave rows with too many spills to the tiles") {
+TEST_CASE("Runs leave rows with too many outliers to the tiles") {
   if (!isa_supported(Isa::kAvx2)) SKIP("this CPU has no AVX2");
   const size_t mild_rows = GENERATE(0, 30);
   Random random;
@@ -105,13 +105,13 @@ TEST_CASE("Runs leave rows with too many spills to the tiles") {
   CHECK_FALSE(check_product(problem));
 }
 
-TEST_CASE("Runs list no more spills than their memory holds") {
+TEST_CASE("Runs list no more outliers than their memory holds") {
   if (!isa_supported(Isa::kAvx2)) SKIP("this CPU has no AVX2");
   constexpr size_t kInputs = 132, kRoom = prepared_panel_bytes(kInputs) / 8 - 1;
   const size_t rows = GENERATE_COPY(kRoom, kRoom + 1);
   Random random;
   Problem problem = mild_problem(random, rows, 128, kInputs, 128);
-  for (size_t row = 1; row <= rows; ++row) {  // the last quad of each row spills
+  for (size_t row = 1; row <= rows; ++row) {  // each row's last quad is an outlier
     std::ranges::copy(std::array<uint8_t, 2>{0, 255}, &problem.bytes[row * kInputs - 2]);
     problem.bytes[row * kInputs - kInputs / 3 - 1] = 100;
   }
