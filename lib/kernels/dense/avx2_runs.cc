@@ -130,7 +130,7 @@ class RunProduct {
       repeat<kRunQuads>([&](size_t third) ENC8_INLINED {
         prefetch(ahead + third * kLine);
         along_line([&](size_t v) ENC8_INLINED {
-          w[third][v] = opaque(load_line(weights, third * runs, v));
+          w[third][v] = opaque(load_line(weights + third * runs * kLine, 0, v));
           const Shorts pairs = multiply_pairs(centres, w[third][v]);
           surplus[v] = opaque(third == 0 ? pairs : pairs + surplus[v]);
         });
@@ -154,10 +154,13 @@ class RunProduct {
         along_line([&](size_t v)
                        ENC8_INLINED { waiting[v] = opaque(hn::WidenMulPairwiseAdd(kI32, sums[v], ones)); });
         quads += kStrandBytes;
-        return (total += kLine) != end;
+        total += kLine;
       };
-      while (add_row() && add_row()) {
-      }
+      do {
+        add_row();
+        if (total == end) break;
+        add_row();
+      } while (total != end);
     }
     add_waiting(totals);
   }
@@ -187,7 +190,7 @@ class RunProduct {
       for (; outlier->row == row; ++outlier) {
         const Ints bytes = splat_quad(&outlier->bytes);
         along_line([&](size_t v) ENC8_INLINED {
-          const Ints w = opaque(load_line(weights, outlier->quad, v));
+          const Ints w = opaque(load_line(weights + outlier->quad * kLine, 0, v));
           const Shorts pairs = multiply_pairs(bytes, w) - multiply_pairs(centres, w);
           sums[v] += hn::WidenMulPairwiseAdd(kI32, pairs, hn::Set(kI16, 1));
         });
