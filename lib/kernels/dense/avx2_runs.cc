@@ -154,13 +154,10 @@ class RunProduct {
         along_line([&](size_t v)
                        ENC8_INLINED { waiting[v] = opaque(hn::WidenMulPairwiseAdd(kI32, sums[v], ones)); });
         quads += kStrandBytes;
-        total += kLine;
+        return (total += kLine) != end;
       };
-      do {
-        add_row();
-        if (total == end) break;
-        add_row();
-      } while (total != end);
+      while (add_row() && add_row()) {  // NOLINT(misc-redundant-expression): each call moves on by a row
+      }
     }
     add_waiting(totals);
   }
