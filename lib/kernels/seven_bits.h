@@ -84,13 +84,18 @@ struct WeightKernels {
 // quad times the second.
 inline constexpr uint8_t kPairedOffset = 64;
 
+// Up to so many rows, the 8-bit kernel already multiplies weights as fast as memory brings them. AVX2's
+// figures are measured on Zen 3, and AVX-512's on Zen 5; NEON's are estimates. The second is for two threads,
+// and further ones are likely to wait for the same memory.
+struct FewRows {
+  uint8_t on_one_thread = 0, on_several = 0;
+};
+
 // All null for an ISA that gains nothing from 7 bits, and runs such weights as it runs any others.
 struct Kernels {
   const GemmKernel* gemm = nullptr;
   Correction correction = {};  // the kind that it reads
-  // Up to so many rows, the 8-bit kernel already multiplies weights as fast as memory brings them. The x86
-  // figures are measured on Zen 5; NEON's is an estimate.
-  size_t few_rows = 0;
+  FewRows few_rows = {};
   // Where these are null, the product takes rows from the RowKernels of the same job.
   MeasureRows* measure_norms = nullptr;  // for narrow sums, which need the bound on norms
   RoundRows* round_paired = nullptr;

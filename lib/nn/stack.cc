@@ -22,10 +22,10 @@ std::span<const Token> of_samples(std::span<const Token> tokens, size_t first, s
 }
 
 // With few rows, reading the weights sets the pace. A 7-bit kernel then gains nothing, and its corrections
-// are more to read. A cache brings weights about four times as fast as memory does. Two threads get twice the
-// rows out of them, but further threads are likely to wait for the same memory.
+// are more to read. A cache brings weights about four times as fast as memory does.
 bool waits_for_weights(const Stack& stack, size_t rows, const Team& team) {
-  const size_t few = team.leader().kernels.seven_bits.few_rows * std::min<size_t>(team.size(), 2);
+  const auto [on_one_thread, on_several] = team.leader().kernels.seven_bits.few_rows;
+  const size_t few = team.size() == 1 ? on_one_thread : on_several;
   return rows <= (stack.sizes.from_memory() ? few : divide_up(few, 4));
 }
 
